@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(troupe VERSION 0.1.0 LANGUAGES CXX)
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+option(TROUPE_TESTS "Configure the tests, which the target `tests` builds" ON)
+
+include(Toolchain)
+include(Dependencies)
+include(Targets)
+
+# Lowest layer first: a folder can link only what stands before it.
+foreach(
+  folder
+  runtime/system runtime/classad runtime/config runtime/submit runtime/eventlog runtime/process
+  store net
+  actors/protocol actors/queue actors/execute actors/manager actors/gateway actors/node
+  cli)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(TROUPE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

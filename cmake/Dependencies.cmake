@@ -1,0 +1,24 @@
+find_package(Threads REQUIRED)
+find_package(CAF REQUIRED)
+find_package(Boost 1.74 REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(msgpack CONFIG REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+
+# Debian's CMake package for LevelDB demands Snappy's headers, which nothing here needs.
+find_library(LEVELDB_LIBRARY leveldb REQUIRED)
+find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
+find_path(CPP_JWT_INCLUDE_DIR jwt/jwt.hpp REQUIRED)
+
+# msgpack's Boost adaptors double the time to parse it.
+add_compile_definitions(MSGPACK_NO_BOOST)
+# Boost's targets define this. A precompiled header fits only files that agree with it on such macros.
+add_compile_definitions(BOOST_ALL_NO_LIB)
+
+if(TROUPE_TESTS)
+  find_package(Boost 1.74 REQUIRED COMPONENTS unit_test_framework)
+  find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+endif()

@@ -1,0 +1,38 @@
+# Every folder is one target, made of the .cpp files in it. Each uses one of a few precompiled headers.
+
+add_library(troupe_options INTERFACE)
+target_include_directories(troupe_options INTERFACE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(troupe_options INTERFACE fmt::fmt Threads::Threads)
+
+set(TROUPE_STANDARD_HEADERS
+    <algorithm> <array> <atomic> <chrono> <cstdint> <deque> <filesystem> <fstream> <functional> <map> <memory>
+    <mutex> <optional> <set> <span> <sstream> <string> <string_view> <thread> <unordered_map> <unordered_set>
+    <utility> <variant> <vector> <fmt/format.h> <msgpack.hpp>)
+
+# troupe_header_set(NAME HEADER...) precompiles the standard headers together with the given ones.
+function(troupe_header_set name)
+  set(anchor "${PROJECT_BINARY_DIR}/pch/${name}.cpp")
+  file(CONFIGURE OUTPUT "${anchor}" CONTENT "")
+  add_library(pch_${name} OBJECT EXCLUDE_FROM_ALL "${anchor}")
+  target_link_libraries(pch_${name} PRIVATE troupe_options)
+  target_precompile_headers(pch_${name} PRIVATE ${TROUPE_STANDARD_HEADERS} ${ARGN})
+endfunction()
+
+troupe_header_set(standard)
+troupe_header_set(caf <caf/actor_system.hpp> <caf/event_based_actor.hpp> <caf/send.hpp>)
+
+# troupe_library(NAME [OBJECT] [HEADERS SET] [LINKS TARGET...]) makes this folder the target troupe_NAME.
+function(troupe_library name)
+  cmake_parse_arguments(arg "OBJECT" "HEADERS" "LINKS" ${ARGN})
+  if(NOT arg_HEADERS)
+    set(arg_HEADERS standard)
+  endif()
+  set(kind STATIC)
+  if(arg_OBJECT)
+    set(kind OBJECT)
+  endif()
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(troupe_${name} ${kind} ${sources})
+  target_link_libraries(troupe_${name} PUBLIC troupe_options ${arg_LINKS})
+  target_precompile_headers(troupe_${name} REUSE_FROM pch_${arg_HEADERS})
+endfunction()

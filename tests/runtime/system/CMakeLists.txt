@@ -1,0 +1,1 @@
+troupe_test(system_library LINKS troupe_system)
