@@ -4,10 +4,11 @@ add_library(troupe_options INTERFACE)
 target_include_directories(troupe_options INTERFACE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(troupe_options INTERFACE fmt::fmt Threads::Threads)
 
+# Each header here slows every file a little, whether that file needs it or not.
 set(TROUPE_STANDARD_HEADERS
-    <algorithm> <array> <atomic> <chrono> <cstdint> <deque> <filesystem> <fstream> <functional> <map> <memory>
-    <mutex> <optional> <set> <span> <sstream> <string> <string_view> <thread> <unordered_map> <unordered_set>
-    <utility> <variant> <vector> <fmt/format.h> <msgpack.hpp>)
+    <algorithm> <array> <atomic> <chrono> <cstdint> <deque> <filesystem> <functional> <map> <memory> <mutex>
+    <optional> <set> <span> <string> <string_view> <unordered_map> <unordered_set> <utility> <variant> <vector>
+    <fmt/format.h>)
 
 # troupe_header_set(NAME HEADER...) precompiles the standard headers together with the given ones.
 function(troupe_header_set name)
@@ -19,7 +20,8 @@ function(troupe_header_set name)
 endfunction()
 
 troupe_header_set(standard)
-troupe_header_set(caf <caf/actor_system.hpp> <caf/event_based_actor.hpp> <caf/send.hpp>)
+troupe_header_set(msgpack <msgpack.hpp>)
+troupe_header_set(caf <msgpack.hpp> <caf/actor_system.hpp> <caf/event_based_actor.hpp> <caf/send.hpp>)
 
 # troupe_library(NAME [OBJECT] [HEADERS SET] [LINKS TARGET...]) makes this folder the target troupe_NAME.
 function(troupe_library name)

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "runtime/process/transfer.hpp"
+
+// What a node asks of a user's file helper. Every request belongs to a *lane*: one transfer, log or check. A
+// lane's requests are done and answered in order, one `file_reply` each. A slow lane delays no other.
+namespace troupe::process {
+
+struct path_check {
+  enum class need : std::uint8_t {
+    /// A folder that the user can enter.
+    folder,
+    /// A file or folder that the user can read.
+    readable,
+    /// A file that the user could write or create: its folder exists. Nothing is created.
+    writable,
+    /// As `writable`. If every check passes, the file is created when it is missing.
+    log,
+  };
+  need wanted = need::folder;
+  std::string path;
+  /// What the path is to the user, such as "output"; it appears in the failure.
+  std::string role;
+  MSGPACK_DEFINE_MAP(wanted, path, role)
+};
+
+/// Fails with the first path that falls short. A missing folder is named.
+struct check_paths {
+  std::vector<path_check> checks;
+  MSGPACK_DEFINE_MAP(checks)
+};
+
+/// Appends events to a user's log, none of them split between two writes. `size` in the reply is the file's
+/// new size.
+struct append_log {
+  std::string path;
+  /// Whole events, each ending in the line "...". May be empty, to sync only.
+  std::string events;
+  /// An earlier try may have written some of these events, the last perhaps in part, at or after `offset`,
+  /// with other writers' events among them. Write only what is missing.
+  bool check_first = false;
+  std::uint64_t offset = 0;
+  /// Answer only once the file and its name are on disk.
+  bool sync = false;
+  MSGPACK_DEFINE_MAP(path, events, check_first, offset, sync)
+};
+
+/// Makes this lane a stream of these files. Troubles show in the reply to a later `read_chunk`.
+struct open_inputs {
+  std::vector<input_file> files;
+  MSGPACK_DEFINE_MAP(files)
+};
+
+/// `part` in the reply is the next chunk. After the last chunk or a failure, it is empty and `last`.
+struct read_chunk {
+  MSGPACK_DEFINE_MAP()
+};
+
+/// Makes this lane the receiver of a stream of outputs.
+struct open_outputs {
+  output_placement placement;
+  MSGPACK_DEFINE_MAP(placement)
+};
+
+/// Files gather under temporary names. The last chunk syncs them, moves them into place and syncs their
+/// folders. If the sender reported a missing output, only standard output and error are moved, and the reply
+/// is that failure.
+struct write_chunk {
+  chunk part;
+  MSGPACK_DEFINE_MAP(part)
+};
+
+/// Writes part of a streamed output. At offset 0 the file is first created or emptied.
+struct write_at {
+  std::string path;
+  std::uint64_t offset = 0;
+  std::string bytes;
+  MSGPACK_DEFINE_MAP(path, offset, bytes)
+};
+
+/// Syncs what this lane wrote with `write_at`.
+struct sync_writes {
+  MSGPACK_DEFINE_MAP()
+};
+
+/// New alternatives go at the end: the index is on the wire.
+using file_request = std::variant<check_paths, append_log, open_inputs, read_chunk, open_outputs, write_chunk,
+                                  write_at, sync_writes>;
+
+struct file_reply {
+  failure failed;
+  /// The helper died or could not start, through no fault of the request, which may or may not have been
+  /// done.
+  bool helper_lost = false;
+  chunk part;
+  /// For a log its size; for a stream, the bytes of file content so far.
+  std::uint64_t size = 0;
+  MSGPACK_DEFINE_MAP(failed, helper_lost, part, size)
+};
+
+}  // namespace troupe::process
+
+MSGPACK_ADD_ENUM(troupe::process::path_check::need)

@@ -1,0 +1,181 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "runtime/process/transfer.hpp"
+
+// What a slot and its keeper say to each other. A keeper runs one job at a time, job after job:
+//
+//   run_job [feed_input → input_taken]* → job_started → [usage_report | streamed_output]* → job_ended
+//   [pack_outputs [pull_output → packed_output]*] → the next run_job, or clear_sandbox
+//
+// `start_failed` replaces everything from `job_started` on. `attempt` numbers the run, and the keeper repeats
+// it in each event, so that a late event cannot be mistaken for the next job's.
+namespace troupe::process {
+
+/// In `arguments`, `environment` and paths, this prefix stands for the sandbox, whose name the keeper picks.
+/// A NUL cannot occur in a user's text.
+inline constexpr std::string_view sandbox_marker{"\0sandbox", 8};
+
+struct run_job {
+  std::uint64_t attempt = 0;
+  /// Absolute, or relative to the working folder. PATH is not searched.
+  std::string executable;
+  /// From argv[0] on.
+  std::vector<std::string> arguments;
+  /// NAME=VALUE. The job gets nothing else.
+  std::vector<std::string> environment;
+  /// Empty for the sandbox.
+  std::string working_folder;
+  /// Absolute, or relative to the working folder; empty for /dev/null. Output and error may be one file.
+  std::string input;
+  std::string output;
+  std::string error;
+  /// Send what the job writes there as `streamed_output`, while it runs.
+  bool stream_output = false;
+  bool stream_error = false;
+  /// Written to .job.ad and .machine.ad in the sandbox.
+  std::string job_ad;
+  std::string machine_ad;
+  /// Wait for a stream of input files before starting.
+  bool has_inputs = false;
+  int nice = 0;
+  MSGPACK_DEFINE_MAP(attempt, executable, arguments, environment, working_folder, input, output, error,
+                     stream_output, stream_error, job_ad, machine_ad, has_inputs, nice)
+};
+
+/// Answered by `input_taken`, or by `start_failed` once.
+struct feed_input {
+  chunk part;
+  MSGPACK_DEFINE_MAP(part)
+};
+
+/// Sends `signal` to the job's first process, and kills the whole tree after `grace_ms`; with 0, at once. A
+/// job that has not started yet never will: the answer is `start_failed` at the stage `stopped`. After the
+/// end it does nothing.
+struct stop_job {
+  int signal = 0;
+  std::int64_t grace_ms = 0;
+  MSGPACK_DEFINE_MAP(signal, grace_ms)
+};
+
+/// Unless renewed within `remaining_ms`, the keeper kills the job. A keeper starts with no lease.
+struct renew_lease {
+  std::int64_t remaining_ms = 0;
+  MSGPACK_DEFINE_MAP(remaining_ms)
+};
+
+/// Allows the next `streamed_output`. `job_ended` waits until all has been streamed, unless the lease ran
+/// out.
+struct stream_taken {
+  MSGPACK_DEFINE_MAP()
+};
+
+/// Opens the stream of outputs, or starts it again from its beginning.
+struct pack_outputs {
+  output_selection selection;
+  MSGPACK_DEFINE_MAP(selection)
+};
+
+/// Answered by one `packed_output`; by nothing after the last chunk.
+struct pull_output {
+  MSGPACK_DEFINE_MAP()
+};
+
+/// Removes what the last job left. `run_job` and the keeper's own end do so too.
+struct clear_sandbox {
+  MSGPACK_DEFINE_MAP()
+};
+
+/// New alternatives go at the end: the index is on the wire.
+using keeper_request = std::variant<run_job, feed_input, stop_job, renew_lease, stream_taken, pack_outputs,
+                                    pull_output, clear_sandbox>;
+
+/// Of the job's whole process tree.
+struct usage {
+  std::int64_t user_cpu_us = 0;
+  std::int64_t system_cpu_us = 0;
+  std::int64_t peak_memory_kib = 0;
+  std::int64_t disk_kib = 0;
+  MSGPACK_DEFINE_MAP(user_cpu_us, system_cpu_us, peak_memory_kib, disk_kib)
+};
+
+struct input_taken {
+  std::uint64_t attempt = 0;
+  MSGPACK_DEFINE_MAP(attempt)
+};
+
+struct job_started {
+  std::uint64_t attempt = 0;
+  int pid = 0;
+  std::string sandbox;
+  MSGPACK_DEFINE_MAP(attempt, pid, sandbox)
+};
+
+enum class start_stage : std::uint8_t {
+  sandbox,
+  input_files,
+  working_folder,
+  input,
+  output,
+  execute,
+  stopped
+};
+
+struct start_failed {
+  std::uint64_t attempt = 0;
+  start_stage stage = start_stage::execute;
+  failure cause;
+  MSGPACK_DEFINE_MAP(attempt, stage, cause)
+};
+
+/// Sent now and then while a job runs, when the figures have changed.
+struct usage_report {
+  std::uint64_t attempt = 0;
+  usage used;
+  MSGPACK_DEFINE_MAP(attempt, used)
+};
+
+struct streamed_output {
+  std::uint64_t attempt = 0;
+  bool is_error = false;
+  std::uint64_t offset = 0;
+  std::string bytes;
+  MSGPACK_DEFINE_MAP(attempt, is_error, offset, bytes)
+};
+
+/// No process of the job is left. Output and error files outside the sandbox are on disk.
+struct job_ended {
+  std::uint64_t attempt = 0;
+  /// The exit code, or with `by_signal` the signal.
+  int code = 0;
+  bool by_signal = false;
+  /// A `stop_job` came while the job still ran.
+  bool stopped = false;
+  bool lease_expired = false;
+  usage used;
+  MSGPACK_DEFINE_MAP(attempt, code, by_signal, stopped, lease_expired, used)
+};
+
+/// A missing or unreadable output does not show here: it travels in the stream, and the receiver reports it.
+struct packed_output {
+  std::uint64_t attempt = 0;
+  chunk part;
+  MSGPACK_DEFINE_MAP(attempt, part)
+};
+
+/// The keeper itself died, or could not be started. Nothing follows. The launcher kills what it left.
+struct keeper_lost {
+  std::string cause;
+  MSGPACK_DEFINE_MAP(cause)
+};
+
+using keeper_event = std::variant<input_taken, job_started, start_failed, usage_report, streamed_output,
+                                  job_ended, packed_output, keeper_lost>;
+
+}  // namespace troupe::process
+
+MSGPACK_ADD_ENUM(troupe::process::start_stage)

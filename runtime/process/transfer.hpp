@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <msgpack.hpp>
+#include <string>
+#include <vector>
+
+// Files cross between a user's folders and a sandbox as one stream of bytes, cut into chunks. Only the two
+// ends, a file helper and a keeper, know what the bytes mean.
+namespace troupe::process {
+
+/// The most bytes in one chunk.
+inline constexpr std::size_t chunk_bytes = std::size_t{256} << 10;
+
+/// Why an operation failed. Empty when it did not.
+struct failure {
+  /// The errno, where there is one. It becomes HoldReasonSubCode.
+  int number = 0;
+  /// A sentence for the user that names the file and the cause.
+  std::string text;
+
+  explicit operator bool() const { return !text.empty(); }
+  MSGPACK_DEFINE_MAP(number, text)
+};
+
+struct chunk {
+  std::string bytes;
+  /// The stream ends here.
+  bool last = false;
+  MSGPACK_DEFINE_MAP(bytes, last)
+};
+
+/// A file or folder to send into a sandbox.
+struct input_file {
+  /// Absolute. With a final slash, the folder's contents are sent and not the folder.
+  std::string path;
+  /// Where it lands, relative to the sandbox; for a folder's contents, the folder that receives them.
+  std::string name;
+  /// Gets its run bits, whatever the original has.
+  bool executable = false;
+  MSGPACK_DEFINE_MAP(path, name, executable)
+};
+
+/// What to send back from a sandbox.
+struct output_selection {
+  /// Every top-level file that the job created or changed, but no folder and nothing of Troupe's.
+  bool new_files = false;
+  /// Relative to the sandbox. Each must exist. A final slash sends a folder's contents.
+  std::vector<std::string> names;
+  /// Each arrives under its path in the sandbox, and not under its last component.
+  bool keep_relative_paths = false;
+  MSGPACK_DEFINE_MAP(new_files, names, keep_relative_paths)
+};
+
+/// In a sandbox, the files that take the job's standard output and error. They come back when they exist and
+/// are not streamed, also when another output is missing.
+inline constexpr const char* sandbox_stdout = "_condor_stdout";
+inline constexpr const char* sandbox_stderr = "_condor_stderr";
+
+struct remap {
+  /// A name in the stream, or a folder above it.
+  std::string name;
+  /// Absolute.
+  std::string path;
+  MSGPACK_DEFINE_MAP(name, path)
+};
+
+/// Where what comes back may land. The sender is not trusted: any other name is refused.
+struct output_placement {
+  /// Absolute; receives whatever has no remap.
+  std::string folder;
+  output_selection selection;
+  /// Includes `sandbox_stdout` and `sandbox_stderr`, which are accepted only when listed here.
+  std::vector<remap> remaps;
+  MSGPACK_DEFINE_MAP(folder, selection, remaps)
+};
+
+}  // namespace troupe::process
