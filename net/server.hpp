@@ -1,0 +1,100 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "net/http.hpp"
+
+namespace troupe::net {
+
+/// What the transport knows about the other end.
+struct peer {
+  /// From the kernel, on the Unix socket only.
+  std::optional<uid_t> uid;
+};
+
+/// The server's end of a WebSocket. Any thread may call it; callbacks come on the server's thread.
+class websocket {
+public:
+  virtual ~websocket() = default;
+
+  /// Sends each text as one message. `written` comes when the socket has taken them all, and never if it
+  /// closes first. Wait for it before sending more, and a slow client costs one batch.
+  virtual void send(std::vector<std::string> texts, std::function<void()> written) = 0;
+
+  /// Closes after what has been sent.
+  virtual void close() = 0;
+};
+
+/// Answers one request, once. Any thread may call it, also after the client or the server has gone.
+/// Dropping it unused answers 500.
+class responder {
+public:
+  virtual ~responder() = default;
+
+  /// `sent`, if given, comes on the server's thread once the answer is written or cannot be.
+  virtual void respond(response answer, std::function<void()> sent = {}) = 0;
+
+  /// Accepts a call that `wants_websocket`. `closed` comes once, on the server's thread, when it ends.
+  virtual std::shared_ptr<websocket> upgrade(std::function<void()> closed) = 0;
+};
+
+/// A request that has been admitted and read whole.
+struct call {
+  request message;
+  /// The name that `admit` gave.
+  std::string caller;
+  bool wants_websocket = false;
+  std::shared_ptr<responder> reply;
+};
+
+/// Both run on the server's thread, so they must be quick.
+struct server_callbacks {
+  /// Sees a request before its body is read, and returns the caller's name or a refusal.
+  std::function<std::variant<std::string, response>(const request& head, const peer& from)> admit;
+  std::function<void(call)> handle;
+};
+
+struct server_options {
+  /// Open to every local user. A file left by a dead server is replaced.
+  std::filesystem::path socket;
+  /// On 127.0.0.1. Zero picks a free one.
+  std::uint16_t port = 0;
+
+  std::uint32_t max_header_bytes = 1U << 20;
+  std::uint64_t max_body_bytes = std::uint64_t{256} << 20;
+  /// For each of the two listeners, so that strangers on the port cannot lock out the socket. Further
+  /// clients wait in the kernel's queue.
+  std::size_t max_connections = 1024;
+  /// How long a client may owe the server a header, the next bytes of a body, room for an answer or a pong.
+  /// Time during which the server did not run does not count.
+  std::chrono::milliseconds patience = std::chrono::seconds(60);
+};
+
+/// Serves HTTP/1.1 and WebSockets on a thread of its own.
+class server {
+public:
+  /// Listens, but accepts nobody before `start`. Throws input_error if the port or the socket is taken.
+  explicit server(server_options options);
+
+  /// Ends every connection and removes the socket's file. No callback comes afterwards.
+  ~server();
+
+  std::uint16_t port() const;
+  void start(server_callbacks callbacks);
+
+private:
+  struct state;
+  std::unique_ptr<state> state_;
+};
+
+}  // namespace troupe::net
