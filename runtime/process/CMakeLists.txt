@@ -1,0 +1,1 @@
+troupe_library(process HEADERS msgpack LINKS troupe_system)
