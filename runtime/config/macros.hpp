@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "runtime/config/surroundings.hpp"
+
+// `$(NAME)`, `$(NAME:default)` and the `$FUNCTION(...)` forms, shared by the configuration and submit
+// languages.
+namespace troupe::config {
+
+/// How deep macros may refer to macros.
+inline constexpr int max_macro_depth = 200;
+/// How long one value may grow.
+inline constexpr std::size_t max_expanded_bytes = std::size_t{16} << 20;
+/// How many references one expansion may follow.
+inline constexpr std::size_t max_macro_references = 1'000'000;
+
+/// Gives names their values.
+class macro_source {
+public:
+  virtual ~macro_source() = default;
+
+  /// The unexpanded value of `name`, which may come in any letter case. The view must stay valid until the
+  /// expansion ends. Every name that an expansion depends on comes through here, so a source can record them.
+  virtual std::optional<std::string_view> find(std::string_view name) = 0;
+};
+
+/// Appends `text` to `out` with its macros expanded. An undefined macro is empty, `$(DOLLAR)` is a dollar
+/// sign, and `$$(...)` stays for the match to fill in. Plain references allocate nothing. A fault throws
+/// input_error with the cause alone: the caller knows the file and line.
+///
+/// The result depends only on what was asked of `names` and `outside`.
+void expand_into(std::string& out, std::string_view text, macro_source& names, surroundings& outside);
+
+std::string expand(std::string_view text, macro_source& names, surroundings& outside);
+
+/// What to store for `name = text`: references to `name` itself take its present value, and the rest stay.
+std::string expand_self(std::string_view name, std::string_view text, macro_source& names,
+                        surroundings& outside);
+
+}  // namespace troupe::config
