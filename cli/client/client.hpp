@@ -1,0 +1,178 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/client/event_feed.hpp"
+#include "cli/client/personal_node.hpp"
+#include "net/client.hpp"
+#include "runtime/classad/ad.hpp"
+#include "runtime/system/error.hpp"
+
+namespace troupe::cli {
+
+/// Where a node's gateway is, and what to do when it does not answer.
+struct endpoint {
+  std::filesystem::path socket;
+  /// Started if nobody listens at the first request.
+  std::optional<personal_node> personal;
+  /// How long a request that is safe to repeat is repeated, from its first failure.
+  std::chrono::milliseconds patience = std::chrono::seconds(30);
+};
+
+/// Nobody listens at the socket, so nothing was sent. The message says how to start a node.
+class no_node : public input_error {
+public:
+  explicit no_node(const std::filesystem::path& socket);
+};
+
+struct node_info {
+  std::string name;
+  /// `<ip:port>`
+  std::string address;
+  std::string version;
+  std::int64_t pid = 0;
+  bool personal = false;
+  std::int64_t gateway_port = 0;
+  /// The caller, as the node knows them.
+  std::string user;
+  /// Of the newest event.
+  std::int64_t seq = 0;
+};
+
+struct submit_receipt {
+  std::int64_t cluster = 0;
+  std::int64_t count = 0;
+  std::vector<std::string> warnings;
+};
+
+struct job_query {
+  /// "C" or "C.P". A job must have one of the ids or one of the owners, unless both lists are empty.
+  std::vector<std::string> ids;
+  std::vector<std::string> owners;
+  /// In the new syntax. Empty means true.
+  std::string constraint;
+  /// Empty means every attribute.
+  std::vector<std::string> projection;
+  /// The most jobs to visit.
+  std::optional<std::int64_t> limit;
+};
+
+/// Returns whether it wants more.
+using ad_visitor = std::function<bool(const classad::ad&)>;
+
+struct job_counts {
+  std::int64_t idle = 0;
+  std::int64_t running = 0;
+  std::int64_t removed = 0;
+  std::int64_t completed = 0;
+  std::int64_t held = 0;
+
+  std::int64_t total() const { return idle + running + removed + completed + held; }
+};
+
+struct queue_totals {
+  job_counts all;
+  job_counts mine;
+};
+
+/// The jobs that fit each part that is not empty. With no part, all that the caller may change.
+struct job_selector {
+  std::string id;
+  std::string owner;
+  std::string constraint;
+};
+
+struct job_action {
+  /// "hold", "release", "remove", "force_remove", "edit" or "adjust_priority".
+  std::string verb;
+  std::vector<job_selector> select;
+  std::string reason;
+  std::optional<std::int64_t> subcode;
+  /// For "edit".
+  classad::ad attributes;
+  /// For "adjust_priority".
+  std::optional<std::int64_t> by;
+};
+
+struct action_result {
+  std::int64_t matched = 0;
+  std::int64_t changed = 0;
+  std::int64_t denied = 0;
+
+  std::int64_t in_wrong_state() const { return matched - changed - denied; }
+};
+
+struct access_token {
+  std::string token;
+  std::int64_t expires = 0;
+  std::string url;
+};
+
+/// The gateway's API, over its Unix socket. Calls block for as long as the node lives, and throw input_error
+/// with the node's cause when it refuses. `connect` in destination.hpp makes one from the configuration.
+class client {
+public:
+  explicit client(endpoint where);
+
+  /// Asked once, then remembered, unless `fresh`.
+  const node_info& node(bool fresh = false);
+
+  /// An id for a description that uses $(Cluster).
+  std::int64_t reserve_cluster();
+
+  /// Queues one cluster, exactly once even if the connection breaks on the way. `jobs` are in ProcId order,
+  /// and only their own attributes are sent. If the outcome stays unknown, the error says so.
+  submit_receipt submit(const classad::ad& cluster_ad, std::span<const classad::ad> jobs,
+                        std::optional<std::int64_t> reserved_cluster = {});
+
+  /// In id order.
+  void queue(const job_query& query, const ad_visitor& visit);
+  /// Newest first.
+  void history(const job_query& query, const ad_visitor& visit);
+
+  queue_totals totals();
+
+  /// `type` is "machine", "schedd" or "submitter".
+  std::vector<classad::ad> machines(const std::string& constraint = "",
+                                    const std::vector<std::string>& projection = {},
+                                    const std::string& type = "machine");
+
+  /// One commit, and a result for each selector.
+  std::vector<action_result> act(const job_action& action);
+
+  access_token token(std::optional<std::int64_t> lifetime_seconds = {});
+
+  /// Returns once the node has agreed; its process ends later.
+  void stop();
+
+  /// The events after `seq`. To miss nothing, take `node(true).seq`, then query, then follow from it.
+  event_feed follow(std::int64_t seq);
+
+private:
+  enum class repeat : std::uint8_t {
+    /// Acting twice would differ from acting once.
+    never,
+    /// It changes nothing that matters.
+    while_node_lives,
+    /// It carries an idempotency key, and only the node can tell whether it has acted.
+    until_known,
+  };
+
+  classad::ad call(const net::request& message, repeat policy);
+  net::response send(const net::request& message, bool may_start);
+  void visit_pages(const std::string& path, const job_query& query, const ad_visitor& visit);
+
+  endpoint where_;
+  net::http_client http_;
+  bool was_answered_ = false;
+  std::optional<node_info> node_;
+};
+
+}  // namespace troupe::cli
