@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace troupe::submit {
+
+/// The names in TransferInput or TransferOutput. Commas part them, so a name may hold blanks.
+std::vector<std::string> parse_file_list(std::string_view list);
+
+struct output_remap {
+  /// In the sandbox.
+  std::string name;
+  /// As written: absolute, relative to Iwd, or a URL.
+  std::string path;
+
+  friend bool operator==(const output_remap&, const output_remap&) = default;
+};
+
+/// TransferOutputRemaps: `name = path; ...`, where a backslash escapes `;`, `=` and itself. Throws
+/// input_error for an entry that lacks either side.
+std::vector<output_remap> parse_remaps(std::string_view remaps);
+
+/// The `https` of `https://host/file`. Empty for what is no URL.
+std::string_view url_scheme(std::string_view name);
+
+/// `path` if it is absolute, or else `path` under `folder`. Repeated slashes become one; a last slash stays.
+std::string path_from(std::string_view folder, std::string_view path);
+
+}  // namespace troupe::submit
