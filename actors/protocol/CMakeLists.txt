@@ -1,0 +1,1 @@
+troupe_library(protocol HEADERS msgpack LINKS troupe_classad troupe_system)
