@@ -75,7 +75,7 @@ struct server_options {
   /// For each of the two listeners, so that strangers on the port cannot lock out the socket. Further
   /// clients wait in the kernel's queue.
   std::size_t max_connections = 1024;
-  /// How long a client may owe the server a header, the next bytes of a body, room for an answer or a pong.
+  /// How long a client may owe the server a header, the next bytes of a body or room for an answer.
   /// Time during which the server did not run does not count.
   std::chrono::milliseconds patience = std::chrono::seconds(60);
 };
@@ -90,7 +90,7 @@ public:
   ~server();
 
   std::uint16_t port() const;
-  void start(server_callbacks callbacks);
+  void start(const server_callbacks& callbacks);
 
 private:
   struct state;
