@@ -1,0 +1,1 @@
+troupe_library(store LINKS troupe_system ${LEVELDB_LIBRARY})

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <leveldb/cache.h>
+#include <leveldb/db.h>
+
+#include <span>
+
+#include "store/spool.hpp"
+#include "store/store.hpp"
+
+namespace troupe::store {
+
+/// A LevelDB database whose commits are numbered, so that the loss of any of them shows. Every call blocks.
+class journal {
+public:
+  /// Creates the database or recovers it. Refuses as `open_database` says, before it changes any file.
+  explicit journal(const std::filesystem::path& spool);
+
+  /// Writes the batches as one commit with one sync, or throws. One thread at a time.
+  void append(std::span<const batch> batches);
+
+  /// Runs `task` on the present state. Any thread.
+  void read(const std::function<void(const snapshot&)>& task) const;
+
+private:
+  void create();
+
+  spool_paths spool_;
+  descriptor lock_;
+  std::unique_ptr<leveldb::Cache> cache_;
+  std::unique_ptr<leveldb::DB> database_;
+  std::int64_t last_commit_ = 0;
+  std::optional<acknowledged_file> acknowledged_;
+};
+
+}  // namespace troupe::store
