@@ -13,7 +13,7 @@ namespace troupe::config {
 
 /// How deep macros may refer to macros.
 inline constexpr int max_macro_depth = 200;
-/// How long one value may grow.
+/// How much text one expansion may pass through.
 inline constexpr std::size_t max_expanded_bytes = std::size_t{16} << 20;
 /// How many references one expansion may follow.
 inline constexpr std::size_t max_macro_references = 1'000'000;
@@ -38,7 +38,8 @@ void expand_into(std::string& out, std::string_view text, macro_source& names, s
 std::string expand(std::string_view text, macro_source& names, surroundings& outside);
 
 /// What to store for `name = text`: references to `name` itself take its present value, and the rest stay.
+/// So do references to `alias`, which is `A` when `name` is `SCHEDD.A`.
 std::string expand_self(std::string_view name, std::string_view text, macro_source& names,
-                        surroundings& outside);
+                        surroundings& outside, std::string_view alias = "");
 
 }  // namespace troupe::config

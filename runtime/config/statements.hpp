@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "runtime/config/lines.hpp"
 #include "runtime/config/macros.hpp"
@@ -40,6 +41,8 @@ struct dialect {
   bool submit = false;
   /// The text that `use CATEGORY : NAME` stands for, if there is such a template. May be empty.
   std::function<std::optional<std::string>(std::string_view category, std::string_view name)> find_template;
+  /// The subsystems. With SCHEDD among them, `SCHEDD.A = $(A) more` is a self-reference.
+  std::vector<std::string> prefixes = {};
 };
 
 /// Reads a description one statement at a time, and itself acts on `if`, `elif`, `else`, `endif`, `include`,

@@ -1,0 +1,1 @@
+troupe_library(config LINKS troupe_system troupe_classad)
