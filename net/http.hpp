@@ -29,7 +29,10 @@ struct response {
   header_map headers;
 };
 
-/// `{"error": cause}`. Bytes of `cause` that are not UTF-8 are replaced.
+/// `text` in JSON's quotes. Bytes that are not UTF-8 are replaced.
+std::string json_string(std::string_view text);
+
+/// `{"error": cause}`.
 response error_response(int status, std::string_view cause);
 
 }  // namespace troupe::net

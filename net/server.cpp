@@ -265,7 +265,7 @@ private:
 
   void admit() {
     const parsed_request& head = parser_->get();
-    call_ = {.wants_websocket = boost::beast::websocket::is_upgrade(head)};
+    call_ = {.from = from_, .wants_websocket = boost::beast::websocket::is_upgrade(head)};
     try {
       auto [path, query] = parse_target(head.target());
       call_.message = {std::string(head.method_string()), std::move(path), std::move(query),

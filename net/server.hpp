@@ -51,6 +51,7 @@ public:
 /// A request that has been admitted and read whole.
 struct call {
   request message;
+  peer from;
   /// The name that `admit` gave.
   std::string caller;
   bool wants_websocket = false;

@@ -18,7 +18,7 @@ public:
   /// Any thread may call it.
   void post(std::function<void()> task);
 
-  /// Waits until no task is left. Tasks posted afterwards never run.
+  /// Waits until no task is left. Tasks posted afterwards are dropped.
   void finish();
 
 private:
@@ -28,6 +28,8 @@ private:
   std::condition_variable changed_;
   std::deque<std::function<void()>> tasks_;
   bool finishing_ = false;
+  /// The threads that will still look for a task.
+  std::size_t working_;
   std::vector<std::thread> threads_;
 };
 
