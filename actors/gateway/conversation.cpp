@@ -1,0 +1,52 @@
+#include "actors/gateway/conversation.hpp"
+
+#include "actors/gateway/inquiry.hpp"
+#include "actors/gateway/replies.hpp"
+#include "runtime/system/error.hpp"
+
+namespace troupe::actors::gateway {
+
+conversation::conversation(std::shared_ptr<backstage> stage, net::call call)
+    : stage_(std::move(stage)), busy_(stage_->stay_busy()), call_(std::move(call)) {}
+
+void conversation::begin(step first) {
+  constexpr std::size_t bytes_for_a_job = 256;
+  then(lane_for(request().body.size() / bytes_for_a_job), [first = std::move(first)](conversation& self) {
+    self.by_ = self.stage_->rules().identify(self.call_);
+    first(self);
+  });
+}
+
+void conversation::then(lane where, step next) {
+  stage_->run(where, [self = shared_from_this(), next = std::move(next)] {
+    try {
+      next(*self);
+    } catch (const input_error& error) {
+      self->reply(net::error_response(400, error.what()));
+    } catch (const std::exception& error) {
+      self->reply(net::error_response(500, error.what()));
+    }
+  });
+}
+
+void conversation::inquire(const char* role, message question,
+                           std::function<void(conversation&, const message&)> next) {
+  answer_slot slot([self = shared_from_this(), next = std::move(next)](const message& answer) {
+    if (const auto* refused = answer.get<refusal>()) return self->reply(refusal_reply(*refused));
+    self->then(lane::quick, [next, answer](conversation& resumed) { next(resumed, answer); });
+  });
+  stage_->tell_actor(inquiry{role, std::move(question), std::move(slot)});
+}
+
+void conversation::reply(net::response answer, std::function<void()> sent) {
+  // The gateway stays busy until the client has it all.
+  call_.reply->respond(std::move(answer), [busy = std::move(busy_), sent = std::move(sent)] {
+    if (sent) sent();
+  });
+}
+
+std::shared_ptr<net::websocket> conversation::upgrade() {
+  return call_.reply->upgrade([busy = std::move(busy_)]() mutable { busy.reset(); });
+}
+
+}  // namespace troupe::actors::gateway

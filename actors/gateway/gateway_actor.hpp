@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "actors/gateway/inquiry.hpp"
+#include "actors/protocol/actor.hpp"
+#include "actors/protocol/node_messages.hpp"
+
+namespace troupe::actors::gateway {
+
+/// Carries the service's questions to the roles and their answers back, and sees that none waits for ever.
+/// Whatever takes time happens on the service's threads.
+class gateway_actor : public actor {
+public:
+  struct hooks {
+    /// Learns where to send each `inquiry`, and `stop_node`.
+    std::function<void(mailbox)> started;
+    std::function<duration()> quiet_for;
+  };
+
+  /// Waiting is counted in ticks, so the time that a node spends stopped fails nothing.
+  static constexpr std::chrono::seconds tick{15};
+  static constexpr int collector_ticks = 2;
+  static constexpr int server_ticks = 40;
+
+  explicit gateway_actor(hooks service) : service_(std::move(service)) {}
+  void wake() override;
+
+private:
+  struct open_question {
+    std::string role;
+    answer_slot answer;
+    /// A read of the feed is repeated instead of failed.
+    std::optional<read_feed> repeat;
+    int ticks_left = 0;
+  };
+
+  void start() override;
+  bool receive(const message& content) override;
+
+  void on_inquiry(inquiry& asked);
+  void on_stop(const stop_node& order);
+  void on_server_restarted(const server_restarted&);
+  void on_ask_activity(const ask_activity&);
+
+  void ask(open_question waiting, message question);
+  void abandon(const std::function<bool(open_question&)>& is_lost, std::string_view what_happened);
+
+  hooks service_;
+  std::map<std::uint64_t, open_question> open_;
+  std::uint64_t last_ticket_ = 0;
+  bool ticking_ = false;
+};
+
+}  // namespace troupe::actors::gateway

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <utility>
+
+#include "actors/protocol/gateway_messages.hpp"
+#include "actors/protocol/message.hpp"
+
+namespace troupe::actors::gateway {
+
+/// Calls its function exactly once: with the answer, or with a refusal if it is dropped before.
+class answer_slot {
+public:
+  explicit answer_slot(std::function<void(const message&)> take) : take_(std::move(take)) {}
+  answer_slot(answer_slot&& other) noexcept : take_(std::exchange(other.take_, nullptr)) {}
+  ~answer_slot() {
+    if (take_) give_up("the gateway is stopping or starting again");
+  }
+
+  void fill(const message& answer) { std::exchange(take_, nullptr)(answer); }
+  void give_up(std::string cause) { fill(refusal{refusal::kind::unavailable, std::move(cause)}); }
+
+private:
+  std::function<void(const message&)> take_;
+};
+
+/// To the gateway's actor, from its service: put `question` to a role of this node.
+struct inquiry {
+  /// One of `names`.
+  std::string role;
+  message question;
+  /// Filled on the actor's thread.
+  answer_slot answer;
+};
+
+}  // namespace troupe::actors::gateway

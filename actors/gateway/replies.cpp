@@ -1,0 +1,129 @@
+#include "actors/gateway/replies.hpp"
+
+#include <fmt/format.h>
+
+#include "runtime/classad/json.hpp"
+
+namespace troupe::actors::gateway {
+namespace {
+
+using net::json_string;
+using ad_list = std::vector<std::shared_ptr<const classad::ad>>;
+
+int status_of(refusal::kind why) {
+  switch (why) {
+    case refusal::kind::invalid:
+      return 400;
+    case refusal::kind::forbidden:
+      return 403;
+    case refusal::kind::not_found:
+      return 404;
+    case refusal::kind::conflict:
+      return 409;
+    case refusal::kind::too_large:
+      return 413;
+    case refusal::kind::unavailable:
+      return 503;
+  }
+  return 500;
+}
+
+void append_ad(std::string& out, const classad::ad& source, const projection& shown) {
+  if (shown.empty()) return classad::append_json(out, source);
+  classad::append_json(out, source, classad::closure_of(source, shown).own);
+}
+
+/// `{"KEY":[AD,...]`, still open.
+std::string open_ad_list(std::string_view key, const ad_list& ads, const projection& shown) {
+  std::string out = fmt::format("{{\"{}\":[", key);
+  const char* separator = "";
+  for (const auto& each : ads) {
+    out += std::exchange(separator, ",\n");
+    append_ad(out, *each, shown);
+  }
+  out += ']';
+  return out;
+}
+
+std::string totals_text(const job_totals& totals) {
+  return fmt::format(R"({{"idle":{},"running":{},"removed":{},"completed":{},"held":{}}})", totals.idle,
+                     totals.running, totals.removed, totals.completed, totals.held);
+}
+
+}  // namespace
+
+net::response refusal_reply(const refusal& refused) {
+  return net::error_response(status_of(refused.why), refused.cause);
+}
+
+net::response submitted_reply(const jobs_submitted& done, std::span<const std::string> warnings) {
+  std::string out = fmt::format(R"({{"cluster":{},"count":{})", done.cluster, done.count);
+  std::vector<std::string> quoted;
+  for (const std::string& warning : warnings) quoted.push_back(json_string(warning));
+  if (!quoted.empty()) out += fmt::format(R"(,"warnings":[{}])", fmt::join(quoted, ","));
+  return {201, out + "}\n"};
+}
+
+net::response totals_reply(const queue_summary& summary) {
+  return {200,
+          fmt::format("{{\"all\":{},\"mine\":{}}}\n", totals_text(summary.all), totals_text(summary.mine))};
+}
+
+net::response job_reply(const classad::ad& job, const projection& shown) {
+  std::string out;
+  append_ad(out, job, shown);
+  return {200, out + '\n'};
+}
+
+net::response page_reply(const jobs_found& page, const projection& shown) {
+  // The cursor is a string because many readers of JSON round numbers of 64 bits.
+  const auto next = page.next ? json_string(std::to_string(*page.next)) : "null";
+  return {200, open_ad_list("jobs", page.jobs, shown) + ",\"next\":" + next + "}\n"};
+}
+
+net::response machines_reply(const ads_found& found, const machine_query& query) {
+  ad_list passing = found.ads;
+  if (query.constraint) {
+    std::erase_if(passing,
+                  [&](const auto& each) { return !classad::evaluate(*query.constraint, *each).is_true(); });
+  }
+  return {200, open_ad_list("machines", passing, query.shown) + "}\n"};
+}
+
+net::response changes_reply(const jobs_changed& done) {
+  std::vector<std::string> results;
+  results.reserve(done.results.size());
+  for (const auto& [matched, changed, denied] : done.results) {
+    results.push_back(fmt::format(R"({{"matched":{},"changed":{},"denied":{}}})", matched, changed, denied));
+  }
+  return {200, fmt::format("{{\"results\":[{}]}}\n", fmt::join(results, ","))};
+}
+
+net::response short_change_reply(const jobs_changed& done, std::string_view id) {
+  const change_count& result = done.results.at(0);
+  if (result.changed > 0) return changes_reply(done);
+  if (result.matched == 0) return net::error_response(404, fmt::format("the queue holds no job {}", id));
+  if (result.denied > 0) return net::error_response(403, fmt::format("job {} belongs to another user", id));
+  return net::error_response(409, fmt::format("the state of job {} does not allow that", id));
+}
+
+std::string event_text(const feed_event& event) {
+  auto out = fmt::format(R"({{"seq":{},"time":{},"job":"{}","owner":{},"event":"{}")", event.seq, event.time,
+                         to_string(event.job), json_string(event.owner), to_string(event.kind));
+  if (event.kind == event_kind::terminated || event.kind == event_kind::requeued) {
+    out += fmt::format(R"(,"{}":{})", event.by_signal ? "signal" : "exit_code", event.code);
+  }
+  if (!event.reason.empty()) out += R"(,"reason":)" + json_string(event.reason);
+  return out + '}';
+}
+
+std::string behind_text(std::uint64_t oldest) {
+  return fmt::format(R"({{"event":"behind","oldest":{0},"error":"events before {0} are no longer kept"}})",
+                     oldest);
+}
+
+std::string feed_error_text(std::string_view cause) {
+  return fmt::format(R"({{"event":"error","error":{}}})", json_string(cause));
+}
+
+}  // namespace troupe::actors::gateway

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "actors/protocol/gateway_messages.hpp"
+#include "net/http.hpp"
+#include "runtime/submit/submission.hpp"
+
+// From what clients send to the protocol's messages, less the caller. Every fault throws input_error.
+namespace troupe::actors::gateway {
+
+/// The attributes to show; empty for all.
+using projection = std::vector<classad::name>;
+
+/// "12" or "12.3".
+id_pattern parse_id(std::string_view text);
+
+struct job_query {
+  find_jobs search;
+  projection shown;
+};
+job_query read_job_query(const net::query_map& query, job_source source);
+
+struct machine_query {
+  find_ads search;
+  std::optional<classad::expr> constraint;
+  projection shown;
+};
+machine_query read_machine_query(const net::query_map& query);
+
+/// The `after` of a feed or a page.
+std::optional<std::uint64_t> read_position(const net::query_map& query);
+
+/// A description to expand, or ads that are ready.
+std::variant<submit::submit_form, submit::submission> read_submission(std::string_view body);
+
+/// Empty if there is none.
+std::string read_idempotency_key(const net::header_map& headers);
+
+change_jobs read_change(std::string_view body);
+change_jobs read_short_change(job_action action, std::string_view id, std::string_view body);
+
+std::chrono::seconds read_token_lifetime(std::string_view body);
+
+}  // namespace troupe::actors::gateway

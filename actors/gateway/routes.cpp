@@ -1,0 +1,196 @@
+#include "actors/gateway/routes.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "actors/gateway/feed.hpp"
+#include "actors/gateway/json_object.hpp"
+#include "actors/gateway/replies.hpp"
+#include "actors/gateway/submitting.hpp"
+#include "actors/protocol/node_messages.hpp"
+#include "runtime/system/error.hpp"
+#include "runtime/system/version.hpp"
+
+namespace troupe::actors::gateway {
+namespace {
+
+using net::json_string;
+
+constexpr std::string_view jobs_prefix = "/v1/jobs/";
+
+/// The ID of /v1/jobs/ID/..., or empty.
+std::string id_in_path(std::string_view path) {
+  if (!path.starts_with(jobs_prefix) || path == "/v1/jobs/actions") return {};
+  path.remove_prefix(jobs_prefix.size());
+  return std::string(path.substr(0, path.find('/')));
+}
+
+void require_empty_body(conversation& talk) {
+  json_object::parse(talk.request().body).allow_only({});
+}
+
+void post_cluster(conversation& talk) {
+  require_empty_body(talk);
+  talk.ask<cluster_reserved>(names::server, reserve_cluster{talk.by()},
+                             [](conversation& resumed, const cluster_reserved& done) {
+                               resumed.reply({201, fmt::format("{{\"cluster\":{}}}\n", done.cluster)});
+                             });
+}
+
+template <job_source Source>
+void list_jobs(conversation& talk) {
+  auto query = read_job_query(talk.request().query, Source);
+  talk.ask<jobs_found>(names::server, std::move(query.search),
+                       [shown = query.shown](conversation& resumed, jobs_found& page) {
+                         const lane where = lane_for(page.jobs.size());
+                         resumed.then(where, [shown, page = std::move(page)](conversation& self) {
+                           self.reply(page_reply(page, shown));
+                         });
+                       });
+}
+
+/// The queue first: a job that leaves it meanwhile is then found in history.
+void look_for_job(conversation& talk, const job_query& query) {
+  talk.ask<jobs_found>(names::server, query.search, [query](conversation& resumed, const jobs_found& page) {
+    if (!page.jobs.empty()) return resumed.reply(job_reply(*page.jobs.front(), query.shown));
+    if (!page.next && query.search.source == job_source::history) {
+      return resumed.reply(net::error_response(404, "there is no job " + id_in_path(resumed.request().path)));
+    }
+    job_query further = query;
+    further.search.after = page.next;
+    if (!page.next) further.search.source = job_source::history;
+    look_for_job(resumed, further);
+  });
+}
+
+void get_job(conversation& talk) {
+  const id_pattern id = parse_id(id_in_path(talk.request().path));
+  if (!id.proc)
+    throw input_error(
+        fmt::format("name one job, as in {0}.0, or list the cluster with /v1/jobs?ids={0}", id.cluster));
+  auto query = read_job_query(talk.request().query, job_source::queue);
+  query.search.ids = {id};
+  query.search.limit = 1;
+  look_for_job(talk, query);
+}
+
+void get_totals(conversation& talk) {
+  talk.ask<queue_summary>(
+      names::server, summarize_queue{talk.by()},
+      [](conversation& resumed, const queue_summary& summary) { resumed.reply(totals_reply(summary)); });
+}
+
+void post_actions(conversation& talk) {
+  change_jobs change = read_change(talk.request().body);
+  change.by = talk.by();
+  talk.ask<jobs_changed>(
+      names::server, std::move(change),
+      [](conversation& resumed, const jobs_changed& done) { resumed.reply(changes_reply(done)); });
+}
+
+template <job_action Action>
+void change_one(conversation& talk) {
+  const std::string id = id_in_path(talk.request().path);
+  change_jobs change = read_short_change(Action, id, talk.request().body);
+  change.by = talk.by();
+  talk.ask<jobs_changed>(
+      names::server, std::move(change),
+      [id](conversation& resumed, const jobs_changed& done) { resumed.reply(short_change_reply(done, id)); });
+}
+
+void list_machines(conversation& talk) {
+  const auto query = read_machine_query(talk.request().query);
+  talk.ask<ads_found>(names::collector, query.search, [query](conversation& resumed, ads_found& found) {
+    const lane where = lane_for(found.ads.size());
+    resumed.then(where, [query, found = std::move(found)](conversation& self) {
+      self.reply(machines_reply(found, query));
+    });
+  });
+}
+
+void get_node(conversation& talk) {
+  talk.ask<queue_summary>(
+      names::server, summarize_queue{talk.by()}, [](conversation& resumed, const queue_summary& summary) {
+        const backstage& stage = *resumed.stage();
+        const node_facts facts = stage.facts();
+        resumed.reply({200, fmt::format(R"({{"name":{},"address":{},"version":{},"pid":{},"personal":{},)"
+                                        R"("gateway_port":{},"user":{},"seq":{}}})"
+                                        "\n",
+                                        json_string(facts.name), json_string(facts.address),
+                                        json_string(version()), ::getpid(), stage.configured().personal(),
+                                        stage.port(), json_string(resumed.by().user), summary.newest_seq)});
+      });
+}
+
+void post_stop(conversation& talk) {
+  if (!talk.by().admin) return talk.reply(net::error_response(403, "only an admin may stop the node"));
+  require_empty_body(talk);
+  talk.reply({202, "{}\n"}, [stage = talk.stage(), user = talk.by().user] {
+    stage->tell_actor(stop_node{"asked by " + user});
+  });
+}
+
+void post_token(conversation& talk) {
+  // Otherwise a stolen token could renew itself for ever.
+  if (!talk.call().from.uid)
+    return talk.reply(net::error_response(403, "tokens are issued on the Unix socket only"));
+  const auto expires = std::chrono::system_clock::now() + read_token_lifetime(talk.request().body);
+  talk.reply({201, fmt::format(R"({{"token":"{}","expires":{},"url":"http://127.0.0.1:{}"}})"
+                               "\n",
+                               talk.stage()->rules().tokens().issue(talk.by().user, expires),
+                               std::chrono::system_clock::to_time_t(expires), talk.stage()->port())});
+}
+
+struct route {
+  std::string_view method;
+  /// With `*` for a job's id.
+  std::string_view path;
+  void (*follow)(conversation&);
+  key_list parameters;
+};
+
+const key_list listing_parameters{"ids", "owners", "constraint", "projection", "limit", "after"};
+
+const route all_routes[] = {
+    {"POST", "/v1/jobs", submit_request},
+    {"POST", "/v1/clusters", post_cluster},
+    {"GET", "/v1/jobs", list_jobs<job_source::queue>, listing_parameters},
+    {"GET", "/v1/history", list_jobs<job_source::history>, listing_parameters},
+    {"GET", "/v1/jobs/*", get_job, {"projection"}},
+    {"GET", "/v1/totals", get_totals},
+    {"POST", "/v1/jobs/actions", post_actions},
+    {"POST", "/v1/jobs/*/hold", change_one<job_action::hold>},
+    {"POST", "/v1/jobs/*/release", change_one<job_action::release>},
+    {"DELETE", "/v1/jobs/*", change_one<job_action::remove>},
+    {"PATCH", "/v1/jobs/*", change_one<job_action::edit>},
+    {"GET", "/v1/machines", list_machines, {"constraint", "projection", "type"}},
+    {"GET", "/v1/node", get_node},
+    {"POST", "/v1/node/stop", post_stop},
+    {"POST", "/v1/tokens", post_token},
+    {"GET", "/v1/events", follow_feed, {"after"}},
+};
+
+}  // namespace
+
+void follow_route(conversation& talk) {
+  const net::request& request = talk.request();
+  std::string pattern = request.path;
+  if (const auto id = id_in_path(pattern); !id.empty()) pattern.replace(jobs_prefix.size(), id.size(), "*");
+
+  std::vector<std::string_view> methods;
+  for (const route& each : all_routes) {
+    if (each.path != pattern) continue;
+    methods.push_back(each.method);
+    if (each.method != request.method) continue;
+    for (const auto& [name, value] : request.query) require_known(name, each.parameters, "parameter");
+    return each.follow(talk);
+  }
+  if (methods.empty())
+    return talk.reply(net::error_response(404, fmt::format("there is no route {:.200}", request.path)));
+  const auto allowed = fmt::to_string(fmt::join(methods, ", "));
+  auto refused = net::error_response(405, "this route takes " + allowed);
+  refused.headers["Allow"] = allowed;
+  talk.reply(std::move(refused));
+}
+
+}  // namespace troupe::actors::gateway

@@ -1,0 +1,118 @@
+#include "actors/gateway/service.hpp"
+
+#include <mutex>
+
+#include "actors/gateway/gateway_actor.hpp"
+#include "actors/gateway/routes.hpp"
+#include "runtime/system/worker_pool.hpp"
+
+namespace troupe::actors::gateway {
+
+/// Shared with the requests under way, some of which end after the service.
+class service::state : public backstage, public std::enable_shared_from_this<state> {
+public:
+  explicit state(const config::settings& configured)
+      : configured_(configured),
+        server_(std::in_place,
+                net::server_options{
+                    .socket = std::filesystem::path(configured.string("LOCAL_DIR")) / "gateway.sock",
+                    .port = static_cast<std::uint16_t>(configured.integer("GATEWAY_PORT", 0, 65535))}),
+        port_(server_->port()),
+        rules_(configured) {}
+
+  void attach(mailbox actor, const node_facts& facts) {
+    if (replace_actor(std::move(actor), facts)) return;
+    server_->start(
+        {.admit = [this](const net::request& head,
+                         const net::peer& from) { return rules_.admit(head, from); },
+         .handle =
+             [this](net::call call) {
+               std::make_shared<conversation>(shared_from_this(), std::move(call))->begin(follow_route);
+             }});
+  }
+
+  /// The workers go first, so that their last answers still find the transport.
+  void shut_down() {
+    replace_actor([](const message&) {}, facts());
+    bulk_.finish();
+    quick_.finish();
+    server_.reset();
+  }
+
+  duration quiet_for() const {
+    const std::scoped_lock lock(mutex_);
+    return busy_ > 0 ? duration::zero() : std::chrono::steady_clock::now() - last_busy_;
+  }
+
+  void run(lane where, std::function<void()> task) override {
+    (where == lane::bulk ? bulk_ : quick_).post(std::move(task));
+  }
+
+  void tell_actor(message content) override {
+    std::unique_lock lock(mutex_);
+    const mailbox actor = actor_;
+    lock.unlock();  // Dropping a message answers its request, which comes back here.
+    actor(std::move(content));
+  }
+
+  std::shared_ptr<void> stay_busy() override {
+    count_busy(+1);
+    return {nullptr, [self = shared_from_this()](void*) { self->count_busy(-1); }};
+  }
+
+  const config::settings& configured() const override { return configured_; }
+  const access& rules() const override { return rules_; }
+  std::uint16_t port() const override { return port_; }
+
+  node_facts facts() const override {
+    const std::scoped_lock lock(mutex_);
+    return facts_;
+  }
+
+private:
+  /// Returns the one before, to be dropped outside the lock.
+  mailbox replace_actor(mailbox actor, const node_facts& facts) {
+    const std::scoped_lock lock(mutex_);
+    facts_ = facts;
+    return std::exchange(actor_, std::move(actor));
+  }
+
+  void count_busy(int change) {
+    const std::scoped_lock lock(mutex_);
+    busy_ += change;
+    last_busy_ = std::chrono::steady_clock::now();
+  }
+
+  config::settings configured_;
+  /// Before the token key: of two nodes that start together, only the one that has the socket creates it.
+  std::optional<net::server> server_;
+  std::uint16_t port_;
+  access rules_;
+  worker_pool quick_{2};
+  worker_pool bulk_{2};
+
+  mutable std::mutex mutex_;
+  mailbox actor_;
+  node_facts facts_;
+  int busy_ = 0;
+  time_point last_busy_ = std::chrono::steady_clock::now();
+};
+
+service::service(const config::settings& configured) : state_(std::make_shared<state>(configured)) {}
+
+service::~service() {
+  state_->shut_down();
+}
+
+std::uint16_t service::port() const {
+  return state_->port();
+}
+
+std::unique_ptr<actor> service::make_actor(node_facts facts) {
+  return std::make_unique<gateway_actor>(gateway_actor::hooks{
+      .started = [shared = state_,
+                  facts = std::move(facts)](mailbox own) { shared->attach(std::move(own), facts); },
+      .quiet_for = [shared = state_] { return shared->quiet_for(); }});
+}
+
+}  // namespace troupe::actors::gateway

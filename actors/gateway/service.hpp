@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "actors/protocol/actor.hpp"
+#include "runtime/config/settings.hpp"
+
+namespace troupe::actors::gateway {
+
+/// What `GET /v1/node` tells.
+struct node_facts {
+  std::string name;
+  /// "<ip:port>"
+  std::string address;
+};
+
+/// The gateway's sockets and threads, which outlive its actor. docs/api.md describes what it serves.
+class service {
+public:
+  /// Binds $(LOCAL_DIR)/gateway.sock and GATEWAY_PORT, and loads or creates $(LOCAL_DIR)/token.key. It
+  /// blocks, starts threads and may throw.
+  explicit service(const config::settings& configured);
+  ~service();
+
+  std::uint16_t port() const;
+
+  /// Clients are accepted once the first actor has started. While there is none, they get 503.
+  std::unique_ptr<actor> make_actor(node_facts facts);
+
+private:
+  class state;
+  std::shared_ptr<state> state_;
+};
+
+}  // namespace troupe::actors::gateway
