@@ -19,7 +19,7 @@ std::string to_long(const ad& shown);
 /// The new form on one line: `[ a = 1; b = 2 ]`.
 std::string to_string(const ad& shown);
 
-/// The new form as `condor_q -long:new` prints it, an attribute to a line, with a last newline.
+/// The same and a newline, as `condor_q -long:new` prints each ad.
 void append_new(std::string& out, const ad& shown);
 
 /// `condor_q -xml` prints the header, each ad and the footer.

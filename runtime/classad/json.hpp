@@ -19,7 +19,7 @@ enum class json_layout : std::uint8_t {
 
 /// Includes inherited attributes.
 void append_json(std::string& out, const ad& shown, json_layout layout = json_layout::compact);
-/// Only those of `projection` that the ad has. No name may be there twice.
+/// Only those of `projection` that the ad has.
 void append_json(std::string& out, const ad& shown, std::span<const name> projection,
                  json_layout layout = json_layout::compact);
 std::string to_json(const ad& shown, json_layout layout = json_layout::compact);
