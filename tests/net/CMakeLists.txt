@@ -1,0 +1,1 @@
+troupe_test(net LINKS troupe_net)
