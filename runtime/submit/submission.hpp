@@ -18,7 +18,7 @@ struct submission {
   /// The whole of the first job.
   classad::ad cluster_ad;
   /// How each job differs from `cluster_ad`, in ProcId order; `undefined` hides an attribute that a job
-  /// lacks. These ads have no parent. There is at least one.
+  /// lacks. These ads have no parent. Only a submit file can queue no job, and that gets a warning.
   std::vector<classad::ad> jobs;
   /// What `reserve_cluster` gave, if it was called.
   std::optional<std::int64_t> cluster;

@@ -1,0 +1,1 @@
+troupe_library(submit LINKS troupe_config troupe_classad troupe_system)

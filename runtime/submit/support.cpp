@@ -1,0 +1,233 @@
+#include "runtime/submit/support.hpp"
+
+#include <fmt/format.h>
+
+#include <unordered_map>
+
+#include "runtime/submit/file_lists.hpp"
+#include "runtime/submit/universe.hpp"
+#include "runtime/system/error.hpp"
+
+namespace troupe::submit {
+
+namespace {
+
+/// Which values of an attribute ask for its feature. `undefined` never does.
+enum class asks : std::uint8_t {
+  /// Any but false, zero and the empty string.
+  if_set,
+  always,
+  if_false,
+};
+
+struct feature {
+  const char* attribute;
+  /// What sets the attribute.
+  std::string_view command;
+  /// What Troupe lacks; or for a warning, what happens instead.
+  std::string_view remark;
+  asks when = asks::if_set;
+};
+
+constexpr std::string_view containers = "containers";
+constexpr std::string_view checkpoints = "checkpoints";
+constexpr std::string_view credentials = "credentials";
+constexpr std::string_view timed_starts = "timed starts";
+
+constexpr feature missing_features[] = {
+    {"DockerImage", "docker_image", containers},
+    {"ContainerImage", "container_image", containers},
+    {"WantDocker", "universe = docker", containers},
+    {"WantContainer", "universe = container", containers},
+    {"SingularityImage", "+SingularityImage", containers},
+    {"ApptainerImage", "+ApptainerImage", containers},
+    {"SingularityJob", "+SingularityJob", containers},
+    {"WantOS", "+WantOS", containers},
+    {"REQUIRED_OS", "+REQUIRED_OS", containers},
+    {"SuccessCheckpointExitCode", "checkpoint_exit_code", checkpoints, asks::always},
+    {"CheckpointExitCode", "+CheckpointExitCode", checkpoints, asks::always},
+    {"SuccessCheckpointExitBySignal", "+SuccessCheckpointExitBySignal", checkpoints},
+    {"WantFTOnCheckpoint", "checkpoint_exit_code", checkpoints},
+    {"WantCheckpointSignal", "+WantCheckpointSignal", checkpoints},
+    {"TransferCheckpoint", "transfer_checkpoint_files", checkpoints},
+    {"CheckpointDestination", "checkpoint_destination", checkpoints},
+    {"InteractiveJob", "+InteractiveJob", "interactive jobs"},
+    {"x509userproxy", "x509userproxy", credentials},
+    {"ScitokensFile", "use_scitokens", credentials},
+    {"OAuthServicesNeeded", "use_oauth_services", credentials},
+    {"SendCredential", "+SendCredential", credentials},
+    {"DockerSendCredentials", "docker_send_credentials", credentials},
+    {"EC2AccessKeyId", "aws_access_key_id_file", credentials},
+    {"EC2SecretAccessKey", "aws_secret_access_key_file", credentials},
+    {"CronMinute", "cron_minute", timed_starts, asks::always},
+    {"CronHour", "cron_hour", timed_starts, asks::always},
+    {"CronDayOfMonth", "cron_day_of_month", timed_starts, asks::always},
+    {"CronMonth", "cron_month", timed_starts, asks::always},
+    {"CronDayOfWeek", "cron_day_of_week", timed_starts, asks::always},
+    {"DeferralTime", "deferral_time", timed_starts, asks::always},
+    {"WantParallelScheduling", "+WantParallelScheduling", "jobs that span machines"},
+    {"OutputDestination", "output_destination", "a destination for all outputs"},
+    {"OutputDirectory", "output_directory", "a destination for all outputs"},
+    {"TransferPlugins", "transfer_plugins", "transfer plugins"},
+    {"CommonInputFiles", "transfer_common_input", "inputs that jobs share"},
+    {"PublicInputFiles", "public_input_files", "inputs through a web cache"},
+    {"EncryptExecuteDirectory", "encrypt_execute_directory", "encrypted sandboxes"},
+    {"MountUnderScratch", "mount_under_scratch", "private mounts"},
+    {"WantJobNetworking", "want_job_networking", "cutting a job off from the network", asks::if_false},
+    {"PrimaryUnixGroup", "primary_unix_group", "choosing a job's group"},
+    {"WantIOProxy", "want_io_proxy", "Chirp"},
+    {"ToolDaemonCmd", "tool_daemon_cmd", "tool daemons"},
+    {"SuspendJobAtExec", "suspend_job_at_exec", "tool daemons"},
+    {"PreCmd", "+PreCmd", "commands around a job"},
+    {"PostCmd", "+PostCmd", "commands around a job"},
+    {"IsNoopJob", "noop_job", "jobs that end without running"},
+    {"SkipIfDataflow", "skip_if_dataflow", "jobs that end without running"},
+    {"StackSize", "stack_size", "setting the size of a job's stack"},
+};
+
+constexpr std::string_view no_mail = "Troupe sends no mail";
+constexpr std::string_view all_at_once = "every job enters the queue at once";
+constexpr std::string_view no_limit = "the limit is not enforced";
+constexpr std::string_view no_encryption = "files never leave this machine";
+constexpr std::string_view no_extra_attributes = "events carry no extra attributes";
+constexpr std::string_view never_evicted = "a job is not evicted for using more than it requested";
+
+constexpr feature idle_features[] = {
+    {"JobNotification", "notification", no_mail},
+    {"EmailAttributes", "email_attributes", no_mail},
+    {"UserLogUseXML", "log_xml", "the log is in the classic text form"},
+    {"JobMaterializeMaxIdle", "max_idle", all_at_once},
+    {"JobMaterializeLimit", "max_materialize", all_at_once},
+    {"NextJobStartDelay", "next_job_start_delay", "jobs start as soon as they can"},
+    {"ConcurrencyLimits", "concurrency_limits", no_limit},
+    {"MaxTransferInputMB", "max_transfer_input_mb", no_limit},
+    {"MaxTransferOutputMB", "max_transfer_output_mb", no_limit},
+    {"CoreSize", "coresize", no_limit, asks::always},
+    {"RetryRequestMemory", "retry_request_memory", never_evicted},
+    {"RetryRequestDisk", "retry_request_disk", never_evicted},
+    {"MaxRequestMemory", "retry_request_memory_max", never_evicted},
+    {"NextRequestMemory", "retry_request_memory_increase", never_evicted},
+    {"TransformOnEvict", "on_evict_checks", "an evicted job stays as it was"},
+    {"EncryptInputFiles", "encrypt_input_files", no_encryption},
+    {"EncryptOutputFiles", "encrypt_output_files", no_encryption},
+    {"JobAdInformationAttrs", "job_ad_information_attrs", no_extra_attributes},
+    {"UserLogExecuteEventAttrs", "ulog_execute_attrs", no_extra_attributes},
+    {"SubmitEventNotesAttrs", "submit_event_notes_attrs", no_extra_attributes},
+    {"JobMachineAttrs", "job_machine_attrs", "a job's ad keeps no attributes of its machines"},
+    {"LastMatchListLength", "match_list_length", "a job's ad keeps no list of its machines"},
+    {"ManifestDesired", "manifest", "no manifest is written"},
+    {"ManifestDir", "manifest_dir", "no manifest is written"},
+    {"JobStarterLog", "starter_log", "there is no starter"},
+    {"JobStarterDebug", "starter_debug", "there is no starter"},
+    {"JobSetName", "jobset", "there are no job sets"},
+    {"StreamIn", "stream_input", "the input is read when the job starts"},
+    {"RunAsOwner", "run_as_owner", "the node decides which account runs a job", asks::if_false},
+};
+
+class feature_index {
+public:
+  explicit feature_index(std::span<const feature> features) {
+    for (const feature& each : features) by_attribute_.emplace(each.attribute, &each);
+  }
+
+  /// The feature that `given` asks for, if any.
+  const feature* asked_by(const classad::attribute& given) const {
+    const auto found = by_attribute_.find(given.name);
+    if (found == by_attribute_.end()) return nullptr;
+    // An expression may come to any value later.
+    const classad::value* literal = given.expr.literal();
+    return literal == nullptr || is_request(*literal, found->second->when) ? found->second : nullptr;
+  }
+
+private:
+  static bool is_request(const classad::value& given, asks when) {
+    if (given.is_undefined() || given == classad::value("")) return false;
+    return when == asks::always || given.as_bool().value_or(true) == (when == asks::if_set);
+  }
+
+  std::unordered_map<classad::name, const feature*> by_attribute_;
+};
+
+std::string lack(std::string_view request, std::string_view what) {
+  return fmt::format("the job uses {}, and Troupe does not support {} yet", request, what);
+}
+
+std::optional<std::string> lack_of_url(std::string_view command, std::string_view path) {
+  const std::string_view scheme = url_scheme(path);
+  if (scheme.empty()) return std::nullopt;
+  return lack(fmt::format("a URL in {}", command), fmt::format("{}:// transfers", scheme));
+}
+
+std::optional<std::string> lack_in_paths(const classad::ad& job, const classad::name& attribute) {
+  static const classad::name remaps{"TransferOutputRemaps"};
+  static const std::unordered_map<classad::name, std::string_view> commands{
+      {"Cmd", "executable"},
+      {"In", "input"},
+      {"Out", "output"},
+      {"Err", "error"},
+      {"TransferInput", "transfer_input_files"},
+      {"TransferOutput", "transfer_output_files"},
+      {remaps, "transfer_output_remaps"}};
+  const auto command = commands.find(attribute);
+  if (command == commands.end()) return std::nullopt;
+  const classad::value given = job.evaluate(attribute);
+  if (given.text().find("://") == std::string_view::npos) return std::nullopt;
+  std::vector<std::string> paths;
+  if (attribute == remaps) {
+    try {
+      for (output_remap& each : parse_remaps(given.text())) paths.push_back(std::move(each.path));
+    } catch (const input_error& error) {
+      return error.what();
+    }
+  } else {
+    paths = parse_file_list(given.text());
+  }
+  for (const std::string& path : paths) {
+    if (auto message = lack_of_url(command->second, path)) return message;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> lack_of_universe(const classad::expr& given) {
+  const auto number = given.literal() != nullptr ? given.literal()->as_integer() : std::nullopt;
+  if (!number) return "JobUniverse must be a number";
+  const auto asked = universe_numbered(*number);
+  if (asked == universe::vanilla || asked == universe::local || asked == universe::scheduler)
+    return std::nullopt;
+  return fmt::format("the job uses the {} universe, and Troupe runs only vanilla, local and scheduler jobs",
+                     asked ? std::string(name_of(*asked)) : fmt::format("unknown ({})", *number));
+}
+
+}  // namespace
+
+std::optional<std::string> unsupported(const classad::ad& job) {
+  static const classad::name job_universe{"JobUniverse"};
+  static const feature_index missing(missing_features);
+  if (const classad::expr* given = job.find_own(job_universe)) {
+    if (auto message = lack_of_universe(*given)) return message;
+  }
+  // The table's order decides, so that a job gets the same message in every process.
+  const feature* first = nullptr;
+  for (const classad::attribute& given : job) {
+    const feature* asked = missing.asked_by(given);
+    if (asked != nullptr && (first == nullptr || asked < first)) first = asked;
+  }
+  if (first != nullptr) return lack(first->command, first->remark);
+  for (const classad::attribute& given : job) {
+    if (auto message = lack_in_paths(job, given.name)) return message;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> without_effect(const classad::ad& job) {
+  static const feature_index idle(idle_features);
+  std::vector<std::string> warnings;
+  for (const classad::attribute& given : job) {
+    if (const feature* asked = idle.asked_by(given)) {
+      warnings.push_back(fmt::format("{} has no effect: {}", asked->command, asked->remark));
+    }
+  }
+  return warnings;
+}
+
+}  // namespace troupe::submit
