@@ -5,11 +5,13 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "runtime/config/lines.hpp"
+#include "runtime/system/text.hpp"
 
 namespace troupe::classad {
 class expr;
@@ -26,6 +28,8 @@ struct definition {
   std::string from_template;
 };
 
+using name_set = std::set<std::string, iless>;
+
 struct knob_store;
 
 /// A loaded configuration. It never changes, is cheap to copy, and any thread may read it.
@@ -38,7 +42,7 @@ public:
   /// `_CONDOR_X` variables. With no file at all, the result is `personal()`.
   static settings load(std::string_view subsystem = "TOOL", std::string_view local_name = "");
 
-  /// The same, from the given root file.
+  /// The same, from the given root file, or from a folder laid out as /etc/troupe is.
   static settings load_file(const std::filesystem::path& root, std::string_view subsystem = "TOOL",
                             std::string_view local_name = "");
 
@@ -61,12 +65,16 @@ public:
   /// The items between commas and blanks.
   std::vector<std::string> list(std::string_view knob) const;
 
-  /// These evaluate ClassAd expressions, such as `4 * 1024`. An undefined knob is an error.
+  /// These evaluate ClassAd expressions, such as `4 * 1024`. An empty knob has its default; without one it is
+  /// an error.
   bool boolean(std::string_view knob) const;
   std::int64_t integer(std::string_view knob, std::int64_t lowest = std::numeric_limits<std::int64_t>::min(),
                        std::int64_t highest = std::numeric_limits<std::int64_t>::max()) const;
   double real(std::string_view knob, double lowest = std::numeric_limits<double>::lowest(),
               double highest = std::numeric_limits<double>::max()) const;
+
+  /// A size, which may have a unit, as in `10 Mb`.
+  std::int64_t bytes(std::string_view knob) const;
 
   /// The parsed value, or nothing if undefined.
   std::optional<classad::expr> expression(std::string_view knob) const;
@@ -83,6 +91,9 @@ public:
   /// What the files and the environment set, by name.
   std::vector<definition> definitions() const;
 
+  /// The macros that a value, a condition or an `include` refers to.
+  name_set referenced_names() const;
+
   /// The files that were read, in order.
   const std::vector<std::string>& files() const;
 
@@ -90,7 +101,11 @@ public:
   const std::vector<std::string>& warnings() const;
 
 private:
+  class loader;
+
   settings(std::shared_ptr<const knob_store> store, std::string_view subsystem, std::string_view local_name);
+
+  std::string required(std::string_view name) const;
 
   std::shared_ptr<const knob_store> store_;
   std::string subsystem_;

@@ -1,0 +1,162 @@
+#include "runtime/config/audit.hpp"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "runtime/config/knobs.hpp"
+#include "runtime/config/syntax.hpp"
+#include "runtime/system/error.hpp"
+
+namespace troupe::config {
+
+namespace {
+
+// The lists hold shell patterns, which match in any letter case.
+
+/// Without these, someone would have access who should not.
+constexpr std::string_view access_knobs =
+    "DENY_* HOSTDENY_* CERTIFICATE_MAPFILE PROTECTED_JOB_ATTRS IMMUTABLE_JOB_ATTRS SECURE_JOB_ATTRS "
+    "SYSTEM_*_JOB_ATTRS SUBMIT_REQUIREMENT_* SLOT*_USER STARTER_ALLOW_RUNAS_OWNER "
+    "ALLOW_SUBMIT_FROM_KNOWN_USERS_ONLY "
+    "LIMIT_DIRECTORY_ACCESS START_LOCAL_UNIVERSE START_SCHEDULER_UNIVERSE SLOT*_START";
+
+/// Without these, a job would run differently or end differently.
+constexpr std::string_view result_knobs =
+    "USER_JOB_WRAPPER JOB_TRANSFORM_* STARTER_JOB_ENVIRONMENT JOB_INHERITS_STARTER_ENVIRONMENT "
+    "SYSTEM_PERIODIC_* SYSTEM_ON_VACATE_* WANT_HOLD APPEND_REQ* SUBMIT_EXPRS STARTD_EXPRS DEFAULT_UNIVERSE "
+    "SINGULARITY_JOB SINGULARITY_IMAGE_EXPR NAMED_CHROOT MOUNT_UNDER_SCRATCH ENCRYPT_EXECUTE_DIRECTORY "
+    "*_HOOK_PREPARE_JOB* *_JOB_HOOK_KEYWORD MAX_TRANSFER_*_MB";
+
+/// HTCondor's families of knobs. A name in one of them is no helper, even if another macro refers to it.
+constexpr std::string_view condor_knobs =
+    "ALLOW_* HOSTALLOW_* SEC_* MASTER_* COLLECTOR_* NEGOTIATOR_* SCHEDD_* SHADOW_* STARTD_* STARTER_* "
+    "DAGMAN_* "
+    "GROUP_* PREEMPT PREEMPTION_* SUSPEND CONTINUE KILL WANT_* IS_OWNER MaxJobRetirementTime NUM_SLOTS* "
+    "SLOT_TYPE_* MACHINE_RESOURCE_* MAX_JOBS_* FLOCK_* CCB_* CGROUP_* CONCURRENCY_* HISTORY EVENT_LOG* "
+    "PRIVATE_NETWORK_* DEFAULT_DOMAIN_NAME NETWORK_HOSTNAME CONDOR_IDS";
+
+/// A job's environment holds these as _CONDOR_X, and a job may start a node.
+constexpr std::string_view job_variables =
+    "SCRATCH_DIR JOB_AD MACHINE_AD JOB_IWD JOB_PIDS SLOT* ANCESTOR_* BIN";
+
+/// Values that ask for what Troupe does anyway.
+constexpr std::pair<std::string_view, std::string_view> satisfied_knobs[] = {
+    {"false",
+     "PREEMPT SUSPEND KILL WANT_SUSPEND WANT_HOLD IS_OWNER PREEMPTION_REQUIREMENTS RUNBENCHMARKS "
+     "NEGOTIATOR_CONSIDER_PREEMPTION SYSTEM_PERIODIC_* SINGULARITY_JOB ENCRYPT_EXECUTE_DIRECTORY "
+     "JOB_INHERITS_STARTER_ENVIRONMENT ALLOW_SUBMIT_FROM_KNOWN_USERS_ONLY"},
+    {"true",
+     "CONTINUE WANT_VACATE SLOT_TYPE_1_PARTITIONABLE STARTER_ALLOW_RUNAS_OWNER START_LOCAL_UNIVERSE "
+     "START_SCHEDULER_UNIVERSE"},
+    {"0", "RUNBENCHMARKS"},
+    {"1", "NUM_SLOTS NUM_SLOTS_TYPE_1"},
+    {"-1", "MAX_TRANSFER_*_MB"},
+    {"100%", "SLOT_TYPE_1"},
+    {"2147483647", "MaxJobRetirementTime"},
+    {"vanilla", "DEFAULT_UNIVERSE"},
+    {"*", "ALLOW_READ* ALLOW_WRITE*"},
+};
+
+bool matches_pattern(std::string_view pattern, std::string_view text) {
+  return ::fnmatch(std::string(pattern).c_str(), std::string(text).c_str(), FNM_CASEFOLD) == 0;
+}
+
+bool is_among(std::string_view name, std::string_view patterns) {
+  return std::ranges::any_of(split_list(patterns),
+                             [&](const auto& each) { return matches_pattern(each, name); });
+}
+
+/// Whether an entry of an ALLOW list, which is `HOST`, `USER@DOMAIN` or `USER@DOMAIN/HOST`, admits every
+/// account on this machine. Those are all who can reach a node today.
+bool admits_local_users(std::string_view entry, const settings& configured) {
+  if (entry.starts_with("127.0.0.0/")) return true;
+  auto [user, host] = cut_at(entry, '/');
+  if (!host && user.find('@') == std::string_view::npos) host = std::exchange(user, "*");
+  const auto [account, domain] = cut_at(user, '@');
+  if (account != "*" || !matches_pattern(domain.value_or("*"), configured.string("UID_DOMAIN"))) return false;
+  return std::ranges::any_of(
+      split_list(configured.expand("127.0.0.1 localhost $(HOSTNAME) $(FULL_HOSTNAME)")),
+      [host = host](const auto& own) { return matches_pattern(host.value_or("*"), own); });
+}
+
+bool restricts_access(std::string_view name, std::string_view value, const settings& configured) {
+  const auto items = split_list(value);
+  if (is_among(name, "ALLOW_READ* ALLOW_WRITE* HOSTALLOW_READ* HOSTALLOW_WRITE*")) {
+    return std::ranges::none_of(items,
+                                [&](const auto& entry) { return admits_local_users(entry, configured); });
+  }
+  // Troupe knows a local user by their account, as the FS method does. A list that extends HTCondor's
+  // default, which has FS, starts with a comma here.
+  if (is_among(name, "SEC_DEFAULT_AUTHENTICATION_METHODS SEC_READ_AUTH*_METHODS SEC_WRITE_AUTH*_METHODS")) {
+    const auto is_local = [](const auto& method) { return is_among(method, "FS CLAIMTOBE"); };
+    return !value.starts_with(',') && std::ranges::none_of(items, is_local);
+  }
+  return is_among(name, access_knobs);
+}
+
+bool is_satisfied(std::string_view name, std::string_view value) {
+  return value.empty() || std::ranges::any_of(satisfied_knobs, [&](const auto& row) {
+           return iequals(row.first, value) && is_among(name, row.second);
+         });
+}
+
+name_set advertised_names(const settings& configured) {
+  name_set names;
+  for (const char* subsystem : {"STARTD", "SUBMIT"}) {
+    for (const auto& name : configured.for_subsystem(subsystem).list(fmt::format("{}_ATTRS", subsystem))) {
+      names.insert(name.substr(name.starts_with('+') ? 1 : 0));
+    }
+  }
+  return names;
+}
+
+std::string warning_for(std::string_view name) {
+  if (is_among(name, condor_knobs)) return "has no effect in Troupe";
+  std::vector<std::string_view> known;
+  for (const knob& each : knobs()) known.push_back(each.name);
+  const auto nearest = nearest_name(name, known);
+  return fmt::format("has no effect in Troupe, and no macro refers to it{}",
+                     nearest ? fmt::format(". Did you mean {}?", *nearest) : "");
+}
+
+std::string value_for_audit(const definition& set, const settings& configured) {
+  try {
+    return std::string(trim(configured.expand(set.value)));
+  } catch (const input_error&) {
+    return set.value;
+  }
+}
+
+}  // namespace
+
+audit_report audit(const settings& configured) {
+  const name_set referenced = configured.referenced_names();
+  const name_set advertised = advertised_names(configured);
+  audit_report report;
+  for (const definition& set : configured.definitions()) {
+    const std::string name = set.name.substr(set.name.rfind('.') + 1);
+    if (find_knob(name) || advertised.contains(name)) continue;
+    if (set.where.line == 0 && is_among(name, job_variables)) continue;
+    const std::string value = value_for_audit(set, configured);
+    if (is_satisfied(name, value)) continue;
+
+    const auto entry = [&](std::string_view finding) {
+      const auto origin = set.from_template.empty() ? "" : fmt::format(" (from use {})", set.from_template);
+      return unsupported_knob{set.name, set.where,
+                              fmt::format("{}: {}{} {}", to_string(set.where), set.name, origin, finding)};
+    };
+    if (restricts_access(name, value, configured)) {
+      report.refused.push_back(entry("is not supported, and ignoring it would change who has access"));
+    } else if (is_among(name, result_knobs)) {
+      report.refused.push_back(entry("is not supported, and ignoring it would change the results of jobs"));
+    } else if (is_among(name, condor_knobs) ||
+               !(referenced.contains(name) || referenced.contains(set.name))) {
+      report.ignored.push_back(entry(warning_for(name)));
+    }
+  }
+  return report;
+}
+
+}  // namespace troupe::config
