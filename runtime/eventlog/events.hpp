@@ -7,15 +7,12 @@
 #include <variant>
 #include <vector>
 
+#include "runtime/system/job_id.hpp"
+
 // The events of HTCondor's classic job event log.
 namespace troupe::eventlog {
 
-struct job_id {
-  std::int64_t cluster = 0;
-  std::int64_t proc = 0;
-
-  auto operator<=>(const job_id&) const = default;
-};
+using troupe::job_id;
 
 struct cpu_time {
   std::int64_t user_seconds = 0;
@@ -117,5 +114,17 @@ using event = std::variant<submitted, executing, evicted, terminated, image_size
 /// Appends one whole event, through its closing "...\n", with `when` in the local time zone. No text in
 /// `what` can end the event or start another. Any thread may call it.
 void append_event(std::string& log, job_id job, std::time_t when, const event& what);
+
+struct time_style {
+  bool utc = false;
+  /// Otherwise the old form, `01/31 12:00:00`.
+  bool iso_date = true;
+};
+
+/// Appends how every event begins: `005 (012.000.000) 2026-01-31 12:00:00 `.
+void append_header(std::string& log, int code, job_id job, std::time_t when, time_style style = {});
+
+/// `2026-01-31T12:00:00`, with a `Z` in UTC.
+std::string iso_time(std::time_t when, bool utc);
 
 }  // namespace troupe::eventlog

@@ -21,6 +21,9 @@ struct record {
   std::uint64_t end_offset = 0;
 };
 
+/// The address in a `submitted` or `executing` record.
+std::string_view host_of(const record& found);
+
 /// How a `terminated` record's job ended.
 std::optional<exit_status> exit_status_of(const record& found);
 

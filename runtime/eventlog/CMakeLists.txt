@@ -1,0 +1,1 @@
+troupe_library(eventlog LINKS troupe_system troupe_classad)
