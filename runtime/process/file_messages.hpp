@@ -57,9 +57,7 @@ struct open_inputs {
 };
 
 /// `part` in the reply is the next chunk. After the last chunk or a failure, it is empty and `last`.
-struct read_chunk {
-  MSGPACK_DEFINE_MAP()
-};
+struct read_chunk : no_fields {};
 
 /// Makes this lane the receiver of a stream of outputs.
 struct open_outputs {
@@ -85,7 +83,9 @@ struct write_at {
 
 /// Syncs what this lane wrote with `write_at`.
 struct sync_writes {
-  MSGPACK_DEFINE_MAP()
+  /// The host adds the lane's files, so that a new helper can sync what a dead one wrote.
+  std::vector<std::string> paths;
+  MSGPACK_DEFINE_MAP(paths)
 };
 
 /// New alternatives go at the end: the index is on the wire.

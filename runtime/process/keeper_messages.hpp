@@ -62,7 +62,8 @@ struct stop_job {
   MSGPACK_DEFINE_MAP(signal, grace_ms)
 };
 
-/// Unless renewed within `remaining_ms`, the keeper kills the job. A keeper starts with no lease.
+/// Unless renewed within `remaining_ms`, the keeper kills the job. A keeper starts with no lease. Once one
+/// has run out, jobs fail at the stage `stopped` until the next renewal.
 struct renew_lease {
   std::int64_t remaining_ms = 0;
   MSGPACK_DEFINE_MAP(remaining_ms)
@@ -70,9 +71,7 @@ struct renew_lease {
 
 /// Allows the next `streamed_output`. `job_ended` waits until all has been streamed, unless the lease ran
 /// out.
-struct stream_taken {
-  MSGPACK_DEFINE_MAP()
-};
+struct stream_taken : no_fields {};
 
 /// Opens the stream of outputs, or starts it again from its beginning.
 struct pack_outputs {
@@ -81,14 +80,10 @@ struct pack_outputs {
 };
 
 /// Answered by one `packed_output`; by nothing after the last chunk.
-struct pull_output {
-  MSGPACK_DEFINE_MAP()
-};
+struct pull_output : no_fields {};
 
 /// Removes what the last job left. `run_job` and the keeper's own end do so too.
-struct clear_sandbox {
-  MSGPACK_DEFINE_MAP()
-};
+struct clear_sandbox : no_fields {};
 
 /// New alternatives go at the end: the index is on the wire.
 using keeper_request = std::variant<run_job, feed_input, stop_job, renew_lease, stream_taken, pack_outputs,

@@ -6,11 +6,20 @@
 #include <vector>
 
 // Files cross between a user's folders and a sandbox as one stream of bytes, cut into chunks. Only the two
-// ends, a file helper and a keeper, know what the bytes mean.
+// ends, a file helper and a keeper, know what the bytes mean. Chunks must arrive as they were cut.
 namespace troupe::process {
 
 /// The most bytes in one chunk.
 inline constexpr std::size_t chunk_bytes = std::size_t{256} << 10;
+
+/// A message that is an empty map, which MSGPACK_DEFINE_MAP cannot express.
+struct no_fields {
+  template <class Packer>
+  void msgpack_pack(Packer& out) const {
+    out.pack_map(0);
+  }
+  void msgpack_unpack(const msgpack::object& /*fields*/) {}
+};
 
 /// Why an operation failed. Empty when it did not.
 struct failure {
