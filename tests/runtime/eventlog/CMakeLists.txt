@@ -1,0 +1,1 @@
+troupe_test(eventlog LINKS troupe_eventlog)
