@@ -25,7 +25,7 @@ constexpr std::string_view access_knobs =
 /// Without these, a job would run differently or end differently.
 constexpr std::string_view result_knobs =
     "USER_JOB_WRAPPER JOB_TRANSFORM_* STARTER_JOB_ENVIRONMENT JOB_INHERITS_STARTER_ENVIRONMENT "
-    "SYSTEM_PERIODIC_* SYSTEM_ON_VACATE_* WANT_HOLD APPEND_REQ* SUBMIT_EXPRS STARTD_EXPRS DEFAULT_UNIVERSE "
+    "SYSTEM_PERIODIC_* SYSTEM_ON_VACATE_* WANT_HOLD STARTD_EXPRS "
     "SINGULARITY_JOB SINGULARITY_IMAGE_EXPR NAMED_CHROOT MOUNT_UNDER_SCRATCH ENCRYPT_EXECUTE_DIRECTORY "
     "*_HOOK_PREPARE_JOB* *_JOB_HOOK_KEYWORD MAX_TRANSFER_*_MB";
 
@@ -55,7 +55,6 @@ constexpr std::pair<std::string_view, std::string_view> satisfied_knobs[] = {
     {"-1", "MAX_TRANSFER_*_MB"},
     {"100%", "SLOT_TYPE_1"},
     {"2147483647", "MaxJobRetirementTime"},
-    {"vanilla", "DEFAULT_UNIVERSE"},
     {"*", "ALLOW_READ* ALLOW_WRITE*"},
 };
 
@@ -137,7 +136,7 @@ audit_report audit(const settings& configured) {
   audit_report report;
   for (const definition& set : configured.definitions()) {
     const std::string name = set.name.substr(set.name.rfind('.') + 1);
-    if (find_knob(name) || advertised.contains(name)) continue;
+    if (find_knob(name) || advertised.contains(name) || is_among(name, "SUBMIT_TEMPLATE_*")) continue;
     if (set.where.line == 0 && is_among(name, job_variables)) continue;
     const std::string value = value_for_audit(set, configured);
     if (is_satisfied(name, value)) continue;

@@ -184,8 +184,9 @@ void set_accounting(job_draft& job) {
 void set_custom_attribute(job_draft& job, const macro& defined) {
   const std::string_view name = std::string_view(defined.name).substr(std::string_view("MY.").size());
   const auto given = job.find(job.macros().read(defined.name));
+  if (!defined.value) return;
   if (!classad::is_identifier(name)) {
-    command{defined.value.value_or(""), &defined}.reject(
+    command{*defined.value, &defined}.reject(
         "an attribute's name holds only letters, digits and underscores");
   }
   job.set(name, given ? job.expression(*given) : classad::expr());
