@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "runtime/process/paths.hpp"
 #include "runtime/system/file.hpp"
 
 namespace troupe::process {
@@ -40,14 +41,15 @@ std::string lift_folder(int parent, const std::string& name, int top, std::uint6
   }
 }
 
-std::int64_t blocks_below(int folder, int depth_left) {
+std::int64_t blocks_below(int folder, int depth_left, int& entries_left) {
   std::int64_t blocks = 0;
   for (const auto& name : list_folder(folder)) {
+    if (--entries_left < 0) break;
     struct stat facts {};
     if (::fstatat(folder, name.c_str(), &facts, AT_SYMLINK_NOFOLLOW) != 0) continue;
     blocks += facts.st_blocks;
     if (S_ISDIR(facts.st_mode) && depth_left > 0) {
-      blocks += blocks_below(open_subfolder(folder, name).get(), depth_left - 1);
+      blocks += blocks_below(open_subfolder(folder, name).get(), depth_left - 1, entries_left);
     }
   }
   return blocks;
@@ -96,8 +98,14 @@ bool remove_tree(int parent, const std::string& name) {
   return ::unlinkat(parent, name.c_str(), AT_REMOVEDIR) == 0;
 }
 
+bool remove_tree(const std::string& path) {
+  const descriptor parent(::open(folder_of(path).c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  return remove_tree(parent.get(), std::string(last_component(path)));
+}
+
 std::int64_t disk_usage_kib(int folder) {
-  return blocks_below(folder, 64) / 2;
+  int entries_left = 100'000;
+  return blocks_below(folder, 64, entries_left) / 2;
 }
 
 }  // namespace troupe::process

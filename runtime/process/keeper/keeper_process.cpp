@@ -1,0 +1,202 @@
+#include "runtime/process/keeper/keeper_process.hpp"
+
+#include <poll.h>
+#include <sys/timerfd.h>
+
+#include <array>
+
+#include "runtime/process/child_signals.hpp"
+#include "runtime/process/failures.hpp"
+#include "runtime/process/frames.hpp"
+#include "runtime/process/keeper/running_job.hpp"
+#include "runtime/process/stream/packer.hpp"
+#include "runtime/system/error.hpp"
+
+namespace troupe::process {
+namespace {
+
+/// Counts time that the machine spends suspended, as the submit node's clock does.
+class lease_timer {
+public:
+  lease_timer() : timer_(::timerfd_create(CLOCK_BOOTTIME, TFD_NONBLOCK | TFD_CLOEXEC)) {
+    if (!timer_) throw_errno("cannot create the lease's timer");
+  }
+
+  void renew(std::int64_t remaining_ms) {
+    expired_ = remaining_ms <= 0;
+    const itimerspec when{{}, {remaining_ms / 1000, remaining_ms % 1000 * 1'000'000}};
+    if (!expired_) ::timerfd_settime(timer_.get(), 0, &when, nullptr);
+  }
+
+  void expire() { expired_ = true; }
+  bool expired() const { return expired_; }
+  /// Readable once the time is up. poll(2) passes over -1.
+  int fd() const { return expired_ ? -1 : timer_.get(); }
+
+private:
+  descriptor timer_;
+  bool expired_ = false;
+};
+
+class keeper_loop {
+public:
+  keeper_loop(int socket, sandbox& place) : socket_(socket), sandbox_(place) {}
+
+  void run() {
+    for (;;) {
+      const short wanted = outgoing_.empty() ? POLLIN : POLLIN | POLLOUT;
+      std::array<pollfd, 3> polled{
+          {{socket_, wanted, 0}, {children_.fd(), POLLIN, 0}, {lease_.fd(), POLLIN, 0}}};
+      ::poll(polled.data(), polled.size(), job_ ? poll_timeout(job_->wake_time()) : -1);
+      const auto& [node, child, lease] = polled;
+      if ((node.revents & (POLLHUP | POLLERR)) != 0) return;
+      if (child.revents != 0) reap();
+      // Before the requests, since a renewal that waited out the lease in the socket is stale.
+      if (lease.revents != 0) lose_lease();
+      if ((node.revents & POLLIN) != 0 && !incoming_.receive(socket_)) return;
+      while (const auto received = incoming_.next()) {
+        auto request = decode_alternative<keeper_request>(*received);
+        std::visit([this](auto& held) { handle(held); }, request);
+      }
+      advance_job();
+      outgoing_.flush(socket_);
+    }
+  }
+
+  /// Returns whether all of the job's processes are gone.
+  bool kill_job() {
+    if (!job_) return true;
+    job_->lose_lease();
+    const auto deadline = running_job::clock::now() + std::chrono::seconds(2);
+    while (job_->has_processes() && running_job::clock::now() < deadline) {
+      job_->advance();
+      pollfd child{children_.fd(), POLLIN, 0};
+      ::poll(&child, 1, poll_timeout(std::min(deadline, job_->wake_time())));
+      reap();
+    }
+    return !job_->has_processes();
+  }
+
+private:
+  void send(const keeper_event& event) { outgoing_.add(encode_alternative(event)); }
+
+  void reap() {
+    children_.acknowledge();
+    if (job_) job_->reap();
+  }
+
+  void advance_job() {
+    if (!job_) return;
+    for (const auto& event : job_->advance()) {
+      // A node that has stopped reading needs no more figures.
+      if (std::holds_alternative<usage_report>(event) && !outgoing_.empty()) continue;
+      send(event);
+      if (std::holds_alternative<job_ended>(event)) job_.reset();
+    }
+  }
+
+  void lose_lease() {
+    lease_.expire();
+    if (job_) job_->lose_lease();
+    if (waiting_) fail_start(start_stage::stopped, {0, "the lease ran out before the job started"});
+  }
+
+  void fail_start(start_stage stage, failure cause) {
+    send(start_failed{attempt_, stage, std::move(cause)});
+    waiting_.reset();
+    inputs_.reset();
+  }
+
+  void start() {
+    inputs_.reset();
+    const bool stream_output = waiting_->stream_output;
+    const bool stream_error = waiting_->stream_error;
+    auto result = spawn_job(*std::exchange(waiting_, std::nullopt), sandbox_.path());
+    if (const auto* failed = std::get_if<start_failed>(&result)) return send(*failed);
+    auto& spawned = std::get<spawned_job>(result);
+    output_streamer streamer;
+    if (stream_output) streamer.follow(streamed_.emplace_back(spawned.output.path), false);
+    if (stream_error) streamer.follow(streamed_.emplace_back(spawned.error.path), true);
+    job_.emplace(attempt_, std::move(spawned), std::move(streamer), sandbox_);
+  }
+
+  void handle(run_job& request) {
+    if (job_ || waiting_) throw std::logic_error("a job arrived before the last one had ended");
+    attempt_ = request.attempt;
+    outputs_.reset();
+    streamed_.clear();
+    waiting_ = std::move(request);
+    if (lease_.expired()) return lose_lease();
+    try {
+      sandbox_.prepare(waiting_->job_ad, waiting_->machine_ad);
+    } catch (const std::exception& error) {
+      return fail_start(start_stage::sandbox, to_failure(error));
+    }
+    if (!waiting_->has_inputs) return start();
+    inputs_ = sandbox_.receive_inputs();
+  }
+
+  void handle(const feed_input& request) {
+    if (!inputs_) return;
+    if (failure failed = inputs_->take(request.part))
+      return fail_start(start_stage::input_files, std::move(failed));
+    send(input_taken{attempt_});
+    if (request.part.last) start();
+  }
+
+  void handle(const stop_job& request) {
+    if (job_) job_->stop(request);
+    if (waiting_) fail_start(start_stage::stopped, {0, "the job was stopped before it started"});
+  }
+
+  void handle(const renew_lease& request) {
+    lease_.renew(request.remaining_ms);
+    if (lease_.expired()) lose_lease();
+  }
+
+  void handle(const stream_taken& /*request*/) {
+    if (job_) job_->stream_taken();
+  }
+
+  void handle(const pack_outputs& request) {
+    outputs_ = std::make_unique<packer>(sandbox_.outputs(request.selection, streamed_));
+  }
+
+  void handle(const pull_output& /*request*/) {
+    if (!outputs_) return;
+    chunk part = outputs_->next();
+    if (part.last) outputs_.reset();
+    send(packed_output{attempt_, std::move(part)});
+  }
+
+  void handle(const clear_sandbox& /*request*/) {
+    if (job_ || waiting_) return;
+    outputs_.reset();
+    sandbox_.clear();
+  }
+
+  int socket_;
+  sandbox& sandbox_;
+  frame_reader incoming_;
+  frame_writer outgoing_;
+  child_signals children_;
+  lease_timer lease_;
+
+  std::uint64_t attempt_ = 0;
+  /// The job, until its inputs are there.
+  std::optional<run_job> waiting_;
+  std::unique_ptr<unpacker> inputs_;
+  std::optional<running_job> job_;
+  std::vector<std::string> streamed_;
+  std::unique_ptr<packer> outputs_;
+};
+
+}  // namespace
+
+bool keep_jobs(int socket, sandbox& place) {
+  keeper_loop loop(socket, place);
+  loop.run();
+  return loop.kill_job();
+}
+
+}  // namespace troupe::process

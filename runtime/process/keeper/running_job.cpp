@@ -1,0 +1,147 @@
+#include "runtime/process/keeper/running_job.hpp"
+
+#include <malloc.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <tuple>
+
+#include "runtime/process/paths.hpp"
+#include "runtime/process/process_tree.hpp"
+
+namespace troupe::process {
+namespace {
+
+using namespace std::chrono_literals;
+using duration = running_job::clock::duration;
+
+/// A job that ends within this time costs the node one wake-up for both of its events.
+constexpr duration announce_delay = 5ms;
+constexpr duration stream_interval = 200ms;
+
+/// Each interval is as long as the job's age, within these bounds.
+constexpr duration shortest_sample_interval = 100ms;
+constexpr duration longest_sample_interval = 5s;
+constexpr duration shortest_report_interval = 1s;
+constexpr duration longest_report_interval = 60s;
+
+constexpr std::int64_t longest_grace_ms = std::int64_t{365} * 24 * 3600 * 1000;
+
+auto figures(const usage& used) {
+  return std::tie(used.user_cpu_us, used.system_cpu_us, used.peak_memory_kib, used.disk_kib);
+}
+
+}  // namespace
+
+running_job::running_job(std::uint64_t attempt, spawned_job spawned, output_streamer streamer,
+                         const sandbox& place)
+    : spawned_(std::move(spawned)),
+      streamer_(std::move(streamer)),
+      sandbox_(place),
+      outcome_{.attempt = attempt},
+      sample_at_(started_at_ + shortest_sample_interval),
+      report_at_(started_at_ + shortest_report_interval) {}
+
+void running_job::reap() {
+  // The bound keeps a job that forks without pause from holding the keeper here.
+  for (int reaped = 0; has_processes_ && reaped < 1000; ++reaped) {
+    int status = 0;
+    rusage used{};
+    const pid_t pid = ::wait4(-1, &status, WNOHANG | __WALL, &used);
+    if (pid == 0) return;
+    has_processes_ = pid > 0;
+    if (pid > 0) meter_.add_reaped(used);
+    if (pid != spawned_.pid || std::exchange(first_process_ended_, true)) continue;
+    outcome_.by_signal = WIFSIGNALED(status);
+    outcome_.code = outcome_.by_signal ? WTERMSIG(status) : WEXITSTATUS(status);
+    kill_at_ = clock::now();
+  }
+  if (has_processes_) std::ignore = std::raise(SIGCHLD);
+}
+
+void running_job::stop(const stop_job& request) {
+  reap();
+  if (first_process_ended_) return;
+  outcome_.stopped = true;
+  if (request.grace_ms > 0 && spawned_.pid > 1) ::kill(spawned_.pid, request.signal);
+  const std::chrono::milliseconds grace(std::clamp<std::int64_t>(request.grace_ms, 0, longest_grace_ms));
+  kill_at_ = std::min(kill_at_, clock::now() + grace);
+}
+
+void running_job::lose_lease() {
+  outcome_.lease_expired = true;
+  kill_at_ = clock::now();
+}
+
+// Only children can be killed without a race for their ids. Their children then become ours, and SIGCHLD
+// brings the next round.
+void running_job::kill_tree(clock::time_point now) {
+  if (!killing_since_) killing_since_ = now;
+  const auto children = own_children();
+  std::for_each(children.rbegin(), children.rend(), kill_child);
+  // A process stuck in the kernel may take long, and is not worth a busy loop.
+  kill_at_ = now + std::clamp<duration>(now - *killing_since_, 1ms, 1s);
+}
+
+void running_job::measure(clock::time_point now, std::vector<keeper_event>& events) {
+  meter_.sample();
+  const duration age = now - started_at_;
+  sample_at_ = now + std::clamp(age, shortest_sample_interval, longest_sample_interval);
+  if (now >= report_at_) {
+    report_at_ = now + std::clamp(age, shortest_report_interval, longest_report_interval);
+    const usage current = used();
+    if (figures(current) != figures(reported_)) events.emplace_back(usage_report{outcome_.attempt, current});
+    reported_ = current;
+  }
+  // The job is a long one, and the buffers of its transfer should not stay for its life.
+  ::malloc_trim(0);
+}
+
+usage running_job::used() const {
+  usage current = meter_.total();
+  current.disk_kib = std::max(reported_.disk_kib, sandbox_.disk_kib());
+  return current;
+}
+
+void running_job::sync_standard_files() const {
+  for (const standard_file* each : {&spawned_.output, &spawned_.error}) {
+    if (!each->file || each->path.starts_with(sandbox_.path())) continue;
+    if (each == &spawned_.error && each->path == spawned_.output.path) continue;
+    sync_file(each->file.get(), each->path);
+    // The job may have removed the file's folder, which is its own affair.
+    if (::access(each->path.c_str(), F_OK) == 0) sync_name(each->path);
+  }
+}
+
+std::vector<keeper_event> running_job::advance() {
+  const auto now = clock::now();
+  std::vector<keeper_event> events;
+  if (has_processes_ && (now >= kill_at_ || killing_since_)) kill_tree(now);
+  if (!announced_ && (!has_processes_ || streamer_.active() || now >= started_at_ + announce_delay)) {
+    announced_ = true;
+    events.emplace_back(job_started{outcome_.attempt, spawned_.pid, sandbox_.path()});
+  }
+  if (has_processes_ && now >= sample_at_) measure(now, events);
+  if (auto piece = outcome_.lease_expired ? std::nullopt : streamer_.next()) {
+    piece->attempt = outcome_.attempt;
+    events.emplace_back(std::move(*piece));
+  }
+  if (!has_processes_ && (outcome_.lease_expired || !streamer_.in_flight())) {
+    sync_standard_files();
+    outcome_.used = used();
+    events.emplace_back(outcome_);
+  }
+  return events;
+}
+
+running_job::clock::time_point running_job::wake_time() const {
+  if (!has_processes_) return clock::time_point::max();
+  auto time = std::min(sample_at_, kill_at_);
+  if (!announced_) time = std::min(time, started_at_ + announce_delay);
+  if (streamer_.active() && !streamer_.in_flight()) time = std::min(time, clock::now() + stream_interval);
+  return time;
+}
+
+}  // namespace troupe::process

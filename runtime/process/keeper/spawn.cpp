@@ -1,0 +1,157 @@
+#include "runtime/process/keeper/spawn.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+#include "runtime/process/failures.hpp"
+#include "runtime/process/paths.hpp"
+#include "runtime/system/error.hpp"
+#include "runtime/system/text.hpp"
+
+namespace troupe::process {
+namespace {
+
+void fill_in_sandbox(std::string& text, const std::string& sandbox_path) {
+  for (std::size_t at = 0; (at = text.find(sandbox_marker, at)) != std::string::npos;) {
+    text.replace(at, sandbox_marker.size(), sandbox_path);
+  }
+}
+
+std::vector<char*> c_strings(std::vector<std::string>& texts, const std::string& sandbox_path) {
+  std::vector<char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (auto& text : texts) {
+    fill_in_sandbox(text, sandbox_path);
+    pointers.push_back(text.data());
+  }
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+/// All that the child needs. It shares this memory with the keeper until it calls execve.
+struct child_plan {
+  const char* executable;
+  const char* working_folder;
+  char* const* arguments;
+  char* const* environment;
+  std::array<int, 3> standard_files;
+  int nice;
+  pid_t keeper;
+  volatile int error = 0;
+};
+
+/// Makes system calls only.
+[[noreturn]] void become_job(child_plan& plan) {
+  ::setsid();
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (::getppid() != plan.keeper) ::_exit(127);
+  for (int target = 0; target < 3; ++target) {
+    const int source = plan.standard_files[static_cast<std::size_t>(target)];
+    if (source >= 0) ::dup2(source, target);
+  }
+  if (plan.nice != 0) std::ignore = ::nice(plan.nice);
+  sigset_t none;
+  ::sigemptyset(&none);
+  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+  if (::chdir(plan.working_folder) == 0) ::execve(plan.executable, plan.arguments, plan.environment);
+  plan.error = errno;
+  ::_exit(127);
+}
+
+/// posix_spawn cannot set a parent-death signal, and costs a stack mapping and a call for every signal.
+[[gnu::noinline]] pid_t start_child(child_plan& plan) {
+  const pid_t pid = ::vfork();
+  if (pid == 0) become_job(plan);
+  return pid;
+}
+
+/// What execve's errno leaves unsaid: it blames the script for a missing interpreter, for one.
+std::string exec_failure_cause(const std::string& executable, int number) {
+  if (number == E2BIG) return ", because its arguments and environment are too long";
+  struct stat facts {};
+  if (::stat(executable.c_str(), &facts) != 0) return {};
+  if (!S_ISREG(facts.st_mode)) return ", because it is not a file";
+  if (::access(executable.c_str(), X_OK) != 0) return ", because it may not be executed";
+  std::array<char, 256> buffer{};
+  const descriptor file(::open(executable.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  const ssize_t count = ::read(file.get(), buffer.data(), buffer.size());
+  if (count < 0 || (number != ENOENT && number != ENOEXEC && number != EACCES)) return {};
+  std::string_view line(buffer.data(), static_cast<std::size_t>(count));
+  line = line.substr(0, line.find('\n'));
+  if (line.starts_with("\177ELF")) {
+    return number == ENOEXEC ? ", because it was built for another kind of machine"
+                             : ", because the loader that it was linked for is missing";
+  }
+  if (line.starts_with("\xEF\xBB\xBF#!")) return ", because a byte-order mark stands before its #! line";
+  if (!line.starts_with("#!")) return ", because it is no program and does not begin with a #! line";
+  if (line.ends_with('\r')) return ", because its #! line has a Windows line end (CRLF)";
+  const auto words = split_list(line.substr(2), " \t");
+  if (words.empty()) return ", because its #! line names no interpreter";
+  return ", because its interpreter " + words.front() + (number == ENOENT ? " is missing" : " cannot be run");
+}
+
+standard_file open_standard_file(std::string path, int flags) {
+  if (path.empty() || path == "/dev/null") return {};
+  descriptor file = open_at_once(path, flags);
+  struct stat facts {};
+  if (::fstat(file.get(), &facts) == 0 && S_ISDIR(facts.st_mode)) throw_error(EISDIR, "cannot open " + path);
+  return {std::move(path), std::move(file)};
+}
+
+void resolve_paths(run_job& job, const std::string& sandbox_path) {
+  fill_in_sandbox(job.working_folder, sandbox_path);
+  if (job.working_folder.empty()) job.working_folder = sandbox_path;
+  for (std::string* path : {&job.executable, &job.input, &job.output, &job.error}) {
+    fill_in_sandbox(*path, sandbox_path);
+    if (!path->empty()) *path = join_path(job.working_folder, *path);
+  }
+}
+
+}  // namespace
+
+std::variant<spawned_job, start_failed> spawn_job(run_job job, const std::string& sandbox_path) {
+  resolve_paths(job, sandbox_path);
+  auto stage = start_stage::working_folder;
+  try {
+    if (job.working_folder != sandbox_path && ::access((job.working_folder + "/.").c_str(), X_OK) != 0) {
+      throw_errno("cannot enter the working folder " + job.working_folder);
+    }
+    stage = start_stage::input;
+    const standard_file input = open_standard_file(job.input, O_RDONLY);
+    stage = start_stage::output;
+    // Appending lets output and error share a file, under whatever names.
+    constexpr int write_flags = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND;
+    spawned_job spawned{0, open_standard_file(job.output, write_flags),
+                        open_standard_file(job.error, write_flags)};
+
+    stage = start_stage::execute;
+    if (job.arguments.empty()) job.arguments.push_back(job.executable);
+    const auto arguments = c_strings(job.arguments, sandbox_path);
+    const auto environment = c_strings(job.environment, sandbox_path);
+    child_plan plan{job.executable.c_str(),
+                    job.working_folder.c_str(),
+                    arguments.data(),
+                    environment.data(),
+                    {input.file.get(), spawned.output.file.get(), spawned.error.file.get()},
+                    job.nice,
+                    ::getpid()};
+    spawned.pid = start_child(plan);
+    if (spawned.pid < 0) throw_errno("cannot start a process for " + job.executable);
+    if (const int number = plan.error) {
+      ::waitpid(spawned.pid, nullptr, 0);
+      throw_error(number, "cannot run " + job.executable + exec_failure_cause(job.executable, number));
+    }
+    return spawned;
+  } catch (const std::exception& error) {
+    return start_failed{job.attempt, stage, to_failure(error)};
+  }
+}
+
+}  // namespace troupe::process

@@ -1,0 +1,77 @@
+#include "runtime/process/launcher.hpp"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "runtime/process/launch/callback_gate.hpp"
+#include "runtime/process/launch/lane_router.hpp"
+#include "runtime/process/launch/switchboard.hpp"
+#include "runtime/system/error.hpp"
+
+namespace troupe::process {
+namespace {
+
+class keeper_handle final : public keeper {
+public:
+  keeper_handle(switchboard& board, launch_request request, std::function<void(keeper_event)> on_event)
+      : events_(std::make_shared<callback_gate<keeper_event>>(std::move(on_event))) {
+    link_ =
+        board.connect(std::move(request), {[events = events_](const frame& received) {
+                                             events->deliver(decode_alternative<keeper_event>(received));
+                                           },
+                                           [events = events_](const std::string& cause) {
+                                             events->deliver(keeper_lost{"lost the job's keeper: " + cause});
+                                           }});
+  }
+
+  ~keeper_handle() override {
+    events_->close();
+    link_->hang_up();
+  }
+
+  void send(keeper_request request) override { link_->send(encode_alternative(request)); }
+
+private:
+  std::shared_ptr<callback_gate<keeper_event>> events_;
+  std::shared_ptr<connection> link_;
+};
+
+class launcher_host final : public host {
+public:
+  explicit launcher_host(host_options options)
+      : board_({options.helper_idle_time, [lanes = lanes_] { lanes->retire_idle(); },
+                std::move(options.on_launcher_lost)}) {
+    lanes_->use(&board_);
+  }
+
+  ~launcher_host() override { lanes_->use(nullptr); }
+
+  std::unique_ptr<keeper> open_keeper(const std::string& account, const std::string& execute_folder,
+                                      std::function<void(keeper_event)> on_event) override {
+    // Helpers do not share the node's working folder.
+    std::error_code ignored;
+    launch_request request{true, account, std::filesystem::absolute(execute_folder, ignored)};
+    return std::make_unique<keeper_handle>(board_, std::move(request), std::move(on_event));
+  }
+
+  std::unique_ptr<file_lane> open_lane(const std::string& account,
+                                       std::function<void(file_reply)> on_reply) override {
+    return lanes_->open(account, std::move(on_reply));
+  }
+
+private:
+  std::shared_ptr<lane_router> lanes_ = std::make_shared<lane_router>();
+  switchboard board_;
+};
+
+}  // namespace
+
+std::unique_ptr<host> start_host(host_options options) {
+  if (::access("/proc/thread-self/children", R_OK) != 0) {
+    throw_errno("cannot follow jobs' processes without /proc and a kernel with CONFIG_PROC_CHILDREN");
+  }
+  return std::make_unique<launcher_host>(std::move(options));
+}
+
+}  // namespace troupe::process

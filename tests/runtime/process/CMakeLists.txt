@@ -1,0 +1,1 @@
+troupe_test(process LINKS troupe_process)
