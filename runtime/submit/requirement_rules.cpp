@@ -86,8 +86,11 @@ void add_standard_resources(job_draft& job, clause_list& clauses) {
 
 void add_other_resources(job_draft& job, clause_list& clauses) {
   constexpr std::string_view prefix = "Request";
-  for (const classad::name& request : job.attributes().names()) {
-    if (!istarts_with(request.text(), prefix)) continue;
+  std::vector<classad::name> requests = job.attributes().names();
+  std::erase_if(requests, [prefix](const classad::name& name) { return !istarts_with(name.text(), prefix); });
+  // Equal requests must give equal requirements, which the negotiator then matches once.
+  std::ranges::sort(requests, iless{}, &classad::name::text);
+  for (const classad::name& request : requests) {
     const std::string resource = request.text().substr(prefix.size());
     if (resource.size() < 2 || resource.starts_with('_') || !classad::is_identifier(resource) ||
         iequals(resource, "Cpus") || iequals(resource, "Memory") || iequals(resource, "Disk") ||

@@ -46,6 +46,31 @@ std::optional<std::string> find_template(const config::settings& configured, std
   fail_at(line.where, with_hint(cause, line.value));
 }
 
+/// The macros as the statement reader sees them. It looks up each name that it assigns, which is no use of
+/// it.
+class statement_macros : public config::macro_source {
+public:
+  explicit statement_macros(macro_table& macros) : macros_(macros) {}
+
+  std::optional<std::string_view> find(std::string_view name) override {
+    if (macro& asked = macros_[name]; !asked.was_read) first_reads_.push_back(&asked);
+    return macros_.find(name);
+  }
+
+  void store(const config::statement& assignment) {
+    macros_.define(assignment.name, assignment.value, assignment.where);
+    macro& assigned = macros_[assignment.name];
+    if (std::erase(first_reads_, &assigned) > 0) assigned.was_read = false;
+    first_reads_.clear();
+    // A template's macros are there to be used or not.
+    if (!assignment.from_template.empty()) assigned.was_read = true;
+  }
+
+private:
+  macro_table& macros_;
+  std::vector<macro*> first_reads_;
+};
+
 class file_expansion {
 public:
   file_expansion(const submit_file& file, const submitter& who, const config::settings& configured)
@@ -59,7 +84,7 @@ private:
   config::statement_reader reader_of(std::string bytes, std::string name) {
     return {std::move(bytes),
             std::move(name),
-            cluster_.macros(),
+            names_,
             cluster_.draft().outside(),
             {true, std::bind_front(find_template, std::cref(configured_))}};
   }
@@ -68,9 +93,7 @@ private:
   std::optional<config::statement> read_to_queue(config::statement_reader& reader) {
     while (auto next = reader.next()) {
       if (next->type == config::statement::kind::assignment) {
-        cluster_.macros().define(next->name, next->value, next->where);
-        // A template's macros are there to be used or not.
-        if (!next->from_template.empty()) cluster_.macros()[next->name].was_read = true;
+        names_.store(*next);
         if (!first_since_queue_) first_since_queue_ = std::move(next);
       } else if (next->type == config::statement::kind::warning) {
         cluster_.warnings().add(fmt::format("{}: {}", to_string(next->where), next->value));
@@ -143,6 +166,7 @@ private:
   const submit_file& file_;
   const config::settings& configured_;
   cluster_builder cluster_;
+  statement_macros names_{cluster_.macros()};
   std::optional<config::statement> first_since_queue_;
   bool has_jobs_ = false;
 };

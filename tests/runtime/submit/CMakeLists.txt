@@ -1,0 +1,1 @@
+troupe_test(submit LINKS troupe_submit)
