@@ -25,7 +25,7 @@ constexpr std::string_view access_knobs =
 /// Without these, a job would run differently or end differently.
 constexpr std::string_view result_knobs =
     "USER_JOB_WRAPPER JOB_TRANSFORM_* STARTER_JOB_ENVIRONMENT JOB_INHERITS_STARTER_ENVIRONMENT "
-    "SYSTEM_PERIODIC_* SYSTEM_ON_VACATE_* WANT_HOLD STARTD_EXPRS "
+    "SYSTEM_PERIODIC_* SYSTEM_ON_VACATE_* WANT_HOLD APPEND_REQ_* STARTD_EXPRS "
     "SINGULARITY_JOB SINGULARITY_IMAGE_EXPR NAMED_CHROOT MOUNT_UNDER_SCRATCH ENCRYPT_EXECUTE_DIRECTORY "
     "*_HOOK_PREPARE_JOB* *_JOB_HOOK_KEYWORD MAX_TRANSFER_*_MB";
 
@@ -101,13 +101,18 @@ bool is_satisfied(std::string_view name, std::string_view value) {
          });
 }
 
-name_set advertised_names(const settings& configured) {
+/// The macros that a knob reads by listing their names.
+name_set listed_names(const settings& configured) {
   name_set names;
-  for (const char* subsystem : {"STARTD", "SUBMIT"}) {
-    for (const auto& name : configured.for_subsystem(subsystem).list(fmt::format("{}_ATTRS", subsystem))) {
-      names.insert(name.substr(name.starts_with('+') ? 1 : 0));
+  const auto add = [&](const char* subsystem, const char* knob, const std::string& prefix) {
+    for (const auto& name : configured.for_subsystem(subsystem).list(knob)) {
+      names.insert(prefix + name.substr(name.find_last_of("+.") + 1));
     }
-  }
+  };
+  add("STARTD", "STARTD_ATTRS", "");
+  add("SUBMIT", "SUBMIT_ATTRS", "");
+  add("SUBMIT", "SUBMIT_EXPRS", "");
+  add("SUBMIT", "SUBMIT_TEMPLATE_NAMES", "SUBMIT_TEMPLATE_");
   return names;
 }
 
@@ -132,11 +137,11 @@ std::string value_for_audit(const definition& set, const settings& configured) {
 
 audit_report audit(const settings& configured) {
   const name_set referenced = configured.referenced_names();
-  const name_set advertised = advertised_names(configured);
+  const name_set listed = listed_names(configured);
   audit_report report;
   for (const definition& set : configured.definitions()) {
     const std::string name = set.name.substr(set.name.rfind('.') + 1);
-    if (find_knob(name) || advertised.contains(name) || is_among(name, "SUBMIT_TEMPLATE_*")) continue;
+    if (find_knob(name) || listed.contains(name)) continue;
     if (set.where.line == 0 && is_among(name, job_variables)) continue;
     const std::string value = value_for_audit(set, configured);
     if (is_satisfied(name, value)) continue;

@@ -96,6 +96,11 @@ constexpr knob knob_table[] = {
     {"SUBMIT_TEMPLATE_NAMES", "", "Each NAME whose SUBMIT_TEMPLATE_NAME a submit file may use"},
     {"WARN_ON_UNUSED_SUBMIT_FILE_MACROS", "true", "Whether every unused macro gets a warning"},
 
+    // The other commands
+    {"CONDOR_Q_ONLY_MY_JOBS", "true", "Whether `q` shows only the caller's jobs unless asked"},
+    {"CONDOR_Q_DASH_BATCH_IS_DEFAULT", "true", "Whether `q` shows batches unless asked"},
+    {"ALLOW_FORCE_RM", "true", "Whether `rm -forcex` is allowed"},
+
     // Loading
     {"LOCAL_CONFIG_DIR", "", "Folders whose files are read after the root file, in the order of their names"},
     {"LOCAL_CONFIG_DIR_EXCLUDE_REGEXP", R"(^[.#]|~$|\.(pl|py|sh|rpmsave|rpmnew|dpkg-old|dpkg-dist|cfsaved)$)",

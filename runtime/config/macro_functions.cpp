@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 
 #include "runtime/config/expansion.hpp"
 #include "runtime/config/numbers.hpp"

@@ -1,10 +1,8 @@
 #include "runtime/config/predefined.hpp"
 
-#include <pwd.h>
 #include <unistd.h>
 
-#include <array>
-
+#include "runtime/system/account.hpp"
 #include "runtime/system/platform.hpp"
 #include "runtime/system/text.hpp"
 #include "runtime/system/version.hpp"
@@ -12,14 +10,6 @@
 namespace troupe::config {
 
 namespace {
-
-std::string user_name() {
-  passwd entry{};
-  passwd* found = nullptr;
-  std::array<char, 16384> buffer{};
-  ::getpwuid_r(::getuid(), &entry, buffer.data(), buffer.size(), &found);
-  return found ? found->pw_name : std::to_string(::getuid());
-}
 
 constexpr std::pair<std::string_view, std::string (*)()> detected_macros[] = {
     {"HOSTNAME", [] { return this_host().short_name; }},
@@ -39,7 +29,7 @@ constexpr std::pair<std::string_view, std::string (*)()> detected_macros[] = {
     {"UTSNAME_RELEASE", [] { return this_kernel().release; }},
     {"UTSNAME_VERSION", [] { return this_kernel().version; }},
     {"UTSNAME_MACHINE", [] { return this_kernel().machine; }},
-    {"USERNAME", user_name},
+    {"USERNAME", [] { return user_name(::getuid()); }},
     {"REAL_UID", [] { return std::to_string(::getuid()); }},
     {"REAL_GID", [] { return std::to_string(::getgid()); }},
     {"PID", [] { return std::to_string(::getpid()); }},

@@ -6,6 +6,7 @@
 #include "runtime/config/knob_store.hpp"
 #include "runtime/config/knobs.hpp"
 #include "runtime/config/numbers.hpp"
+#include "runtime/config/syntax.hpp"
 #include "runtime/system/error.hpp"
 
 namespace troupe::config {
@@ -17,6 +18,12 @@ Number in_range(const settings& source, std::string_view knob, Number number, Nu
   if (!(number >= lowest)) source.reject(knob, fmt::format("it must be at least {}", lowest));
   if (number > highest) source.reject(knob, fmt::format("it must be at most {}", highest));
   return number;
+}
+
+/// What the eye misses in a value that does not parse.
+std::string_view hint_for(std::string_view value) {
+  if (value.find(no_break_space) != std::string_view::npos) return " (it holds a no-break space, U+00A0)";
+  return value.find(" #") != std::string_view::npos ? " (a comment needs a line of its own)" : "";
 }
 
 }  // namespace
@@ -103,7 +110,8 @@ std::optional<classad::expr> settings::expression(std::string_view knob) const {
 void settings::reject(std::string_view knob, std::string_view cause) const {
   const auto found = definition_of(knob);
   if (!found) throw input_error(fmt::format("{} is not defined: {}", knob, cause));
-  fail_at(found->where, fmt::format("{} = {:.200}: {}", found->name, trim(found->value), cause));
+  fail_at(found->where,
+          fmt::format("{} = {:.200}: {}{}", found->name, trim(found->value), cause, hint_for(found->value)));
 }
 
 std::string settings::expand(std::string_view text) const {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 #include "runtime/config/conditions.hpp"
 #include "runtime/config/syntax.hpp"
@@ -132,7 +133,8 @@ private:
     }
     std::string_view options = parts.head;
     const std::string_view word = take_word(options);
-    if (word.find("\xC2\xA0") != std::string_view::npos || options.starts_with("\xC2\xA0")) {
+    if (word.find(no_break_space) != std::string_view::npos || options.starts_with(no_break_space) ||
+        parts.value.starts_with(no_break_space) || line.ends_with(no_break_space)) {
       throw input_error("this line holds a no-break space (U+00A0); replace it with an ordinary space");
     }
     if (parts.sign == ":") {

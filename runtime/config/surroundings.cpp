@@ -6,10 +6,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <random>
 #include <system_error>
+#include <utility>
 
 #include "runtime/system/error.hpp"
 #include "runtime/system/file.hpp"

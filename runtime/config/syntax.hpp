@@ -7,6 +7,9 @@
 // The small pieces of syntax that macros, statements and templates share.
 namespace troupe::config {
 
+/// Text copied from a web page often has these where it seems to have spaces.
+inline constexpr std::string_view no_break_space = "\xC2\xA0";
+
 constexpr bool is_word_character(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
 }

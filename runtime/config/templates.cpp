@@ -156,8 +156,9 @@ std::span<const config_template> templates() {
 
 std::optional<std::string> find_template(std::string_view category, std::string_view name) {
   for (const config_template& each : template_table) {
-    if (iequals(each.category, category) && (name.empty() || iequals(each.name, name)))
+    if (iequals(each.category, category) && (name.empty() || iequals(each.name, name))) {
       return std::string(each.text);
+    }
   }
   return std::nullopt;
 }

@@ -30,7 +30,7 @@ std::optional<record> follower::next() {
     if (auto found = reader_.next()) return found;
     const auto count = ::read(file_.get(), bytes.data(), bytes.size());
     if (count < 0) throw_errno("cannot read " + path_.string());
-    if (count == 0) return std::nullopt;
+    if (count == 0) return reader_.finish();
     offset_ += count;
     reader_.feed({bytes.data(), static_cast<std::size_t>(count)});
   }

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <charconv>
+#include <utility>
 
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
@@ -168,6 +170,17 @@ std::optional<record> reader::next() {
     }
   }
   return std::nullopt;
+}
+
+std::optional<record> reader::finish() {
+  const auto rest = std::string_view(buffer_).substr(position_);
+  if (rest.find("\r...") != std::string_view::npos) {
+    throw input_error(name_, line_ + 1, "lines end in a carriage return alone, not in LF or CRLF");
+  }
+  if (!open_ || rest != "...") return std::nullopt;
+  position_ = buffer_.size();
+  open_->end_offset = buffer_offset_ + position_;
+  return std::exchange(open_, std::nullopt);
 }
 
 }  // namespace troupe::eventlog

@@ -44,6 +44,9 @@ public:
   /// skipped when the next begins. Throws input_error, with the line, for what is no classic event log.
   std::optional<record> next();
 
+  /// At the end of the log, once `next` has nothing: the last event, if it lacks only its final line end.
+  std::optional<record> finish();
+
 private:
   std::optional<std::string_view> next_line();
 

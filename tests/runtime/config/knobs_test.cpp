@@ -59,6 +59,7 @@ BOOST_AUTO_TEST_CASE(what_troupe_does_anyway_passes_in_silence) {
              "/");
   BOOST_TEST(verdict("STARTD.NUM_CPUS = 2\nDENY_WRITE =\nALLOW_READ = *\nMaxVacateTime = 5") == "/");
   BOOST_TEST(verdict("K = BIG\nN_BIG = 4\nNUM_CPUS = $(N_$(K))\nGO = 1\nif $(GO)\nendif") == "/");
+  BOOST_TEST(verdict("SUBMIT_TEMPLATE_NAMES = Big\nSUBMIT_TEMPLATE_Big = request_cpus = 8") == "/");
   BOOST_TEST(verdict("Rack = 4\nSTARTD_ATTRS = rack\nSite = 1\nSUBMIT_ATTRS = +Site") == "/");
 }
 

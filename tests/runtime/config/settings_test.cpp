@@ -38,6 +38,9 @@ BOOST_AUTO_TEST_CASE(errors_name_the_knob_and_its_place) {
   BOOST_TEST(refuses([&] { read.integer("MEMORY", 1); }, "line 3: MEMORY = 0: it must be at least 1"));
   BOOST_TEST(refuses([&] { read.expression("START"); }, "line 4: START = ("));
   BOOST_TEST(refuses([&] { read.string("A"); }, "line 5: A = $(B)"));
+  BOOST_TEST(refuses([] { settings::from_text("N = 4 # four").integer("N"); }, "a line of its own"));
+  BOOST_TEST(refuses([] { settings::from_text("N = 4\xC2\xA0* 2").integer("N"); }, "no-break space"));
+  BOOST_TEST(refuses([] { settings::from_text("N =\xC2\xA0x"); }, "no-break space"));
   BOOST_TEST(refuses([&] { read.integer("ABSENT"); }, "ABSENT is not defined"));
 }
 
