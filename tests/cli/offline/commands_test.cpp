@@ -1,0 +1,98 @@
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <boost/test/unit_test.hpp>
+#include <cstdio>
+
+#include "runtime/eventlog/events.hpp"
+#include "tests/scratch_folder.hpp"
+
+using namespace troupe;
+using namespace troupe::eventlog;
+
+struct offline_folder {
+  testing::scratch_folder folder;
+
+  std::FILE* start(std::string_view arguments) const {
+    const auto line = fmt::format("cd '{}' && TROUPE_CONFIG=pool.conf '{}' {} 2>&1", folder.path().native(),
+                                  TROUPE_BINARY, arguments);
+    return ::popen(line.c_str(), "r");
+  }
+
+  /// Both output streams, and then the exit status in brackets.
+  static std::string finish(std::FILE* command) {
+    const std::string output = read_all(::fileno(command), "the output");
+    const int status = ::pclose(command);
+    return fmt::format("{}[{}]", output, WEXITSTATUS(status));
+  }
+
+  std::string run(std::string_view arguments) const { return finish(start(arguments)); }
+
+  void log(job_id job, const event& what) const {
+    std::string text;
+    append_event(text, job, 1769860800, what);
+    std::ofstream(folder / "job.log", std::ios::app) << text;
+  }
+};
+
+BOOST_FIXTURE_TEST_SUITE(offline_commands, offline_folder)
+
+BOOST_AUTO_TEST_CASE(config_val_shows_values) {
+  folder.write("pool.conf", "Cores = 2\nNUM_CPUS = $(Cores) * 2\nSTARTD.Cores = 3\n");
+  BOOST_TEST(run("config_val num_cpus Absent") == "2 * 2\nNot defined: Absent\n[1]");
+  BOOST_TEST(run("config_val -raw NUM_CPUS") == "$(Cores) * 2\n[0]");
+  BOOST_TEST(run("config_val -startd -evaluate NUM_CPUS") == "6\n[0]");
+  BOOST_TEST(run("config_val -v Cores") == "Cores = 2\n # at: pool.conf, line 1\n # raw: Cores = 2\n\n[0]");
+  BOOST_TEST(run("config_val -config") == "Configuration source:\n\tpool.conf\n[0]");
+  BOOST_TEST(
+      run("config_val -dump -expand num_cpu")
+          .ends_with("\n\nNUM_CPUS = 2 * 2\n# Contributing configuration file(s):\n#\tpool.conf\n[0]"));
+  BOOST_TEST(run("config_val use ROLE:Submit") ==
+             "use ROLE:Submit is\n\tDAEMON_LIST = $(DAEMON_LIST) SCHEDD\n[0]");
+  BOOST_TEST(run("config_val -set A=1").starts_with("ERROR: -set is not supported"));
+}
+
+BOOST_AUTO_TEST_CASE(config_val_checks_what_a_node_would_refuse) {
+  folder.write("pool.conf", "PREEMPT = true\n");
+  BOOST_TEST(run("config_val -check") == "WARNING: pool.conf, line 1: PREEMPT has no effect in Troupe\n[0]");
+  folder.write("pool.conf", "DENY_WRITE = *\n");
+  BOOST_TEST(run("config_val -check").ends_with("who has access\n[1]"));
+}
+
+BOOST_AUTO_TEST_CASE(wait_on_what_is_already_logged) {
+  for (const job_id job : {job_id{1, 0}, job_id{1, 1}, job_id{2, 0}}) log(job, submitted{"<h>", "", ""});
+  log({1, 0}, terminated{});
+  log({1, 1}, aborted{});
+  log({2, 0}, held{});
+  BOOST_TEST(run("wait job.log 1") == "All jobs done.\n[0]");
+  BOOST_TEST(run("wait -status job.log 1.1") == "1.1.0 submitted\n1.1.0 aborted\nAll jobs done.\n[0]");
+  BOOST_TEST(run("wait -num 2 job.log") == "Specifed number of jobs (2) done.\n[0]");
+  BOOST_TEST(run("wait -event-id 12 job.log") == "Got 1 events of id 12\n[0]");
+  BOOST_TEST(run("wait -all -echo job.log -1") == folder.read("job.log") + "[0]");
+  BOOST_TEST(run("wait -wait 1 job.log") == "Time expired.\n[1]");
+  BOOST_TEST(run("wait absent.log") == "ERROR: Couldn't open absent.log: No such file or directory\n[1]");
+  BOOST_TEST(run("wait job.log 1.2.3.4") == "ERROR: Couldn't understand job number: 1.2.3.4\n[1]");
+}
+
+BOOST_AUTO_TEST_CASE(wait_follows_a_growing_log) {
+  log({1, 0}, submitted{});
+  std::FILE* command = start("wait -status job.log");
+  char first = 0;
+  BOOST_REQUIRE(::read(::fileno(command), &first, 1) == 1);  // It flushes when it reaches the log's end.
+  log({1, 0}, terminated{});
+  BOOST_TEST(first + finish(command) == "1.0.0 submitted\n1.0.0 completed\nAll jobs done.\n[0]");
+}
+
+BOOST_AUTO_TEST_CASE(wait_on_a_log_that_an_editor_saved) {
+  log({1, 0}, submitted{});
+  log({1, 0}, aborted{});
+  std::string text = folder.read("job.log");
+  text.pop_back();
+  folder.write("job.log", text);
+  BOOST_TEST(run("wait job.log") == "All jobs done.\n[0]");
+  std::ranges::replace(text, '\n', '\r');
+  folder.write("job.log", text);
+  BOOST_TEST(run("wait job.log").find("carriage return") != std::string::npos);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
