@@ -19,7 +19,9 @@ void append_long_line(std::string& out, const attribute& shown) {
 }
 
 attribute parse_long_line(std::string_view line) {
-  const auto equals = line.find('=');
+  // A name in quotes may hold anything.
+  const auto name_end = trim(line).starts_with('\'') ? line.find("' =") : 0;
+  const auto equals = line.find('=', name_end != std::string_view::npos ? name_end : 0);
   const auto key = trim(line.substr(0, equals));
   if (equals == std::string_view::npos || !(is_identifier(key) || key.starts_with('\''))) {
     throw input_error(

@@ -72,7 +72,7 @@ std::vector<std::string_view> string_list_items(const call& args, std::string_vi
     if (!item.empty()) items.push_back(item);
     list.remove_prefix(std::min(length + 1, list.size()));
   }
-  args.machine.spend(items.size() * bytes_per_step);
+  args.machine.spend(items.size() * steps_per_allocation);
   return items;
 }
 

@@ -44,7 +44,6 @@ public:
   }
 
   bool key(const std::string& text) {
-    if (text.empty()) throw input_error("an attribute has an empty name");
     open_.back().key = text;
     return true;
   }

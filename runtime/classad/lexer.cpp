@@ -45,7 +45,7 @@ bool is_identifier(std::string_view text) {
 }
 
 bool needs_quotes(std::string_view word) {
-  return !is_identifier(word) || keyword_value(word) || keyword_operator(word);
+  return !is_identifier(word) || keyword_value(word) || keyword_operator(word) || iequals(word, "parent");
 }
 
 syntax_error::syntax_error(std::string_view text, std::size_t offset, const std::string& cause)

@@ -50,9 +50,7 @@ private:
   }
 
   name expect_name() {
-    if (next_.kind != token_kind::identifier || next_.identifier == name()) {
-      fail_expecting("an attribute's name");
-    }
+    if (next_.kind != token_kind::identifier) fail_expecting("an attribute's name");
     name found = std::move(next_.identifier);
     advance();
     return found;

@@ -46,7 +46,7 @@ value evaluator::value_of(const meaning& found) {
   if (found.what == meaning::kind::time) return now();
   if (found.what == meaning::kind::nothing) return {};
   const scope_id scope = found.where.scope;
-  if (!is_nested(scope)) spend(ad_of(scope).size());
+  for (const ad* level = &ad_of(scope); level != nullptr; level = level->parent().get()) spend(level->size());
   value whole = is_nested(scope) ? nested_at(scope).holder : value(ad_of(scope));
   internals::set_annex(whole, scope);
   return whole;

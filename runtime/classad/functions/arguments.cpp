@@ -13,7 +13,7 @@ namespace {
 
 std::optional<std::vector<std::string>> words_in(const call& args, const value& text) {
   if (!all_strings(text)) return std::nullopt;
-  args.machine.spend(text.text().size() * bytes_per_step);
+  args.machine.spend(text.text().size() * steps_per_allocation);
   try {
     return split_words(text.text());
   } catch (const input_error&) {
@@ -81,7 +81,7 @@ value env_v1_to_v2(const call& args) {
   const value given = args[0];
   if (!all_strings(given)) return unfit(given);
   const auto text = given.text();
-  args.machine.spend(text.size() * bytes_per_step);
+  args.machine.spend(text.size() * steps_per_allocation);
   // Punctuation at the very start names the delimiter.
   const bool names_delimiter = text.find_first_of("!#$%&*+,-/:;<>?@^`|~\x1F") == 0;
   environment variables;

@@ -8,10 +8,7 @@ namespace {
 value size_of(const call& args) {
   const value given = args[0];
   if (const auto* items = given.as_list()) return items->size();
-  if (const ad* nested = given.as_ad()) {
-    if (nested->parent()) args.machine.spend(nested->size() + nested->parent()->size());
-    return nested->flattened().size();
-  }
+  if (const ad* nested = given.as_ad()) return nested->flattened().size();
   return all_strings(given) ? value(given.text().size()) : unfit(given);
 }
 

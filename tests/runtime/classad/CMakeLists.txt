@@ -1,0 +1,1 @@
+troupe_test(classad LINKS troupe_classad)
