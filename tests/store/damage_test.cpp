@@ -11,10 +11,11 @@ namespace fs = std::filesystem;
 
 BOOST_AUTO_TEST_SUITE(damage)
 
-/// A closed store with two tables and a log of several blocks, in a path that a shell must quote.
+/// A closed store with two tables and a log of several blocks, in a path that a shell must quote. Opening it
+/// once more makes a third table; a fourth would start a compaction.
 struct used_spool {
   used_spool() {
-    for (int session = 0; session < 3; ++session) {
+    for (int session = 0; session < 2; ++session) {
       const auto subject = store::open_database(spool);
       for (int i = 0; i < 100; ++i) {
         const auto key = fmt::format("{}/{:03}", session, i);
@@ -135,10 +136,10 @@ BOOST_FIXTURE_TEST_CASE(a_missing_database_is_refused, used_spool) {
 
 BOOST_FIXTURE_TEST_CASE(a_lost_tail_can_be_accepted, used_spool) {
   cut_in_half(file(".log"));
-  expect_refusal_naming("but 301 was acknowledged");
+  expect_refusal_naming("but 201 was acknowledged");
   follow_advice("echo");
   const rows left = reopened();
-  BOOST_TEST((left.size() > 240 && left.size() < 260));
+  BOOST_TEST((left.size() > 140 && left.size() < 160));
   BOOST_TEST(std::equal(left.begin(), left.end(), written.begin()));
 }
 
@@ -166,8 +167,8 @@ BOOST_AUTO_TEST_CASE(a_torn_write_that_nobody_was_told_of_is_dropped) {
            [](std::string& log) { log.replace(log.size() - 900, 300, 300, '\0'); }}) {
     used_spool used;
     rewrite(used.file(".log"), power_cut);
-    std::ofstream(used.spool / "store.acknowledged") << "300\n";
-    used.written.erase("2/099");
+    std::ofstream(used.spool / "store.acknowledged") << "200\n";
+    used.written.erase("1/099");
     BOOST_TEST((used.reopened() == used.written));
     BOOST_TEST((used.reopened() == used.written));
   }

@@ -86,8 +86,10 @@ BOOST_AUTO_TEST_CASE(a_large_commit_comes_back_whole) {
 
 /// Commits pairs of rows, and writes a byte to standard output for each that is acknowledged, until it is
 /// killed.
-BOOST_AUTO_TEST_CASE(victim, *boost::unit_test::disabled()) {
-  const auto subject = store::open_database(".");
+BOOST_AUTO_TEST_CASE(victim, *boost::unit_test::precondition([](auto) {
+                       return std::getenv("VICTIM_SPOOL") != nullptr;
+                     })) {
+  const auto subject = store::open_database(std::getenv("VICTIM_SPOOL"));
   for (std::size_t i = all_rows(*subject).size() / 2; i < 100'000; ++i) {
     store::batch changes;
     changes.put(numbered("a", i), std::string(30'000, 'x'));
@@ -103,11 +105,14 @@ std::size_t kill_after(const std::filesystem::path& spool, std::size_t commits) 
   std::array<int, 2> ends{};
   BOOST_REQUIRE(::pipe(ends.data()) == 0);
   const descriptor reports(ends[0]);
+  const std::string variable = "VICTIM_SPOOL=" + spool.string();
+  const std::array<const char*, 2> environment{variable.c_str(), nullptr};
   const pid_t child = ::fork();
   BOOST_REQUIRE(child >= 0);
   if (child == 0) {
-    if (::chdir(spool.c_str()) == 0 && ::dup2(ends[1], STDOUT_FILENO) >= 0) {
-      ::execl("/proc/self/exe", "store_test", "--run_test=durability/victim", "--log_level=nothing", nullptr);
+    if (::dup2(ends[1], STDOUT_FILENO) >= 0) {
+      ::execle("/proc/self/exe", "store_test", "--run_test=durability/victim", "--log_level=nothing", nullptr,
+               environment.data());
     }
     ::_exit(1);
   }
