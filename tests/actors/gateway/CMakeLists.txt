@@ -1,0 +1,1 @@
+troupe_test(gateway LINKS troupe_gateway)

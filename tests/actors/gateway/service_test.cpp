@@ -1,0 +1,232 @@
+#include <unistd.h>
+
+#include "actors/protocol/gateway_messages.hpp"
+#include "actors/protocol/node_messages.hpp"
+#include "net/token.hpp"
+#include "runtime/classad/json.hpp"
+#include "runtime/system/account.hpp"
+#include "tests/actors/gateway/scripted_node.hpp"
+#include "tests/net/raw_client.hpp"
+
+using namespace troupe;
+using namespace troupe::actors;
+using namespace troupe::testing;
+using namespace std::chrono_literals;
+
+BOOST_FIXTURE_TEST_SUITE(api, scripted_node)
+
+void expect_reply(std::future<net::response>& pending, int status, std::string_view json) {
+  const net::response reply = pending.get();
+  BOOST_TEST(reply.status == status);
+  BOOST_TEST((classad::parse_json_ad(reply.body) == classad::parse_json_ad(json)), reply.body);
+}
+
+std::shared_ptr<const classad::ad> shared_ad(std::string_view json) {
+  return std::make_shared<classad::ad>(classad::parse_json_ad(json));
+}
+
+std::string over_tcp(std::uint16_t port, const std::string& line, const std::string& token) {
+  return raw_client(port)
+      .send(line + " HTTP/1.0\r\nAuthorization: bearer " + token + "\r\n\r\n")
+      .read_to_end();
+}
+
+BOOST_AUTO_TEST_CASE(ready_ads_reach_the_server_with_their_caller_and_key) {
+  auto reply = call({"POST",
+                     "/v1/jobs",
+                     {},
+                     {{"Idempotency-Key", "k"}},
+                     R"({"cluster_ad": {"Cmd": "/bin/true"}, "jobs": [{}, {"Args": "x"}], "cluster": 7})"});
+  const auto order = expect<submit_jobs>();
+  BOOST_TEST((order.by.user == user_name(::geteuid()) && order.by.admin));
+  BOOST_TEST((order.idempotency_key == "k" && order.reserved_cluster == 7));
+  BOOST_TEST((order.cluster_ad.string("Cmd") == "/bin/true" && order.jobs.at(1).string("Args") == "x"));
+  answer(jobs_submitted{7, 2});
+  expect_reply(reply, 201, R"({"cluster": 7, "count": 2})");
+}
+
+BOOST_AUTO_TEST_CASE(a_description_reserves_a_cluster_only_if_it_reads_the_id) {
+  const auto post = [this](const std::string& output) {
+    return call(
+        {"POST",
+         "/v1/jobs",
+         {},
+         {},
+         R"({"items": [{"w": "a"}, {"w": "b"}], "submit": {"executable": "/bin/true", "requets_cpus": 1, "output": ")" +
+             output + "\"}}"});
+  };
+  auto reply = post("$(w).$(Cluster)");
+  expect<reserve_cluster>();
+  answer(cluster_reserved{9});
+  const auto order = expect<submit_jobs>();
+  BOOST_TEST((order.reserved_cluster == 9 && order.jobs.at(1).string("Out") == "b.9"));
+  answer(jobs_submitted{9, 2});
+  BOOST_TEST(reply.get().body.find("request_cpus") != std::string::npos);
+
+  reply = post("$(w)");
+  BOOST_TEST(!expect<submit_jobs>().reserved_cluster);
+  answer(refusal{refusal::kind::too_large, "too many"});
+  expect_reply(reply, 413, R"({"error": "too many"})");
+  BOOST_TEST(post("$ENV(HOME)").get().status == 400);
+}
+
+BOOST_AUTO_TEST_CASE(a_projection_brings_what_it_refers_to) {
+  auto reply = call({"GET", "/v1/history", {{"projection", "A,Missing"}}});
+  BOOST_TEST((expect<find_jobs>().source == job_source::history));
+  answer(jobs_found{{shared_ad(R"({"A": "\/Expr(B + 1)\/", "B": 2, "C": 3})"), shared_ad("{}")}, 42});
+  expect_reply(reply, 200, R"({"jobs": [{"A": "\/Expr(B + 1)\/", "B": 2}, {}], "next": "42"})");
+}
+
+BOOST_AUTO_TEST_CASE(one_job_is_sought_in_the_queue_and_then_through_history) {
+  for (const bool exists : {true, false}) {
+    auto reply = call({"GET", "/v1/jobs/3.1"});
+    BOOST_TEST((expect<find_jobs>().source == job_source::queue));
+    answer(jobs_found{});
+    BOOST_TEST((expect<find_jobs>().source == job_source::history));
+    answer(jobs_found{.next = 5});
+    const auto search = expect<find_jobs>();
+    BOOST_TEST((search.after == 5U && search.ids.at(0).cluster == 3 && search.ids.at(0).proc == 1));
+    answer(exists ? jobs_found{{shared_ad(R"({"ExitCode": 0})")}} : jobs_found{});
+    expect_reply(reply, exists ? 200 : 404,
+                 exists ? R"({"ExitCode": 0})" : R"({"error": "there is no job 3.1"})");
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_short_form_says_why_nothing_changed) {
+  for (const auto& [result, status] : std::vector<std::pair<change_count, int>>{
+           {{2, 1, 0}, 200}, {{0, 0, 0}, 404}, {{1, 0, 1}, 403}, {{1, 0, 0}, 409}}) {
+    auto reply = call({"POST", "/v1/jobs/4/hold", {}, {}, R"({"reason": "why", "subcode": 2})"});
+    const auto change = expect<change_jobs>();
+    BOOST_TEST((change.by.user == user_name(::geteuid()) && change.reason == "why" && change.subcode == 2));
+    BOOST_TEST((change.action == job_action::hold && change.select.at(0).id->cluster == 4));
+    answer(jobs_changed{{result}});
+    BOOST_TEST(reply.get().status == status);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(actions_and_totals_are_counted) {
+  auto reply =
+      call({"POST", "/v1/jobs/actions", {}, {}, R"({"action": "remove", "select": [{"owner": "ada"}, {}]})"});
+  BOOST_TEST((expect<change_jobs>().select.at(0).owner == "ada"));
+  answer(jobs_changed{{{3, 2, 1}, {}}});
+  expect_reply(
+      reply, 200,
+      R"({"results": [{"matched": 3, "changed": 2, "denied": 1}, {"matched": 0, "changed": 0, "denied": 0}]})");
+
+  reply = call({"GET", "/v1/totals"});
+  expect<summarize_queue>();
+  answer(queue_summary{{1, 2, 3, 4, 5}, {1}});
+  expect_reply(reply, 200, R"({"all": {"idle": 1, "running": 2, "removed": 3, "completed": 4, "held": 5},
+                               "mine": {"idle": 1, "running": 0, "removed": 0, "completed": 0, "held": 0}})");
+}
+
+BOOST_AUTO_TEST_CASE(the_gateway_applies_a_constraint_on_machines) {
+  auto reply = call({"GET", "/v1/machines", {{"constraint", "Cpus > 1"}, {"type", "submitter"}}});
+  BOOST_TEST((expect<find_ads>(names::collector).type == ad_type::submitter));
+  answer(ads_found{{shared_ad(R"({"Cpus": 1})"), shared_ad(R"({"Cpus": 2})"), shared_ad("{}")}});
+  expect_reply(reply, 200, R"({"machines": [{"Cpus": 2}]})");
+}
+
+BOOST_AUTO_TEST_CASE(wrong_routes_methods_and_parameters_never_reach_a_role) {
+  BOOST_TEST(call({"GET", "/v2/jobs"}).get().status == 404);
+  BOOST_TEST(call({"POST", "/v1/jobs/1.0/suspend"}).get().status == 404);
+  BOOST_TEST(call({"PUT", "/v1/jobs/1.0"}).get().headers.at("Allow") == "GET, DELETE, PATCH");
+  BOOST_TEST(call({"GET", "/v1/jobs", {{"owner", "ada"}}}).get().body.find("owners") != std::string::npos);
+  for (const char* path : {"/v1/jobs/1", "/v1/jobs/*", "/v1/events"})
+    BOOST_TEST(call({"GET", path}).get().status == 400);
+  BOOST_TEST(is_silent());
+}
+
+BOOST_AUTO_TEST_CASE(a_token_from_the_socket_opens_the_port) {
+  const auto token = classad::parse_json_ad(call({"POST", "/v1/tokens"}).get().body).string("token").value();
+  BOOST_TEST(over_tcp(service.port(), "GET /v1/node", "").starts_with("HTTP/1.1 401"));
+  BOOST_TEST(over_tcp(service.port(), "GET /v1/node", token + 'x').starts_with("HTTP/1.1 401"));
+  BOOST_TEST(over_tcp(service.port(), "POST /v1/tokens", token).starts_with("HTTP/1.1 403"));
+
+  auto reply = std::async(std::launch::async, over_tcp, service.port(), "GET /v1/node", token);
+  expect<summarize_queue>();
+  answer(queue_summary{.newest_seq = 12});
+  const std::string text = reply.get();
+  const auto node = classad::parse_json_ad(text.substr(text.find('{')));
+  BOOST_TEST((node.string("user") == user_name(::geteuid()) && node.string("name") == "node1"));
+  BOOST_TEST((node.integer("seq") == 12 && node.integer("gateway_port") == service.port()));
+}
+
+BOOST_AUTO_TEST_CASE(only_admins_stop_the_node) {
+  scripted_node node("UID_DOMAIN = here\nQUEUE_SUPER_USERS = ada@here, bo@elsewhere");
+  const auto stop_as = [&](const char* user) {
+    const auto token =
+        net::token_authority(node.folder / "token.key").issue(user, std::chrono::system_clock::now() + 1h);
+    return over_tcp(node.service.port(), "POST /v1/node/stop", token);
+  };
+  BOOST_TEST(stop_as("bo").starts_with("HTTP/1.1 403"));
+  BOOST_TEST(stop_as("ada").starts_with("HTTP/1.1 202"));
+  BOOST_TEST(node.expect<stop_node>(names::node).cause == "asked by ada");
+}
+
+BOOST_AUTO_TEST_CASE(a_request_that_will_not_be_answered_is_503) {
+  const auto wait_it_out = [this] {
+    while (std::exchange(wants_wake, false)) gateway->wake();
+  };
+  for (const auto& mishap : std::vector<std::function<void()>>{
+           [this] { gateway->deliver({server_restarted{}}); }, wait_it_out, [this] { restart_gateway(); }}) {
+    auto reply = call({"POST", "/v1/clusters"});
+    expect<reserve_cluster>();
+    mishap();
+    BOOST_TEST(reply.get().status == 503);
+    answer(cluster_reserved{1});  // Too late, and harmless.
+  }
+}
+
+/// Opens the feed of a server whose newest event is 10.
+std::variant<net::websocket_reader, net::response> open_feed(scripted_node& node,
+                                                             const net::query_map& query) {
+  auto opening = std::async(std::launch::async, [&] {
+    return net::websocket_reader::open(node.folder / "gateway.sock", {"GET", "/v1/events", query});
+  });
+  BOOST_TEST(!node.expect<read_feed>().after);
+  node.answer(feed_page{.position = 10});
+  return opening.get();
+}
+
+BOOST_AUTO_TEST_CASE(the_feed_goes_on_from_its_position_also_after_the_server_restarts) {
+  auto feed = std::get<net::websocket_reader>(open_feed(*this, {{"after", "3"}}));
+  BOOST_TEST(expect<read_feed>().after.value() == 3U);
+  answer(feed_page{{{4, 99, {1, 0}, "ada", event_kind::terminated, 9, true},
+                    {5, 99, {1, 1}, "ada", event_kind::held, 0, false, "\"x\""}},
+                   5});
+  BOOST_TEST(feed.read(1min).value() ==
+             R"({"seq":4,"time":99,"job":"1.0","owner":"ada","event":"terminated","signal":9})");
+  BOOST_TEST(feed.read(1min).value() ==
+             R"({"seq":5,"time":99,"job":"1.1","owner":"ada","event":"held","reason":"\"x\""})");
+  BOOST_TEST(expect<read_feed>().after.value() == 5U);
+  answer(feed_page{.position = 5});
+  BOOST_TEST(expect<read_feed>().after.value() == 5U);
+  gateway->deliver({server_restarted{}});
+  BOOST_TEST(expect<read_feed>().after.value() == 5U);
+  answer(feed_page{.behind = 8});
+  BOOST_TEST(feed.read(1min).value().starts_with(R"({"event":"behind","oldest":8,)"));
+  BOOST_CHECK_THROW(feed.read(1min), net::connection_broke);
+}
+
+BOOST_AUTO_TEST_CASE(a_client_that_does_not_read_gets_no_further_page_and_keeps_the_gateway_busy) {
+  auto feed = std::get<net::websocket_reader>(open_feed(*this, {}));
+  BOOST_TEST(expect<read_feed>().after.value() == 10U);
+  answer(feed_page{std::vector(1000, feed_event{.reason = std::string(4000, 'x')}), 1010});
+  BOOST_REQUIRE(feed.read(1min));
+  BOOST_TEST(is_silent());
+  gateway->deliver({ask_activity{}, {"node1", names::node}});
+  BOOST_TEST(expect<gateway_activity>(names::node).quiet_for.count() == 0);
+  for (int left = 999; left > 0; --left) BOOST_REQUIRE(feed.read(1min));
+  BOOST_TEST(expect<read_feed>().after.value() == 1010U);
+}
+
+BOOST_AUTO_TEST_CASE(a_position_in_the_future_is_refused_before_the_upgrade) {
+  auto reply =
+      call({"GET", "/v1/events", {{"after", "11"}}, {{"Connection", "Upgrade"}, {"Upgrade", "websocket"}}});
+  expect<read_feed>();
+  answer(feed_page{.position = 10});
+  expect_reply(reply, 400, R"({"error": "\"after\" is 11, but the newest event is 10"})");
+}
+
+BOOST_AUTO_TEST_SUITE_END()
