@@ -193,6 +193,11 @@ submission cluster_builder::build(std::string_view source, const std::function<v
     std::rethrow_exception(failure.cause);
   } catch (const no_executable&) {
     refuse_without_executable();
+  } catch (const input_error& error) {
+    // A doubtful row or command is often the cause of a fault that shows elsewhere.
+    std::string message = error.what();
+    for (const std::string& text : warnings_.take()) message += "\nAlso: " + text;
+    throw input_error(message);
   }
   const submit_file* file = draft_.given().file;
   if (!built_.jobs.empty())

@@ -107,9 +107,12 @@ void set_error(job_draft& job) {
 }
 
 void set_file_lists(job_draft& job) {
-  if (const auto inputs = job.find({"transfer_input_files", "TransferInputFiles"})) {
-    if (const std::string list = normal_file_list(*inputs); !list.empty()) job.set("TransferInput", list);
+  const auto given = job.find({"transfer_input_files", "TransferInputFiles"});
+  std::string inputs = given ? normal_file_list(*given) : "";
+  if (const std::string image = job.text_of("ContainerImageFullPath"); !image.empty()) {
+    inputs += (inputs.empty() ? "" : ",") + image;
   }
+  if (!inputs.empty()) job.set("TransferInput", inputs);
   // `""` is a list too: nothing comes back.
   if (const auto outputs = job.find({"transfer_output_files", "TransferOutputFiles"})) {
     job.set("TransferOutput", normal_file_list(*outputs));

@@ -15,6 +15,14 @@ namespace troupe::submit {
 
 namespace {
 
+std::string_view remedy_for_heading(std::string_view heading) {
+  if (heading.find(';') != std::string_view::npos) return "For semicolons, write table(sep=;)";
+  if (heading.find('\t') != std::string_view::npos) return "For tabs, write table(sep=tab)";
+  if (heading.starts_with('"')) return "Quotes are not removed: save the table without them";
+  if (heading.empty()) return "Name every column, and end no row with a separator";
+  return "Use letters, digits and _. If N rows stand above the headings, write table(header=N)";
+}
+
 class item_reader {
 public:
   item_reader(const queue_statement& statement, const config::location& where, job_draft& job)
@@ -75,7 +83,13 @@ private:
 
   void read_rows_from(const std::string& source) {
     bool is_continued = false;
-    for (std::string& line : split_list(config::plain_text(bytes_of(source), source), "\n")) {
+    const std::string text = config::plain_text(bytes_of(source), source);
+    const bool keeps_edges = statement_.rows.separator == '\t' || !statement_.rows.trims;
+    for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+      end = std::min(text.find('\n', start), text.size());
+      const std::string_view whole = std::string_view(text).substr(start, end - start);
+      if (trim(whole).empty()) continue;
+      std::string line(keeps_edges ? whole : trim(whole));
       if (line.starts_with('#')) {
         warn("comment", fmt::format("a file of items has no comments, so '{}' makes a job", excerpt(line)));
       }
@@ -142,8 +156,10 @@ private:
     if (*format.header >= items_.rows.size()) throw input_error("the table has no header row");
     items_.variables.clear();
     for (const std::string_view name : format.split(items_.rows[*format.header], SIZE_MAX)) {
-      if (!is_macro_name(name))
-        throw input_error(fmt::format("the heading '{}' cannot name a macro", excerpt(name)));
+      if (!is_macro_name(name)) {
+        throw input_error(
+            fmt::format("the heading '{}' cannot name a macro. {}", excerpt(name), remedy_for_heading(name)));
+      }
       items_.variables.emplace_back(name);
     }
     const std::size_t dropped = std::min(*format.header + 1 + format.skipped, items_.rows.size());
@@ -170,6 +186,14 @@ private:
                              [](auto field) { return field.starts_with('"'); })) {
         warn("quotes",
              fmt::format("the quotes in the row '{}' group nothing, and stay in the values", excerpt(row)));
+      } else if (row.ends_with(',') && !fields.back().empty()) {
+        warn("end",
+             fmt::format("the comma that ends the row '{}' stays in {}", excerpt(row), variables.back()));
+      } else if (fields.back().find(',') != row.npos &&
+                 static_cast<std::size_t>(std::ranges::count(row, ',')) + 1 == variables.size()) {
+        warn("blanks", fmt::format("blanks part fields too, so the row '{}' gives {} = {}. For commas alone, "
+                                   "write `from table(csv)`",
+                                   excerpt(row), variables.back(), excerpt(fields.back())));
       } else if (&row == &items_.rows.front() && std::ranges::equal(fields, variables, iequals)) {
         warn("header", "the first row looks like a header, but makes a job. To skip it, write `from [1:]`");
       }

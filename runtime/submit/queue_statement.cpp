@@ -104,8 +104,8 @@ void apply_table_option(std::string_view option, row_format& rows) {
     rows.trims = iequals(value, "true");
   } else if (name == "comma_sep" && is_boolean) {
     rows.separator = iequals(value, "true") ? ',' : ' ';
-  } else if (name == "sep" && value.size() == 1) {
-    rows.separator = value.front();
+  } else if (name == "sep" && (value.size() == 1 || iequals(value, "tab"))) {
+    rows.separator = value.size() == 1 ? value.front() : '\t';
   } else {
     throw input_error(fmt::format("'{}' is no option of a table", option));
   }
@@ -165,7 +165,12 @@ std::vector<std::string_view> row_format::split(std::string_view row, std::size_
   const char mark = has_units ? unit_separator : separator;
   const std::array<char, 3> marks{mark, ' ', '\t'};
   const std::string_view breaks(marks.data(), blanks_separate && !has_units ? marks.size() : 1);
-  const auto tidy = [this](std::string_view text) { return trims ? trim(text) : text; };
+  // A tab that is the separator is no padding: two of them enclose an empty field.
+  const auto tidy = [&](std::string_view text) {
+    const std::string_view padding = !trims ? "" : mark == '\t' ? " " : " \t";
+    text.remove_prefix(std::min(text.find_first_not_of(padding), text.size()));
+    return text.substr(0, text.find_last_not_of(padding) + 1);
+  };
   std::vector<std::string_view> fields;
   row = tidy(row);
   for (auto end = row.find_first_of(breaks); fields.size() + 1 < most && end != no_place;

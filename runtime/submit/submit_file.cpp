@@ -40,7 +40,7 @@ std::optional<std::string> find_template(const config::settings& configured, std
   const std::string word = line.value.substr(0, line.value.find_first_of(" \t"));
   std::string cause =
       fmt::format("'{}' is neither `name = value` nor a queue statement", excerpt(line.value));
-  if (nearest_name(word, statements)) cause += ". Did you mean 'queue'?";
+  if (nearest_name(word, statements)) cause += ". Did you mean 'queue' or 'queue N'?";
   if (std::ranges::find(dag_words, to_upper(word)) != dag_words.end())
     cause += ". This looks like a DAG file";
   fail_at(line.where, with_hint(cause, line.value));

@@ -42,7 +42,9 @@ BOOST_AUTO_TEST_CASE(rows_split_at_commas_and_blanks_and_the_last_variable_takes
 BOOST_AUTO_TEST_CASE(a_table_names_its_variables) {
   folder.write("t.csv", "site;run\nold town;7\n");
   check_jobs(arguments("arguments = \"'$(site)' $(run)\"\nqueue from table(sep=;) t.csv"), {"old town|7"});
-  BOOST_TEST(says(refusal("queue from table t.csv"), "'site;run' cannot name a macro"));
+  BOOST_TEST(says(refusal("queue from table t.csv"), "table(sep=;)"));
+  folder.write("t.tsv", "a\tb\tc\r\n\t\tx, y\r\n");
+  check_jobs(arguments("arguments = \"'$(a)' '$(b)' '$(c)'\"\nqueue from table(sep=tab) t.tsv"), {"||x, y"});
 }
 
 BOOST_AUTO_TEST_CASE(a_table_reads_the_same_however_it_was_saved) {
@@ -63,7 +65,11 @@ BOOST_AUTO_TEST_CASE(doubtful_rows_are_named) {
   BOOST_TEST(says(about("1;a\n"), "Semicolons"));
   BOOST_TEST(says(about("N,W\n1,a\n"), "header"));
   BOOST_TEST(says(about("#1,a\n"), "no comments"));
+  BOOST_TEST(says(about("old town,7\n"), "table(csv)"));
+  BOOST_TEST(says(about("1,a,\n"), "ends the row"));
   BOOST_TEST(about("1,a\n") == "");
+  folder.write("t.csv", "\"1\",a\n");
+  BOOST_TEST(says(refusal("+N = \"$(n)\"\nqueue n, w from t.csv"), "group nothing"));
 }
 
 BOOST_AUTO_TEST_CASE(matching_finds_each_name_once) {
