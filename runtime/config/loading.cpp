@@ -5,6 +5,7 @@
 
 #include "runtime/classad/ad.hpp"
 #include "runtime/config/knob_store.hpp"
+#include "runtime/config/knobs.hpp"
 #include "runtime/config/settings.hpp"
 #include "runtime/config/statements.hpp"
 #include "runtime/config/syntax.hpp"
@@ -145,6 +146,11 @@ private:
     constexpr std::string_view knob = "LOCAL_CONFIG_DIR_EXCLUDE_REGEXP";
     const auto pattern = result_.find(knob);
     if (!pattern) return false;
+    // Setting up a regular expression takes longer than all the rest, and the default lets usual names pass.
+    std::string_view stem = file_name;
+    if (stem.ends_with(".conf") || stem.ends_with(".config")) stem = stem.substr(0, stem.rfind('.'));
+    const bool usual = !stem.empty() && stem.find_first_of(".#~") == std::string_view::npos;
+    if (usual && *pattern == find_knob(knob)->default_value) return false;
     static const classad::expr test = classad::parse_expr("regexp(Pattern, File)");
     const auto verdict = classad::evaluate(test, {{"Pattern", *pattern}, {"File", file_name}}).as_bool();
     if (!verdict) result_.reject(knob, "it is not a regular expression");

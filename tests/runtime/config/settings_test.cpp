@@ -62,7 +62,7 @@ BOOST_AUTO_TEST_CASE(predefined_macros) {
 BOOST_AUTO_TEST_CASE(sources_are_read_in_order) {
   const scratch_folder folder;
   folder.write("troupe.conf", "A = root\nLOCAL_CONFIG_FILE = $(CONFIG_ROOT)/one");
-  for (const char* name : {"9", "10", "9~", ".hidden", "x.dpkg-old", "sub/1"}) {
+  for (const char* name : {"9", "10", "9~", ".conf", "#1.conf", "x.dpkg-old", "sub/1"}) {
     folder.write(fmt::format("config.d/{}", name), fmt::format("A += {}", name));
   }
   folder.write("one",
