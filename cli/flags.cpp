@@ -6,6 +6,7 @@
 
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
+#include "runtime/system/version.hpp"
 
 namespace troupe::cli {
 
@@ -75,17 +76,38 @@ flags& flags::refuse(std::string_view spec, std::string_view reason) {
   return *this;
 }
 
+flags& flags::on_operand(operand_handler handle) {
+  handle_operand_ = std::move(handle);
+  return *this;
+}
+
+flags& flags::with_common_flags() {
+  on("v|ersion", "", [](flag_reader&) {
+    fmt::print("{}\n{}\n", condor_version_line(), condor_platform_line());
+    throw help_shown{};
+  });
+  return ignore("d|ebug");
+}
+
 std::vector<std::string> flags::parse(arguments words, bool (*is_operand)(std::string_view)) const {
   std::vector<std::string> operands;
+  const auto take_operand = [&](std::string_view word) {
+    if (handle_operand_) {
+      handle_operand_(std::string(word), words);
+    } else {
+      operands.emplace_back(word);
+    }
+  };
+  bool flags_ended = false;
   while (!words.empty()) {
     const std::string_view word = words.front();
     words = words.subspan(1);
-    if (word == "--") {
-      operands.insert(operands.end(), words.begin(), words.end());
-      break;
+    if (flags_ended || !looks_like_flag(word)) {
+      take_operand(word);
+      continue;
     }
-    if (!looks_like_flag(word)) {
-      operands.emplace_back(word);
+    if (word == "--") {
+      flags_ended = true;
       continue;
     }
     const std::string_view bare = word.substr(word.starts_with("--") ? 2 : 1);
@@ -97,7 +119,7 @@ std::vector<std::string> flags::parse(arguments words, bool (*is_operand)(std::s
     } else if (!name.empty() && std::string_view("help").starts_with(name)) {
       show_help();
     } else if (is_operand && is_operand(word)) {
-      operands.emplace_back(word);
+      take_operand(word);
     } else {
       refuse_unknown(word, name);
     }

@@ -10,7 +10,7 @@
 
 namespace troupe::cli {
 
-/// Thrown once the help has been printed; `main` then exits with 0.
+/// Thrown once the help or the version has been printed; `main` then exits with 0.
 struct help_shown {};
 
 /// The flag being read, from which its handler takes the values that follow it.
@@ -40,6 +40,7 @@ private:
 class flags {
 public:
   using handler = std::function<void(flag_reader&)>;
+  using operand_handler = std::function<void(const std::string& word, arguments& rest)>;
 
   /// The three parts of `--help` around the list of flags.
   flags(std::string_view usage, std::string_view description, std::string_view example);
@@ -55,6 +56,13 @@ public:
 
   /// A flag of HTCondor's whose loss would change the result. It is an error that names the flag.
   flags& refuse(std::string_view spec, std::string_view reason);
+
+  /// For a line whose order matters: `handle` gets each word that is no flag, in place of `parse`'s result,
+  /// and may take the words after it.
+  flags& on_operand(operand_handler handle);
+
+  /// Reads `-version` and `-debug`, which all of HTCondor's tools have. Add it last.
+  flags& with_common_flags();
 
   /// Runs the handlers and returns the other words. A word that starts with a dash but names no flag is an
   /// error, unless `is_operand` accepts it.
@@ -77,6 +85,7 @@ private:
   std::string description_;
   std::string example_;
   std::vector<flag> flags_;
+  operand_handler handle_operand_;
 };
 
 }  // namespace troupe::cli

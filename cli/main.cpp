@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
+#include <cerrno>
 #include <cstdio>
 #include <filesystem>
 
 #include "cli/command.hpp"
 #include "cli/flags.hpp"
+#include "cli/output/terminal.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
 
@@ -59,9 +61,11 @@ int dispatch(arguments words) {
 int main(int argc, char** argv) {
   try {
     const int status = troupe::cli::dispatch(std::vector<std::string>(argv, argv + argc));
-    if (std::fflush(stdout) != 0) troupe::throw_errno("cannot write to standard output");
+    if (std::fflush(stdout) != 0 && errno != EPIPE) troupe::throw_errno("cannot write to standard output");
     return status;
   } catch (const troupe::cli::help_shown&) {
+    return 0;
+  } catch (const troupe::cli::output_closed&) {
     return 0;
   } catch (const std::exception& error) {
     std::fflush(stdout);

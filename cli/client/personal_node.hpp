@@ -22,4 +22,7 @@ struct personal_node {
 /// words.
 bool start_personal_node(const personal_node& node, const std::function<bool()>& answers);
 
+/// Says on standard error that the node was started, but only to a person: tools merge the two streams.
+void announce_personal_node(const personal_node& node);
+
 }  // namespace troupe::cli
