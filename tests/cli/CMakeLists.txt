@@ -1,0 +1,1 @@
+troupe_test(cli LINKS troupe_cli)
