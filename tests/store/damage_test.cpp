@@ -11,17 +11,29 @@ namespace fs = std::filesystem;
 
 BOOST_AUTO_TEST_SUITE(damage)
 
-/// A closed store with two tables and a log of several blocks, in a path that a shell must quote. Opening it
-/// once more makes a third table; a fourth would start a compaction.
-struct used_spool {
-  used_spool() {
+/// A closed store with two tables and a log of several blocks. Opening it once more makes a third table; a
+/// fourth would start a compaction.
+struct original_spool {
+  original_spool() {
     for (int session = 0; session < 2; ++session) {
-      const auto subject = store::open_database(spool);
+      const auto subject = store::open_database(folder.path());
       for (int i = 0; i < 100; ++i) {
         const auto key = fmt::format("{}/{:03}", session, i);
         BOOST_REQUIRE(put_and_wait(*subject, key, written[key] = key + std::string(1000, 'x')).empty());
       }
     }
+  }
+
+  scratch_folder folder;
+  rows written;
+};
+
+/// A copy of it, in a path that a shell must quote.
+struct used_spool {
+  used_spool() {
+    static const original_spool original;
+    fs::copy(original.folder.path(), spool, fs::copy_options::recursive);
+    written = original.written;
   }
 
   /// The newest file with `part` in its name.
@@ -112,17 +124,14 @@ BOOST_AUTO_TEST_CASE(every_harm_to_every_file_is_refused_by_name) {
   }
 }
 
-BOOST_FIXTURE_TEST_CASE(no_flipped_bit_in_a_table_changes_what_is_read, used_spool) {
-  const rows sound = files();
-  const fs::path table = file(".ldb");
+BOOST_AUTO_TEST_CASE(no_flipped_bit_in_a_table_changes_what_is_read) {
   // The index and the footer are at the end.
   for (std::size_t back = 1; back < 700; back += 13) {
-    fs::remove_all(spool / "store");
-    fs::create_directory(spool / "store");
-    for (const auto& [path, bytes] : sound) std::ofstream(path, std::ios::binary) << bytes;
+    const used_spool used;
+    const fs::path table = used.file(".ldb");
     rewrite(table, [&](std::string& bytes) { bytes[bytes.size() - back] ^= 4; });
     try {
-      BOOST_TEST((reopened() == written));
+      BOOST_TEST((used.reopened() == used.written));
     } catch (const input_error& error) {
       BOOST_TEST(std::string(error.what()).find(table) != std::string::npos, error.what());
     }

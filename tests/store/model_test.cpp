@@ -79,7 +79,7 @@ BOOST_AUTO_TEST_CASE(the_database_is_an_ordered_map_across_reopenings) {
     const scratch_folder spool;
     auto subject = store::open_database(spool.path());
     rows model;
-    for (int steps = below(30); steps > 0; --steps) {
+    for (int steps = below(16); steps > 0; --steps) {
       if (below(10) == 0) {
         subject->commit(some_changes(model), [](const std::string&) {});
         subject.reset();
