@@ -30,6 +30,7 @@ classad::ad first_ad_in(const std::string& file) {
   const auto text = read_file(file);
   try {
     const auto ads = classad::parse_ads(text, file);
+    if (ads.empty()) warn(fmt::format("{} holds no ad", file));
     return ads.empty() ? classad::ad() : ads.front();
   } catch (const input_error&) {
     if (auto assignments = as_assignments(text)) return std::move(*assignments);

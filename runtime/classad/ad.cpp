@@ -18,7 +18,7 @@ namespace {
 std::size_t place_of(std::span<const attribute> attributes, const name& key) {
   const attribute* first = attributes.data();
   std::size_t count = attributes.size();
-  if (count == 0) return 0;
+  if (count == 0 || key.key() <= first->name.key()) return 0;
   // This form compiles without a branch, which std::lower_bound would mispredict at every other level.
   while (count > 1) {
     const std::size_t half = count / 2;

@@ -85,7 +85,9 @@ value evaluator::evaluate_logic(const node& top, scope_id scope) {
   bool unknown = false;
   for (const auto& operand : top.operands) {
     const value result = evaluate(operand, scope);
-    if (result.is_undefined()) {
+    if (result.type() == value_type::boolean) {
+      if (internals::integer_in(result) == std::int64_t{decisive}) return decisive;
+    } else if (result.is_undefined()) {
       unknown = true;
     } else if (!is_number(result)) {
       return value::error();
@@ -97,12 +99,13 @@ value evaluator::evaluate_logic(const node& top, scope_id scope) {
 }
 
 value evaluator::evaluate_chain(const node& top, scope_id scope) {
-  value result = evaluate(top.operands[0], scope);
-  for (std::size_t i = 1; i < top.operands.size(); ++i) {
-    const value right = evaluate(top.operands[i], scope);
+  const auto combine = [&](const value& left, std::size_t index) {
+    const value right = evaluate(top.operands[index], scope);
     if (right.type() == value_type::string) spend_on_text(right.text().size());
-    result = apply_binary(top.operators[i - 1], result, right);
-  }
+    return apply_binary(top.operators[index - 1], left, right);
+  };
+  value result = combine(evaluate(top.operands[0], scope), 1);
+  for (std::size_t i = 2; i < top.operands.size(); ++i) result = combine(result, i);
   return result;
 }
 

@@ -42,8 +42,9 @@ std::vector<ad> parse_long_ads(std::string_view text, std::string_view file) {
   const auto finish_ad = [&] {
     if (!attributes.empty()) ads.emplace_back(std::exchange(attributes, {}));
   };
+  const char line_end = text.find('\n') == std::string_view::npos && text.ends_with('\r') ? '\r' : '\n';
   for (int number = 1; !text.empty(); ++number) {
-    const auto line = text.substr(0, text.find('\n'));
+    const auto line = text.substr(0, text.find(line_end));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
     const auto content = trim(line);
     try {

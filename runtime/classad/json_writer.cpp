@@ -61,8 +61,10 @@ private:
         out_ += "null";
         return true;
       case value_type::boolean:
+        out_ += shown.is_true() ? "true" : "false";
+        return true;
       case value_type::integer:
-        print_expr(out_, shown, notation::exact);
+        out_ += fmt::format_int(*shown.as_integer()).c_str();
         return true;
       case value_type::real:
         if (!std::isfinite(*shown.as_real())) return false;

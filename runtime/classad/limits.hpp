@@ -13,7 +13,7 @@ inline constexpr int max_nesting = 500;
 inline constexpr int max_evaluation_depth = 1000;
 
 /// The work of one evaluation. Text that functions read or build counts too, which bounds its size.
-inline constexpr std::int64_t max_evaluation_steps = 10'000'000;
+inline constexpr std::int64_t max_evaluation_steps = 2'000'000;
 inline constexpr std::size_t bytes_per_step = 4;
 
 }  // namespace troupe::classad

@@ -84,8 +84,12 @@ private:
   static constexpr std::size_t longest_permanent = 128;
   using chunk = std::array<spelling, chunk_size>;
 
-  /// The empty name is number 0, which is what a default name holds.
-  name_table() { add(""); }
+  /// The empty name is number 0, which is what a default name holds. Every `TARGET.x` first seeks an
+  /// attribute named TARGET, so the scopes come next: a search for so low a key ends at an ad's first
+  /// attribute.
+  name_table() {
+    for (const auto* text : {"", "MY", "TARGET"}) add(text);
+  }
 
   std::uint32_t add(std::string_view text) {
     const bool permanent = next_permanent_id_ < name::permanent_names && text.size() <= longest_permanent;

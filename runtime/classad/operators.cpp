@@ -143,6 +143,7 @@ value bitwise(op which, const value& left, const value& right) {
 }  // namespace
 
 int compare_folded(std::string_view a, std::string_view b) {
+  if (a == b) return 0;
   const auto common = std::min(a.size(), b.size());
   for (std::size_t i = 0; i < common; ++i) {
     const int order = static_cast<unsigned char>(to_lower(a[i])) - static_cast<unsigned char>(to_lower(b[i]));

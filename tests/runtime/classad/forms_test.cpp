@@ -87,8 +87,9 @@ BOOST_AUTO_TEST_CASE(every_form_of_a_file_gives_the_same_ads) {
   const std::vector<ad> wanted{{{"a", 1}, {"b", "x"}}, {{"a", 2}}};
   for (const auto* text :
        {"a = 1\nb = \"x\"\n\na = 2\n", "\xEF\xBB\xBF\r\n# jobs\r\nA=1\r\n B = \"x\" \r\n\r\n\r\na = 2",
-        "a = 1\nb = \"x\"\n*** Offset = 0\na = 2\n", "[a = 1; b = \"x\"] [a = 2]",
-        "{\n[ a = 1; b = \"x\" ]\n,\n[ a = 2 ]\n}\n", R"([{"a": 1, "b": "x"}, {"a": 2}])"}) {
+        "a = 1\nb = \"x\"\n*** Offset = 0\na = 2\n", "a = 1\rb = \"x\"\r\ra = 2\r",
+        "[a = 1; b = \"x\"] [a = 2]", "{\n[ a = 1; b = \"x\" ]\n,\n[ a = 2 ]\n}\n",
+        R"([{"a": 1, "b": "x"}, {"a": 2}])"}) {
     BOOST_TEST((parse_ads(text) == wanted), text);
   }
 }
