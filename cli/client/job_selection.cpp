@@ -12,10 +12,6 @@ namespace troupe::cli {
 
 namespace {
 
-void add_once(std::vector<std::string>& words, std::string word) {
-  if (std::ranges::find(words, word) == words.end()) words.push_back(std::move(word));
-}
-
 classad::expr id_expression(std::string_view id) {
   const auto dot = id.find('.');
   if (dot == std::string_view::npos) return classad::parse_expr(fmt::format("ClusterId == {}", id));
@@ -44,8 +40,8 @@ void job_selection::add(const std::string& word) {
   } else if (word.find_first_of(", \t\r\n") != std::string::npos) {
     throw input_error(
         fmt::format("'{}' is neither a job's id nor a user. Give each as a word of its own.", word));
-  } else {
-    add_once(owners, word);
+  } else if (seen_.insert(word).second) {
+    owners.push_back(word);
   }
 }
 
@@ -58,7 +54,8 @@ void job_selection::add_id(const std::string& word) {
   if (cluster < 1 || proc < 0 || std::max(cluster, proc) > std::numeric_limits<int>::max()) {
     throw input_error(fmt::format("'{}' is not a job's id, which is CLUSTER or CLUSTER.PROC", word));
   }
-  add_once(ids, has_proc ? fmt::format("{}.{}", cluster, proc) : std::to_string(cluster));
+  auto id = has_proc ? fmt::format("{}.{}", cluster, proc) : std::to_string(cluster);
+  if (seen_.insert(id).second) ids.push_back(std::move(id));
 }
 
 void job_selection::add_to(flags& line) {

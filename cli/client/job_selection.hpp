@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "cli/client/client.hpp"
@@ -11,7 +12,8 @@ namespace troupe::cli {
 
 /// The jobs that a command line names: those with any of the ids or owners, if there are some, that meet
 /// every clause.
-struct job_selection {
+class job_selection {
+public:
   /// "C" or "C.P", each once.
   std::vector<std::string> ids;
   std::vector<std::string> owners;
@@ -36,6 +38,9 @@ struct job_selection {
 
   /// The whole selection as one expression.
   classad::expr as_expression() const;
+
+private:
+  std::unordered_set<std::string> seen_;
 };
 
 /// Whether a word is meant as an id, be it a valid one or not.

@@ -58,7 +58,8 @@ action_result sum_of(std::span<const action_result> results) {
 action_report report_action(const action_words& words, const job_selection& jobs,
                             std::span<const action_result> results) {
   action_report report;
-  job_selection group{.ids = {}, .owners = jobs.owners, .clauses = jobs.clauses};
+  job_selection group = jobs;
+  group.ids.clear();
   std::vector<action_result> of_single_jobs;
   std::vector<action_result> of_group;
   for (std::size_t i = 0; i < results.size(); ++i) {
