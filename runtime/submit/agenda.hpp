@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <set>
+#include <utility>
 #include <vector>
 
 // A job's ad is made by rules, each of which reads macros and attributes and sets attributes. From one job to
