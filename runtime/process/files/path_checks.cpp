@@ -5,11 +5,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "runtime/process/failures.hpp"
+#include "runtime/process/folders.hpp"
 #include "runtime/process/paths.hpp"
 
 namespace troupe::process {
@@ -30,7 +34,38 @@ int folder_trouble(const std::string& folder, int rights) {
   throw_error(number, text);
 }
 
-void check_writable(const path_check& check, std::unordered_set<std::string>& writable_folders) {
+/// A folder in which the user may create files.
+class writable_folder {
+public:
+  /// Looking up a name that is not there is slow, so after many the folder is listed once instead.
+  void count_missing_name(const std::string& path, std::size_t all_checks) {
+    if (++missing_names_ != 100) return;
+    const descriptor folder(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    struct stat facts {};
+    if (::fstat(folder.get(), &facts) != 0 || static_cast<std::size_t>(facts.st_size) > 100 * all_checks)
+      return;
+    names_ = list_folder(folder.get());
+    listed_ = errno == 0;
+    std::sort(names_.begin(), names_.end());
+  }
+
+  bool is_known_to_lack(std::string_view name) const {
+    return listed_ && stays_inside(name) && name.size() <= NAME_MAX &&
+           !std::binary_search(names_.begin(), names_.end(), name);
+  }
+
+private:
+  int missing_names_ = 0;
+  bool listed_ = false;
+  std::vector<std::string> names_;
+};
+
+using writable_folders = std::unordered_map<std::string, writable_folder>;
+
+void check_writable(const path_check& check, std::size_t all_checks, writable_folders& folders) {
+  const std::string folder = folder_of(check.path);
+  const auto known = folders.find(folder);
+  if (known != folders.end() && known->second.is_known_to_lack(last_component(check.path))) return;
   struct stat facts {};
   if (::stat(check.path.c_str(), &facts) == 0) {
     if (S_ISDIR(facts.st_mode)) fail_check(EISDIR, "write", check);
@@ -38,9 +73,10 @@ void check_writable(const path_check& check, std::unordered_set<std::string>& wr
     return;
   }
   if (errno != ENOENT) fail_check(errno, "write", check);
-  const auto [folder, is_new] = writable_folders.insert(folder_of(check.path));
-  if (const int number = is_new ? folder_trouble(*folder, W_OK | X_OK) : 0)
+  if (const int number = known == folders.end() ? folder_trouble(folder, W_OK | X_OK) : 0) {
     fail_check(number, "write", check);
+  }
+  folders[folder].count_missing_name(folder, all_checks);
 }
 
 }  // namespace
@@ -48,7 +84,7 @@ void check_writable(const path_check& check, std::unordered_set<std::string>& wr
 void run_checks(const check_paths& request) {
   using need = path_check::need;
   std::array<std::unordered_set<std::string_view>, static_cast<std::size_t>(need::log) + 1> seen;
-  std::unordered_set<std::string> writable_folders;
+  writable_folders folders;
   std::vector<const path_check*> logs;
   for (const auto& check : request.checks) {
     if (!seen.at(static_cast<std::size_t>(check.wanted)).insert(check.path).second) continue;
@@ -57,7 +93,7 @@ void run_checks(const check_paths& request) {
     } else if (check.wanted == need::readable) {
       if (::access(check.path.c_str(), R_OK) != 0) fail_check(errno, "read", check);
     } else {
-      check_writable(check, writable_folders);
+      check_writable(check, request.checks.size(), folders);
       if (check.wanted == need::log) logs.push_back(&check);
     }
   }

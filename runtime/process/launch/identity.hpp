@@ -4,6 +4,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 // Who a helper is: to the kernel, and to people who read `ps`.
 namespace troupe::process {
@@ -12,9 +13,11 @@ struct account_ids {
   std::string name;
   uid_t user = 0;
   gid_t group = 0;
+  std::vector<gid_t> groups;
 };
 
-/// Without root, or for an empty name, it is this process's own account. Throws if there is no such account.
+/// Without root, or for an empty name or "root", it is this process's own account. Throws if there is no such
+/// account.
 account_ids find_account(const std::string& name);
 
 /// Takes on the account and its groups for good. Throws std::system_error.

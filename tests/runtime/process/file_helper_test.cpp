@@ -88,7 +88,10 @@ BOOST_AUTO_TEST_CASE(checks_name_the_cause_and_create_logs_last) {
   const failure failed = lane.ask(request).failed;
   BOOST_TEST(mentions(failed.text, "the folder " + (folder / "absent").native() + " does not exist"));
   BOOST_TEST(!fs::exists(log));
-  request.checks.resize(10);
+  request.checks.resize(1000);
+  fs::create_directory(request.checks.back().path);
+  BOOST_TEST(lane.ask(request).failed.number == EISDIR);
+  fs::remove(request.checks.back().path);
   BOOST_TEST(!lane.ask(request).failed);
   BOOST_TEST((fs::exists(log) && listing(execute).empty()));
 

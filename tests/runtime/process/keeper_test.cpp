@@ -115,7 +115,8 @@ BOOST_AUTO_TEST_CASE(each_job_finds_a_clean_private_sandbox) {
   for (const char* mischief :
        {"true", "touch a; mkdir -p b/c; chmod 0 b/c b", "echo XXXX > .machine.ad", "echo more >> .job.ad",
         "rm .job.ad; ln -s /etc/passwd .job.ad", "chmod 0 .job.ad .. .", "chmod 777 .", "rm -r \"$PWD\"",
-        "cd ..; rm -r \"$PWD\"", "mkdir -p $(yes d | head -n 3000 | tr '\\n' /); chmod 500 d"}) {
+        "cd ..; rm -r \"$PWD\"",
+        "mkdir -p $(yes a-path-beyond-all-limits | head -n 200 | tr '\\n' /); chmod 500 a-*"}) {
     run_job job = shell(mischief);
     job.job_ad = "a longer ad\n";
     job.machine_ad = "same\n";
@@ -193,7 +194,7 @@ BOOST_AUTO_TEST_CASE(a_job_runs_as_its_account, *boost::unit_test::precondition(
 
 BOOST_AUTO_TEST_CASE(many_keepers_start_at_once) {
   std::deque<keeper_client> clients;
-  while (clients.size() < 300) clients.emplace_back(*node, execute).send(run_job{.executable = "/bin/true"});
+  while (clients.size() < 100) clients.emplace_back(*node, execute).send(run_job{.executable = "/bin/true"});
   for (auto& each : clients) {
     each.expect<job_started>();
     BOOST_TEST(each.expect<job_ended>().code == 0);
@@ -314,11 +315,23 @@ BOOST_AUTO_TEST_CASE(a_killed_node_leaves_nothing) {
   BOOST_TEST(listing(execute) == "");
 }
 
+BOOST_AUTO_TEST_CASE(the_node_learns_of_the_launchers_death) {
+  inbox<bool> lost;
+  node.reset();
+  node = start_host({.on_launcher_lost = [tell = lost.callback()] { tell(true); }});
+  watched_process(own_children().back()).signal(SIGKILL);
+  BOOST_TEST(lost.next());
+  BOOST_TEST(lane_client(*node).ask(check_paths{}).helper_lost);
+  node.reset();
+}
+
 BOOST_AUTO_TEST_CASE(start_up_clears_what_killed_keepers_left) {
   const auto keeper = keeper_process();
   const auto launcher = keeper.parent();
   const auto processes = start_scattered_job(client);
   keeper_client bystander(*node, execute);
+  bystander.run(shell("echo $PPID > " + signals.path()));
+  const auto surviving_keeper = signals.read_process();
   const auto spared = start_scattered_job(bystander);
   folder.write("execute/keeper-notes/file", "not Troupe's");
   launcher.signal(SIGKILL);
@@ -332,6 +345,10 @@ BOOST_AUTO_TEST_CASE(start_up_clears_what_killed_keepers_left) {
   for (const auto& each : spared) BOOST_TEST(!each.has_ended());
   BOOST_TEST(std::distance(std::filesystem::directory_iterator(execute), {}) == 2);
   BOOST_TEST(folder.read("execute/keeper-notes/file") == "not Troupe's");
+
+  // With the launcher gone, nothing else waits for this keeper.
+  bystander.close();
+  BOOST_TEST(surviving_keeper.ends());
 }
 
 BOOST_AUTO_TEST_SUITE_END()

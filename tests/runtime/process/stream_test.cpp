@@ -1,4 +1,5 @@
 #include <rapidcheck.h>
+#include <sys/mman.h>
 
 #include "runtime/process/stream/output_receiver.hpp"
 #include "runtime/process/stream/packer.hpp"
@@ -9,6 +10,22 @@ using namespace troupe::process::harness;
 namespace fs = std::filesystem;
 
 namespace {
+
+/// Spares a test of the format the receiver's syncs.
+class memory_unpacker final : public unpacker {
+public:
+  std::vector<std::string> contents;
+
+private:
+  void make_folder(const std::string& /*name*/, mode_t /*mode*/) override {}
+  opened_file begin_file(const std::string& name, mode_t /*mode*/, bool /*is_executable*/) override {
+    return {troupe::descriptor(::memfd_create("content", MFD_CLOEXEC)), name};
+  }
+  void end_file(int fd) override {
+    ::lseek(fd, 0, SEEK_SET);
+    contents.push_back(troupe::read_all(fd, "content"));
+  }
+};
 
 struct stream_fixture {
   stream_fixture() { placement.selection.names = {"./"}; }
@@ -68,8 +85,10 @@ BOOST_AUTO_TEST_CASE(content_survives_wherever_chunks_are_cut) {
     first.replace(first.size() - second.size(), second.size(), second);
     from.write("first", first);
     from.write("second", second);
-    RC_ASSERT(!receive(pack({"first", "second"})));
-    RC_ASSERT((to.read("first") == first && to.read("second") == second));
+    memory_unpacker received;
+    for (const auto& part : pack({"first", "second"})) RC_ASSERT(!received.take(part));
+    RC_ASSERT((received.contents == std::vector{first, second}));
+    for (const char* name : {"first", "second"}) fs::remove(from / name);
   }));
 }
 
