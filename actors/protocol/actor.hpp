@@ -34,8 +34,8 @@ public:
   virtual void post(const address& to, envelope mail) = 0;
   virtual mailbox own_mailbox() = 0;
 
-  /// Asks for a call of `actor::wake`. Only the earliest pending time counts, so `wake` asks again for what
-  /// is not yet due.
+  /// Asks for a call of `actor::wake` no later than `when`. An earlier call uses the request up, so `wake`
+  /// looks at what is due and asks again for the rest.
   virtual void wake_at(time_point when) = 0;
 
   /// Starts another actor of the same role on this node. It can be sent to at once.

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+
+#include "actors/protocol/actor.hpp"
+#include "actors/protocol/match_messages.hpp"
+#include "runtime/process/keeper_messages.hpp"
+#include "runtime/system/job_id.hpp"
+
+// Between a shadow and the machine and slot of its claim.
+//
+// Those marked "ordered" go over an `ordered_link`. So do the keeper's own messages, which the slot passes
+// on: to the shadow all its events but `keeper_lost`, and from the shadow `feed_input`, `stream_taken`,
+// `pack_outputs` and `pull_output`.
+namespace troupe::actors {
+
+/// The lease of a claim that has not had a job yet.
+inline constexpr std::chrono::seconds opening_lease{120};
+
+/// Shadow → machine. The new slot answers `claim_accepted`, or the machine `claim_ended`.
+struct request_claim {
+  claim_id claim = 0;
+  std::string submitter;
+  std::string owner;
+  shared_ad request;
+};
+
+/// Slot → shadow, ordered.
+struct claim_accepted {
+  shared_ad slot;
+};
+
+/// Shadow → machine → slot, after the server has restarted. The slot answers `claim_resumed` if it still has
+/// that attempt, and then repeats the events that the old shadow may have missed. Otherwise the answer is
+/// `claim_ended`.
+struct resume_claim {
+  claim_id claim = 0;
+  job_id job;
+  std::uint32_t epoch = 0;
+  address shadow;
+};
+
+/// Slot → shadow, ordered.
+struct claim_resumed {
+  shared_ad slot;
+  std::uint64_t attempt = 0;
+};
+
+/// How a job finds its files. Each path is absolute, or relative to the working folder.
+struct job_paths {
+  /// Empty for the sandbox.
+  std::string working_folder;
+  std::string executable;
+  /// Empty for /dev/null.
+  std::string input;
+  std::string output;
+  std::string error;
+  bool stream_output = false;
+  bool stream_error = false;
+  bool has_inputs = false;
+};
+
+/// Shadow → slot, ordered. It also says that the result of the attempt before is committed.
+struct start_attempt {
+  /// Counts this claim's attempts.
+  std::uint64_t attempt = 0;
+  job_id job;
+  /// Counts this job's attempts.
+  std::uint32_t epoch = 0;
+  classad::ad job_ad;
+  job_paths paths;
+  duration lease{};
+};
+
+enum class stop_reason : std::uint8_t { vacate, hold, remove };
+
+/// Shadow → slot, ordered.
+struct stop_attempt {
+  stop_reason why = stop_reason::vacate;
+};
+
+/// Slot → shadow, ordered: send no further job.
+struct claim_retiring {};
+
+/// Shadow → slot: any result is committed, and there is no next job.
+struct release_claim {};
+
+/// Machine or slot → shadow: the claim is gone or never was, and its job's processes are being killed.
+struct claim_ended {
+  std::string cause;
+};
+
+/// Slot → shadow, which sends it back. The lease runs from the `sent` of the last one that came back.
+struct heartbeat {
+  time_point sent;
+};
+
+/// Either way: carries nothing but its envelope's acknowledgement.
+struct link_receipt {};
+
+/// Slot → server, when its shadow is silent. The server answers only if no job of its queue runs on that
+/// claim, with the same message, and the slot then need not wait out the lease.
+struct check_claim {
+  claim_id claim = 0;
+  std::uint64_t attempt = 0;
+};
+
+}  // namespace troupe::actors
