@@ -1,0 +1,1 @@
+troupe_library(manager LINKS troupe_protocol troupe_config)
