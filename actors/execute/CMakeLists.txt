@@ -1,0 +1,1 @@
+troupe_library(execute HEADERS msgpack LINKS troupe_protocol troupe_config troupe_submit troupe_process)

@@ -1,0 +1,74 @@
+#include "actors/execute/launch.hpp"
+
+#include <algorithm>
+#include <csignal>
+
+#include "actors/protocol/attributes.hpp"
+#include "runtime/classad/forms.hpp"
+#include "runtime/submit/arguments.hpp"
+#include "runtime/submit/signals.hpp"
+
+namespace troupe::actors::execute {
+
+namespace {
+
+std::vector<std::string> job_environment(const start_attempt& attempt, const classad::ad& slot,
+                                         const machine_settings& machine) {
+  const std::string sandbox(process::sandbox_marker);
+  const std::string slot_name = slot.string(attr::name).value_or("");
+  const std::string cpus = std::to_string(resources_of(slot).cpus);
+  const std::string& folder = attempt.paths.working_folder;
+
+  // Later entries win: the job may choose its thread counts and temporary folder, but not where its ads are.
+  std::vector<std::string> entries;
+  for (const std::string& variable : machine.thread_variables) entries.push_back(variable + '=' += cpus);
+  for (const char* variable : {"TMPDIR=", "TMP=", "TEMP="}) entries.push_back(variable + sandbox);
+  std::ranges::move(submit::environment_of(attempt.job_ad, sandbox), std::back_inserter(entries));
+  entries.insert(entries.end(), {
+                                    "BATCH_SYSTEM=HTCondor",
+                                    "_CONDOR_SCRATCH_DIR=" + sandbox,
+                                    "_CONDOR_JOB_AD=" + sandbox + "/.job.ad",
+                                    "_CONDOR_MACHINE_AD=" + sandbox + "/.machine.ad",
+                                    "_CONDOR_JOB_IWD=" + (folder.empty() ? sandbox : folder),
+                                    "_CONDOR_SLOT=" + slot_name.substr(0, slot_name.find('@')),
+                                });
+  submit::drop_repeated_variables(entries);
+  return entries;
+}
+
+}  // namespace
+
+process::run_job launch_order(const start_attempt& attempt, const classad::ad& slot,
+                              const machine_settings& machine, classad::moment now) {
+  const job_paths& paths = attempt.paths;
+  const auto nice = classad::evaluate(machine.renice, attempt.job_ad, &slot, now).as_integer().value_or(0);
+  process::run_job order{.attempt = attempt.attempt,
+                         .executable = paths.executable,
+                         .arguments = submit::arguments_of(attempt.job_ad),
+                         .environment = job_environment(attempt, slot, machine),
+                         .working_folder = paths.working_folder,
+                         .input = paths.input,
+                         .output = paths.output,
+                         .error = paths.error,
+                         .stream_output = paths.stream_output,
+                         .stream_error = paths.stream_error,
+                         .has_inputs = paths.has_inputs,
+                         .nice = static_cast<int>(std::clamp<std::int64_t>(nice, 0, 19))};
+  order.arguments.insert(order.arguments.begin(), paths.executable);
+  classad::append_long(order.job_ad, attempt.job_ad, classad::order::any);
+  return order;
+}
+
+process::stop_job stop_order(const classad::ad& job, stop_reason why, duration longest) {
+  std::optional<int> signal;
+  if (why == stop_reason::hold) signal = submit::signal_of(job, attr::hold_kill_sig);
+  if (why == stop_reason::remove) signal = submit::signal_of(job, attr::remove_kill_sig);
+  if (!signal) signal = submit::signal_of(job, attr::kill_sig);
+
+  const std::int64_t most = std::chrono::duration_cast<std::chrono::seconds>(longest).count();
+  const auto asked =
+      job.integer(attr::job_max_vacate_time).value_or(job.integer(attr::kill_sig_timeout).value_or(most));
+  return {signal.value_or(SIGTERM), 1000 * std::clamp<std::int64_t>(asked, 0, most)};
+}
+
+}  // namespace troupe::actors::execute

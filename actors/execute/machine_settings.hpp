@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "actors/protocol/actor.hpp"
+#include "actors/protocol/node_identity.hpp"
+#include "actors/protocol/resources.hpp"
+#include "runtime/config/settings.hpp"
+
+namespace troupe::actors::execute {
+
+/// What a machine and its slots are configured with.
+struct machine_settings {
+  /// What follows "slot1@".
+  std::string name;
+  /// What all its slots' ads have in common.
+  shared_ad ad;
+  resources total;
+  /// Absent for the machine of the local and scheduler universes, which is not advertised, carves nothing and
+  /// so never fills.
+  std::optional<address> collector;
+
+  std::string execute_folder;
+  /// Negative for no limit.
+  duration claim_worklife{};
+  /// The longest wait between the soft and the hard kill, ordinarily and when the node stops.
+  duration vacate_time{};
+  duration killing_timeout{};
+  std::vector<std::string> thread_variables;
+  /// Evaluated in the job's ad.
+  classad::expr renice;
+};
+
+/// These ask the operating system about the machine, so they may block. They throw input_error for a knob
+/// that will not do.
+machine_settings configure_machine(const config::settings& knobs, const node_identity& node);
+machine_settings configure_local_machine(const config::settings& knobs, const node_identity& node);
+
+}  // namespace troupe::actors::execute
