@@ -21,6 +21,10 @@ public:
 
   void put(std::string key, std::string value) { changes_.push_back({std::move(key), std::move(value)}); }
   void erase(std::string key) { changes_.push_back({std::move(key), std::nullopt}); }
+  void append(batch later) {
+    changes_.insert(changes_.end(), std::move_iterator(later.changes_.begin()),
+                    std::move_iterator(later.changes_.end()));
+  }
 
   bool empty() const { return changes_.empty(); }
   const std::vector<change>& changes() const { return changes_; }

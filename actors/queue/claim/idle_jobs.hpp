@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+#include "actors/queue/job/job.hpp"
+
+namespace troupe::actors::queue {
+
+/// One submitter's runnable jobs, best first, grouped into requests: jobs that agree on all that matching
+/// reads.
+class idle_jobs {
+public:
+  idle_jobs();
+
+  void add(job_ptr row);
+  /// Does nothing for a row that was taken.
+  void remove(const job_ptr& row);
+
+  /// Regroups the jobs so that requests also tell these attributes apart.
+  void widen(const std::vector<classad::name>& attributes);
+  const std::vector<classad::name>& attributes() const { return attributes_; }
+
+  bool empty() const { return ranking_.empty(); }
+  /// Its `count` is 0 if it has no jobs. A request keeps its id from one filling to the next.
+  job_request find(std::uint64_t request) const;
+  /// In the order in which the jobs should start.
+  std::vector<job_request> demand() const;
+
+  /// Takes the best job of the first request that `suits`, or returns null.
+  job_ptr take(const std::function<bool(std::uint64_t id, const classad::ad& request)>& suits);
+
+private:
+  struct entry {
+    std::int64_t priority = 0;
+    job_ptr row;
+
+    bool operator<(const entry& other) const;
+  };
+  struct request {
+    std::uint64_t id = 0;
+    shared_ad ad;
+    std::set<entry> jobs;
+    /// How many jobs have each priority.
+    std::map<std::int64_t, std::int64_t, std::greater<>> levels;
+  };
+  using request_map = std::unordered_map<std::string, request>;
+  struct by_best_job {
+    bool operator()(const request_map::value_type* a, const request_map::value_type* b) const {
+      return *a->second.jobs.begin() < *b->second.jobs.begin();
+    }
+  };
+  struct signature {
+    std::vector<classad::name> reads;
+    bool open_ended = false;
+    shared_ad ad;
+    std::string text;
+  };
+
+  signature signature_of(const classad::ad& ad) const;
+  const signature& signature_of(const job& row);
+  void erase(request_map::value_type& group, std::set<entry>::iterator position);
+
+  std::vector<classad::name> attributes_;
+  request_map requests_;
+  std::unordered_map<std::uint64_t, const request*> by_id_;
+  std::set<request_map::value_type*, by_best_job> ranking_;
+
+  /// Jobs come cluster by cluster, and seldom differ in what matching reads.
+  std::shared_ptr<const cluster> last_cluster_;
+  signature cluster_signature_;
+  signature job_signature_;
+};
+
+}  // namespace troupe::actors::queue

@@ -1,0 +1,135 @@
+#include "actors/queue/claim/run.hpp"
+
+#include <fmt/format.h>
+
+#include "actors/protocol/attributes.hpp"
+#include "runtime/submit/match_macros.hpp"
+#include "runtime/system/error.hpp"
+
+namespace troupe::actors::queue {
+
+namespace {
+
+/// Empty where the job is not to blame.
+std::optional<hold_code> hold_code_for(process::start_stage stage) {
+  switch (stage) {
+    case process::start_stage::input_files:
+      return hold_code::transfer_input_error;
+    case process::start_stage::working_folder:
+      return hold_code::iwd_error;
+    case process::start_stage::input:
+      return hold_code::unable_to_open_input;
+    case process::start_stage::output:
+      return hold_code::unable_to_open_output;
+    case process::start_stage::execute:
+      return hold_code::failed_to_create_process;
+    case process::start_stage::sandbox:
+    case process::start_stage::stopped:
+      break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+run::run(job_ptr row, std::uint64_t number, const setting& where)
+    : row_(std::move(row)),
+      number_(number),
+      link_(where.link),
+      slot_name_(where.slot.string(attr::name).value_or("")),
+      ad_(whole_ad(row_->ad)) {
+  try {
+    if (row_->cluster->has_match_macros || submit::has_match_macros(ad_)) {
+      const auto expansion = submit::expand_match_macros(ad_, where.slot, where.world.unix_time());
+      if (!expansion.problem.empty()) throw input_error(expansion.problem);
+      ad_.update(expansion.changes);
+    }
+    file_plan plan = plan_files(ad_, needs_transfer(ad_, where.slot));
+    paths_ = plan.paths;
+    files_.emplace(std::move(plan), row_->cluster->owner, where.host, where.world, link_);
+  } catch (const input_error& fault) {
+    outcome_ = {.hold = hold_cause{fault.what()}};
+  }
+}
+
+void run::begin(duration lease) {
+  if (outcome_) return;
+  link_.send(start_attempt{number_, row_->id(), row_->attempt->epoch, ad_, std::move(paths_), lease});
+  files_->begin();
+}
+
+void run::stop(stop_reason why) {
+  if (outcome_ || delivering()) return;
+  if (!ended_) {
+    if (!std::exchange(stopping_, true)) link_.send(stop_attempt{why});
+  } else if (why != stop_reason::vacate) {
+    // The user no longer wants the outputs that are on their way.
+    outcome_ = {.interruption = "The job was stopped", .used = ended_->used};
+    files_.reset();
+  }
+}
+
+bool run::receive(const message& content) {
+  if (outcome_) return false;
+  return dispatch(content, this, &run::on_ended, &run::on_lane, &run::on_input_taken, &run::on_streamed,
+                  &run::on_packed, &run::on_start_failed);
+}
+
+void run::on_input_taken(const process::input_taken& taken) {
+  if (taken.attempt == number_) files_->input_taken();
+}
+
+void run::on_streamed(const process::streamed_output& part) {
+  if (part.attempt == number_) files_->write_streamed(part);
+}
+
+void run::on_packed(const process::packed_output& part) {
+  if (part.attempt == number_) files_->write_output(part);
+}
+
+void run::on_start_failed(const process::start_failed& failed) {
+  if (failed.attempt != number_ || ended_) return;
+  const std::string text = fmt::format("Error from {}: {}", slot_name_, failed.cause.text);
+  if (const auto code = hold_code_for(failed.stage)) {
+    ended_ = {.hold = hold_cause{text, *code, failed.cause.number}};
+  } else {
+    ended_ = {.interruption = text, .fault = failed.stage != process::start_stage::stopped};
+  }
+  files_->conclude(false, false);
+  settle();
+}
+
+void run::on_ended(const process::job_ended& ended) {
+  if (ended.attempt != number_ || ended_) return;
+  ended_ = {.used = ended.used};
+  if (ended.stopped) {
+    ended_->interruption = stopping_ ? "The job was stopped" : "The machine is stopping";
+  } else {
+    ended_->exit = {ended.by_signal, ended.code};
+  }
+  files_->conclude(!ended.stopped && !files_->failure(), returns_outputs(ad_, ended));
+  settle();
+}
+
+void run::on_lane(lane_reply& mail) {
+  files_->on_reply(mail);
+  if (files_->failure() && !ended_) stop(stop_reason::hold);
+  settle();
+}
+
+void run::settle() {
+  if (!ended_ || !files_->finished()) return;
+  outcome_ = std::move(ended_);
+  outcome_->bytes_in = files_->bytes_in();
+  outcome_->bytes_out = files_->bytes_out();
+  if (const auto& trouble = files_->failure(); trouble && trouble->passing) {
+    outcome_->exit.reset();
+    outcome_->interruption = trouble->cause.reason;
+    outcome_->fault = true;
+  } else if (trouble) {
+    outcome_->hold = trouble->cause;
+  }
+  files_.reset();
+}
+
+}  // namespace troupe::actors::queue

@@ -1,0 +1,226 @@
+#include "actors/queue/claim/shadow.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "actors/protocol/attributes.hpp"
+
+namespace troupe::actors::queue {
+
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::chrono::seconds shortest_lease = 20s;
+constexpr std::chrono::seconds longest_lease = 365 * 24h;
+
+/// Time for the keeper to finish killing, and for two clocks that run at slightly different rates.
+duration lease_margin(duration lease) {
+  return 10s + lease / 100;
+}
+
+}  // namespace
+
+shadow::shadow(shared_services services, address submitter, address machine, request_claim request)
+    : services_(std::move(services)),
+      submitter_(std::move(submitter)),
+      machine_(std::move(machine)),
+      claim_(request.claim),
+      request_(std::move(request)) {}
+
+shadow::shadow(shared_services services, address submitter, job_ptr row, address job)
+    : services_(std::move(services)),
+      submitter_(std::move(submitter)),
+      machine_(row->attempt->machine),
+      claim_(row->attempt->claim),
+      lease_(lease_of(*row)),
+      row_(std::move(row)),
+      job_(std::move(job)) {}
+
+void shadow::start() {
+  heard_ = now();
+  if (request_) wake();
+}
+
+void shadow::on_find_claim(const find_claim&) {
+  wake();
+}
+
+void shadow::wake() {
+  if (lost_) return;
+  if (now() >= deadline()) {
+    return lose_claim(link_ || !request_ ? "the machine was silent for longer than the lease"
+                                         : "the machine did not answer");
+  }
+  world().wake_at(deadline());
+  if (link_) {
+    link_->retry();
+    return;
+  }
+  if (request_) {
+    send(machine_, *request_);
+  } else {
+    send(machine_, resume_claim{claim_, row_->id(), row_->attempt->epoch, world().self()});
+  }
+  world().wake_at(
+      now() + std::clamp<duration>(now() - heard_, ordered_link::first_retry, ordered_link::slowest_retry));
+}
+
+time_point shadow::deadline() const {
+  return heard_ + (request_ ? grant_timeout : lease_ + lease_margin(lease_));
+}
+
+duration shadow::lease_of(const job& row) const {
+  const auto asked = row.ad.integer(attr::job_lease_duration).value_or(0);
+  const duration lease = asked > 0 ? std::chrono::seconds(std::min(asked, longest_lease.count()))
+                                   : services_->settings.default_lease;
+  return lease == duration::zero() ? longest_lease : std::max<duration>(lease, shortest_lease);
+}
+
+bool shadow::receive(const message& content) {
+  const bool opens_link = content.get<claim_accepted>() || content.get<claim_resumed>();
+  if (!link_ && !lost_ && opens_link && sender().node == machine_.node) link_.emplace(world(), sender());
+  if (link_ && sender() == link_->peer()) return receive_from_slot(content);
+  if (mail().sequence != 0) return true;  // It overtook the message that opens the link, and will come again.
+  if (content.get<lane_reply>()) {
+    pass_to_run(content);
+    return true;
+  }
+  return dispatch(content, this, &shadow::on_next_job, &shadow::on_begin, &shadow::on_free, &shadow::on_stop,
+                  &shadow::on_abandon, &shadow::on_ended, &shadow::on_find_claim);
+}
+
+bool shadow::receive_from_slot(const message& content) {
+  if (lost_) return true;
+  heard_ = now();
+  if (link_->accept(mail()) &&
+      !dispatch(content, this, &shadow::on_started, &shadow::on_usage, &shadow::on_heartbeat,
+                &shadow::on_accepted, &shadow::on_resumed, &shadow::on_retiring, &shadow::on_ended)) {
+    pass_to_run(content);
+  }
+  return true;
+}
+
+void shadow::pass_to_run(const message& content) {
+  if (run_ && run_->receive(content)) check_run();
+}
+
+void shadow::on_accepted(const claim_accepted& accepted) {
+  request_.reset();
+  slot_ = accepted.slot;
+  send(submitter_, want_job{claim_, slot_});
+}
+
+void shadow::on_resumed(const claim_resumed& resumed) {
+  slot_ = resumed.slot;
+  attempts_ = resumed.attempt;
+  world().log(fmt::format("Job {} is still running on {}", to_string(row_->id()),
+                          slot_->string(attr::name).value_or("")));
+  send(submitter_, claim_recovered{claim_, resources_of(*slot_).cpus});
+  run_.emplace(row_, attempts_, run::setting{services_->host, world(), *link_, *slot_});
+  if (run_->outcome())
+    give_up_claim(false);  // An edit has made it unfit to go on, so the slot must let go of it.
+  if (early_stop_) run_->stop(*early_stop_);
+  check_run();
+}
+
+void shadow::on_started(const process::job_started& started) {
+  if (run_ && started.attempt == run_->number()) send(job_, attempt_started{slot_, started.sandbox});
+}
+
+void shadow::on_usage(const process::usage_report& report) {
+  if (run_ && report.attempt == run_->number()) send(job_, report.used);
+}
+
+void shadow::on_retiring(const claim_retiring&) {
+  give_up_claim(false);
+}
+
+void shadow::on_heartbeat(const heartbeat& beat) {
+  link_->send_unordered(beat);
+}
+
+void shadow::on_ended(const claim_ended& ended) {
+  if (!lost_ && sender().node == machine_.node) lose_claim(ended.cause);
+}
+
+void shadow::on_next_job(const next_job& next) {
+  std::optional<assignment> assigned;
+  if (next.row) assigned = {next.row, claim_, machine_, slot_, world().self()};
+  if (outcome_) {
+    send(job_, attempt_over{*std::exchange(outcome_, std::nullopt), std::move(assigned)});
+  } else if (assigned) {
+    send(local(names::server), std::move(*assigned));
+  } else {
+    release();
+  }
+}
+
+void shadow::on_begin(const begin_attempt& order) {
+  row_ = order.row;
+  job_ = sender();
+  if (closed_) return finish({.interruption = lost_.value_or("The slot takes no more jobs")});
+  lease_ = lease_of(*row_);
+  world().wake_at(deadline());
+  run_.emplace(row_, ++attempts_, run::setting{services_->host, world(), *link_, *slot_});
+  run_->begin(lease_);
+  check_run();
+}
+
+void shadow::on_stop(const stop_attempt& order) {
+  if (!row_ || sender() != job_) return;
+  if (!run_) {
+    early_stop_ = order.why;
+    return;
+  }
+  run_->stop(order.why);
+  check_run();
+}
+
+void shadow::on_abandon(const abandon_attempt&) {
+  if (!row_ || sender() != job_ || (run_ && run_->delivering())) return;
+  if (link_) link_->send_unordered(release_claim{});
+  give_up_claim(false);
+  finish({.interruption = lost_.emplace("The job was removed by force")});
+}
+
+void shadow::on_free(const claim_free&) {
+  if (closed_) return release();
+  send(submitter_, want_job{claim_, slot_});
+}
+
+void shadow::check_run() {
+  if (run_->outcome()) finish(*run_->outcome());
+}
+
+void shadow::finish(attempt_outcome outcome) {
+  run_.reset();
+  row_.reset();
+  if (outcome.fault) give_up_claim(true);
+  if (closed_) return send(job_, attempt_over{std::move(outcome)});
+  outcome_ = std::move(outcome);
+  send(submitter_, want_job{claim_, slot_});
+}
+
+void shadow::lose_claim(const std::string& cause) {
+  lost_ = fmt::format("The claim was lost: {}", cause);
+  // What was running before a restart is expected to be gone, and its job should start again at once.
+  give_up_claim(/*failed=*/link_ || request_);
+  if (request_) return world().quit();
+  if (!row_ || (run_ && run_->delivering())) return;
+  world().log(fmt::format("Job {} lost its claim: {}", to_string(row_->id()), cause));
+  finish({.interruption = *lost_, .fault = true});
+}
+
+void shadow::give_up_claim(bool failed) {
+  if (!std::exchange(closed_, true)) send(submitter_, claim_closed{claim_, failed});
+}
+
+void shadow::release() {
+  give_up_claim(false);
+  if (link_ && !lost_) link_->send_unordered(release_claim{});
+  world().quit();
+}
+
+}  // namespace troupe::actors::queue

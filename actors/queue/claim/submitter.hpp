@@ -1,0 +1,82 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "actors/protocol/node_messages.hpp"
+#include "actors/queue/claim/idle_jobs.hpp"
+#include "actors/queue/messages.hpp"
+#include "actors/queue/queue_settings.hpp"
+
+namespace troupe::actors::queue {
+
+/// Whose jobs a submitter holds.
+struct submitter_key {
+  std::string owner;
+  /// The accounting group and its user, or else the owner.
+  std::string account;
+  /// Jobs of the local and scheduler universes, which need no negotiation.
+  bool beside_server = false;
+
+  friend auto operator<=>(const submitter_key&, const submitter_key&) = default;
+};
+
+submitter_key submitter_of(const job& row);
+
+/// Holds one user's runnable jobs and claims. It tells the negotiator what it wants, opens a shadow for each
+/// grant, and names the next job for each claim that falls free.
+class submitter : public actor {
+public:
+  /// How many of a user's local and scheduler universe jobs run at once.
+  static constexpr std::size_t most_local_jobs = 200;
+
+  submitter(shared_services services, submitter_key key)
+      : services_(std::move(services)), key_(std::move(key)) {}
+
+  void wake() override;
+
+private:
+  struct held_claim {
+    /// What it was carved for.
+    std::uint64_t request = 0;
+    std::int64_t cpus = 0;
+    /// It has not asked for a job yet.
+    bool opening = false;
+  };
+  struct pause {
+    duration length{};
+    time_point until;
+  };
+  /// To itself, so that a burst of changes makes one report.
+  struct send_demand {};
+
+  bool receive(const message& content) override;
+  void on_changes(const idle_changes& news);
+  void on_grants(const claims_granted& granted);
+  void on_widen(const widen_requests& wider);
+  void on_want_job(const want_job& wanted);
+  void on_recovered(const claim_recovered& recovered);
+  void on_closed(const claim_closed& closed);
+  void on_stop(const stop_role&);
+  void on_send_demand(const send_demand&);
+
+  bool open_claim(const grant& granted);
+  void settle_opening(held_claim& claim);
+  job_ptr pick_job(const held_claim& claim, const classad::ad& slot);
+  std::vector<job_request> unmet_demand();
+  std::string name() const { return key_.account + '@' + services_->settings.uid_domain; }
+  void report_now();
+
+  shared_services services_;
+  submitter_key key_;
+  idle_jobs idle_;
+  std::unordered_map<claim_id, held_claim> claims_;
+  /// For each request, the claims on their way to its jobs.
+  std::unordered_map<std::uint64_t, std::int64_t> opening_;
+  /// Requests whose claims keep failing wait longer each time, so that a broken machine causes no storm.
+  std::unordered_map<std::uint64_t, pause> pauses_;
+  std::uint64_t last_grant_ = 0;
+  bool report_queued_ = false;
+  bool stopping_ = false;
+};
+
+}  // namespace troupe::actors::queue

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <optional>
+
+#include "actors/protocol/ordered_link.hpp"
+#include "actors/queue/claim/file_plan.hpp"
+#include "actors/queue/file_lane.hpp"
+#include "actors/queue/job/outcome.hpp"
+
+namespace troupe::actors::queue {
+
+/// Moves one attempt's files between the owner's file helper and the slot. Each direction keeps at most
+/// `window` chunks under way, so a file of any size costs little memory.
+class transfers {
+public:
+  static constexpr int window = 4;
+
+  struct trouble {
+    hold_cause cause;
+    /// The helper failed and not the job's files, so another try may work.
+    bool passing = false;
+  };
+
+  transfers(file_plan plan, std::string owner, process::host& host, context& world, ordered_link& slot)
+      : plan_(std::move(plan)), owner_(std::move(owner)), host_(host), world_(world), slot_(slot) {}
+
+  /// For a new attempt: starts sending the inputs, and empties the files that will be streamed to.
+  void begin();
+  void input_taken();
+  void write_streamed(const process::streamed_output& part);
+
+  /// After the job: syncs what was streamed, and fetches the outputs that are wanted.
+  void conclude(bool with_standard_files, bool with_outputs);
+  void write_output(const process::packed_output& part);
+
+  void on_reply(lane_reply& mail);
+
+  /// After `conclude`: whether all is done, or has failed.
+  bool finished() const { return !outputs_ && (!streams_ || streams_.unanswered() == 0); }
+  /// The last chunk is with the helper, which may be putting the outputs in place: it is too late to call
+  /// them off.
+  bool delivering() const { return outputs_ && last_output_sent_; }
+
+  const std::optional<trouble>& failure() const { return failure_; }
+  std::int64_t bytes_in() const { return bytes_in_; }
+  std::int64_t bytes_out() const { return bytes_out_; }
+
+private:
+  void on_input(process::file_reply& reply);
+  void on_output(const process::file_reply& reply);
+  void on_stream(const process::file_reply& reply);
+  void write_at(const std::string& path, std::uint64_t offset, std::string bytes);
+  void fail(const process::file_reply& reply, std::string_view what, hold_code code);
+
+  file_plan plan_;
+  std::string owner_;
+  process::host& host_;
+  context& world_;
+  ordered_link& slot_;
+
+  file_lane inputs_;
+  file_lane outputs_;
+  file_lane streams_;
+  bool inputs_open_ = false;
+  bool outputs_flowing_ = false;
+  bool last_output_sent_ = false;
+  bool stream_owed_credit_ = false;
+  std::optional<trouble> failure_;
+  std::int64_t bytes_in_ = 0;
+  std::int64_t bytes_out_ = 0;
+};
+
+}  // namespace troupe::actors::queue

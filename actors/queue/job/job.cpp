@@ -1,0 +1,46 @@
+#include "actors/queue/job/job.hpp"
+
+#include "actors/protocol/attributes.hpp"
+#include "runtime/submit/file_lists.hpp"
+#include "runtime/submit/match_macros.hpp"
+
+namespace troupe::actors::queue {
+
+std::shared_ptr<const cluster> make_cluster(std::uint64_t serial, classad::ad content) {
+  return std::make_shared<const cluster>(cluster{
+      .serial = serial,
+      .id = static_cast<int>(content.integer(attr::cluster_id).value()),
+      .owner = content.string(attr::owner).value(),
+      .ad = share(content),
+      .has_match_macros = submit::has_match_macros(content),
+  });
+}
+
+job make_job(std::shared_ptr<const cluster> of, classad::ad differences) {
+  differences.set_parent(of->ad);
+  job made{.cluster = std::move(of), .ad = std::move(differences)};
+  made.proc = static_cast<int>(made.ad.integer(attr::proc_id).value());
+  made.status = static_cast<job_status>(made.ad.integer(attr::job_status).value());
+  return made;
+}
+
+classad::ad whole_ad(const classad::ad& row) {
+  classad::ad whole = row;
+  whole.set(attr::global_job_id, row.evaluate(attr::global_job_id));
+  return whole;
+}
+
+bool runs_beside_server(const classad::ad& job) {
+  constexpr std::int64_t scheduler_universe = 7;
+  constexpr std::int64_t local_universe = 12;
+  const auto universe = job.integer(attr::job_universe);
+  return universe == scheduler_universe || universe == local_universe;
+}
+
+std::string log_path(const classad::ad& job) {
+  const auto path = job.string(attr::user_log);
+  if (!path || path->empty() || path == "/dev/null") return {};
+  return submit::path_from(job.string(attr::iwd).value_or("/"), *path);
+}
+
+}  // namespace troupe::actors::queue

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "actors/protocol/match_messages.hpp"
+#include "runtime/system/job_id.hpp"
+
+namespace troupe::actors::queue {
+
+/// HTCondor's numbers. A job stays `running` while its files move.
+enum class job_status : std::uint8_t { idle = 1, running = 2, removed = 3, completed = 4, held = 5 };
+
+/// What the jobs of one submission share.
+struct cluster {
+  /// Unlike the id, it never wraps.
+  std::uint64_t serial = 0;
+  int id = 0;
+  std::string owner;
+  shared_ad ad;
+  bool has_match_macros = false;
+};
+
+/// Takes the id and the owner from the ad.
+std::shared_ptr<const cluster> make_cluster(std::uint64_t serial, classad::ad content);
+
+/// One run of a job. While a job has one, a job actor and a shadow exist for it, and it starts nowhere else.
+struct attempt {
+  std::uint32_t epoch = 0;
+  claim_id claim = 0;
+  address machine;
+  bool started = false;
+  /// After `condor_rm -forcex`: nobody waits for the machine.
+  bool abandoned = false;
+};
+
+/// A row of the queue. Rows never change; a transition makes a new one.
+struct job {
+  std::shared_ptr<const queue::cluster> cluster;
+  /// Chained to the cluster's.
+  classad::ad ad;
+  std::shared_ptr<const queue::attempt> attempt;
+  int proc = 0;
+  job_status status = job_status::idle;
+
+  job_id id() const { return {cluster->id, proc}; }
+  bool runnable() const { return status == job_status::idle && !attempt; }
+};
+
+using job_ptr = std::shared_ptr<const job>;
+
+/// `differences` holds the ProcId.
+job make_job(std::shared_ptr<const cluster> of, classad::ad differences);
+
+/// The job's ad with GlobalJobId as text. Rows share one expression for it, to save memory.
+classad::ad whole_ad(const classad::ad& row);
+
+/// In the local or the scheduler universe.
+bool runs_beside_server(const classad::ad& job);
+
+/// The absolute path of the job's event log, or empty.
+std::string log_path(const classad::ad& job);
+
+}  // namespace troupe::actors::queue

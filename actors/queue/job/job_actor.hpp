@@ -1,0 +1,48 @@
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "actors/queue/messages.hpp"
+
+namespace troupe::actors::queue {
+
+/// Lives for one attempt of one job. It turns its shadow's reports and its own policy into transitions, which
+/// it proposes to the server one at a time; if a command got there first, it thinks again from the new row.
+class job_actor : public actor {
+public:
+  /// A `resumed` attempt was begun before the server restarted.
+  job_actor(job_ptr row, address shadow, duration policy_interval, bool resumed)
+      : row_(std::move(row)),
+        shadow_(std::move(shadow)),
+        policy_interval_(policy_interval),
+        resumed_(resumed) {}
+
+  void wake() override;
+
+private:
+  struct policy_due {};
+  using happening = std::variant<attempt_started, process::usage, attempt_over, policy_due>;
+
+  void start() override;
+  bool receive(const message& content) override;
+  template <class Report>
+  void on_report(Report& report);
+  void on_row(const current_row& news);
+
+  void propose_next();
+  bool apply_policy(transition& change);
+  void follow_row();
+  void stop(stop_reason why);
+
+  job_ptr row_;
+  address shadow_;
+  duration policy_interval_;
+  bool resumed_;
+  /// The first is with the server while `proposing_`.
+  std::vector<happening> happenings_;
+  bool proposing_ = false;
+  bool stopping_ = false;
+};
+
+}  // namespace troupe::actors::queue

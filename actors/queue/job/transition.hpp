@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "actors/protocol/feed_event.hpp"
+#include "actors/queue/job/policy.hpp"
+
+namespace troupe::actors::queue {
+
+/// A job's state machine. Start from a row and say what happened; out come the new row and the events that it
+/// owes. A step that does not fit the job's state changes nothing and returns false.
+///
+/// Commands change the status at once. The attempt stays until its shadow reports the end, and only then can
+/// the job run again or leave the queue.
+class transition {
+public:
+  transition(job_ptr before, std::int64_t now) : before_(std::move(before)), after_(*before_), now_(now) {}
+
+  bool hold(const hold_cause& cause);
+  bool release(const std::string& reason);
+  bool remove(const std::string& reason);
+  bool force_remove();
+  bool edit(const classad::ad& changes);
+
+  /// Carries out a hold, release or removal. To vacate is the job actor's business.
+  bool obey(const verdict& ruling);
+
+  /// The steps of an attempt.
+  void assign(claim_id claim, const address& machine, const classad::ad& slot);
+  void start(const attempt_started& facts);
+  void update_usage(const process::usage& used);
+  void finish(const attempt_outcome& outcome);
+
+  const job_ptr& before() const { return before_; }
+  const job& after() const { return after_; }
+
+  /// Whether the job goes to history.
+  bool leaves_queue() const;
+
+  /// For the job's event log, if it has one.
+  const std::string& log_text() const { return log_text_; }
+  /// Without their `seq`.
+  const std::vector<feed_event>& events() const { return events_; }
+
+private:
+  void finish_running(const attempt_outcome& outcome, const attempt& ended);
+  void complete(const attempt_outcome& outcome);
+  void enter(job_status status);
+  void forget(const classad::name& attribute);
+  void rename(const classad::name& from, const classad::name& to);
+  void change_attempt(bool attempt::*flag);
+  void announce_eviction(const attempt_outcome& outcome, const std::string& reason);
+  void announce_removal();
+  void log(const eventlog::event& what);
+  void announce(event_kind kind, std::string reason = {}, eventlog::exit_status status = {});
+
+  job_ptr before_;
+  job after_;
+  std::int64_t now_;
+  bool forced_out_ = false;
+  std::string log_text_;
+  std::vector<feed_event> events_;
+};
+
+}  // namespace troupe::actors::queue

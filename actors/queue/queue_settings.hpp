@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "actors/protocol/actor.hpp"
+#include "actors/protocol/node_identity.hpp"
+#include "runtime/config/settings.hpp"
+
+namespace troupe::process {
+class host;
+}
+namespace troupe::store {
+class store;
+}
+
+namespace troupe::actors::queue {
+
+struct queue_settings {
+  /// Throws input_error for a knob that will not do.
+  queue_settings(const config::settings& knobs, node_identity identity);
+
+  node_identity node;
+  std::string name;
+  std::string uid_domain;
+  std::string filesystem_domain;
+  /// Root may submit only to a personal pool.
+  bool personal;
+
+  int first_cluster;
+  /// Where ids wrap. Without it they run out at 2^31 - 1.
+  std::optional<int> last_cluster;
+  std::size_t max_jobs_per_submission;
+  duration policy_interval;
+  duration default_lease;
+  std::uint64_t feed_bytes;
+};
+
+/// What all the actors of one queue server share.
+struct queue_services {
+  queue_settings settings;
+  store::store& store;
+  process::host& host;
+};
+
+using shared_services = std::shared_ptr<const queue_services>;
+
+}  // namespace troupe::actors::queue

@@ -1,0 +1,196 @@
+#include "actors/queue/server/admission.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "actors/protocol/attributes.hpp"
+#include "actors/queue/claim/file_plan.hpp"
+#include "actors/queue/job/job.hpp"
+#include "runtime/submit/file_lists.hpp"
+#include "runtime/submit/support.hpp"
+#include "runtime/system/error.hpp"
+#include "runtime/system/text.hpp"
+
+namespace troupe::actors::queue {
+
+namespace {
+
+using need = process::path_check::need;
+using name_list = std::vector<classad::name>;
+
+/// Only the server sets these.
+const name_list& server_attributes() {
+  static const name_list names{attr::cluster_id,
+                               attr::proc_id,
+                               attr::owner,
+                               attr::user,
+                               attr::q_date,
+                               attr::global_job_id,
+                               attr::my_type,
+                               attr::total_submit_procs,
+                               attr::remote_host,
+                               attr::num_shadow_starts,
+                               attr::entered_current_status};
+  return names;
+}
+
+bool sets_any(const classad::ad& differences, const name_list& names) {
+  return std::ranges::any_of(
+      differences, [&](const classad::attribute& own) { return std::ranges::count(names, own.name) > 0; });
+}
+
+/// Gathers the distinct paths that jobs depend on.
+class path_list {
+public:
+  void add_for(const classad::ad& job) {
+    const std::string iwd = job.string(attr::iwd).value_or("");
+    add(need::folder, iwd, "initialdir");
+    add(need::log, log_path(job), "log");
+    const auto here = [&](const classad::name& transferred) {
+      return job.boolean(transferred).value_or(true);
+    };
+    if (here(attr::transfer_in)) add(need::readable, standard_file(job, attr::in), "input");
+    if (here(attr::transfer_out)) add(need::writable, standard_file(job, attr::out), "output");
+    if (here(attr::transfer_err)) add(need::writable, standard_file(job, attr::err), "error");
+    if (here(attr::transfer_executable) &&
+        iequals(job.string(attr::should_transfer_files).value_or(""), "YES")) {
+      add(need::readable, submit::path_from(iwd, job.string(attr::cmd).value_or("")), "executable");
+    }
+    for (const std::string& entry : submit::parse_file_list(job.string(attr::transfer_input).value_or(""))) {
+      add(need::readable, submit::path_from(iwd, entry), "transfer_input_files");
+    }
+  }
+
+  /// The attributes that `add_for` reads.
+  static const name_list& sources() {
+    static const name_list names{
+        attr::iwd,           attr::user_log, attr::in,           attr::transfer_in, attr::out,
+        attr::transfer_out,  attr::err,      attr::transfer_err, attr::cmd,         attr::transfer_executable,
+        attr::transfer_input};
+    return names;
+  }
+
+  std::vector<process::path_check> checks;
+
+private:
+  void add(need wanted, const std::string& path, const char* role) {
+    const bool known_now = !path.empty() && path.find("$$(") == std::string::npos;
+    if (known_now && seen_.emplace(wanted, path).second) checks.push_back({wanted, path, role});
+  }
+
+  std::set<std::pair<need, std::string>> seen_;
+};
+
+/// Looks at the ad's own attributes only.
+void check_own_attributes(const classad::ad& ad) {
+  if (const auto missing = submit::unsupported(ad)) throw input_error(*missing);
+  for (const auto& [name, content] : ad) {
+    if (!classad::is_identifier(name.text()))
+      throw input_error(fmt::format("'{}' cannot be the name of an attribute", name.text()));
+    if (content.literal() && content.literal()->text().find('\0') != std::string_view::npos) {
+      throw input_error(fmt::format("{} holds a NUL byte", name.text()));
+    }
+  }
+  if (ad.find_own(attr::iwd) && !ad.string(attr::iwd).value_or("").starts_with('/')) {
+    throw input_error("Iwd must be an absolute path");
+  }
+  if (ad.find_own(attr::cmd) && ad.string(attr::cmd).value_or("").empty())
+    throw input_error("Cmd must name the executable");
+  if (const classad::expr* status = ad.find_own(attr::job_status)) {
+    if (*status != static_cast<int>(job_status::idle) && *status != static_cast<int>(job_status::held)) {
+      throw input_error("JobStatus must be 1 (idle) or 5 (held)");
+    }
+  }
+  if (ad.find_own(attr::transfer_output_remaps))
+    submit::parse_remaps(ad.string(attr::transfer_output_remaps).value_or(""));
+}
+
+void complete_cluster_ad(submit_jobs& request, const queue_settings& settings, std::int64_t now) {
+  classad::ad& ad = request.cluster_ad;
+  for (const classad::name& required : {attr::cmd, attr::iwd}) {
+    if (!ad.contains(required)) throw input_error(fmt::format("The cluster's ad has no {}", required.text()));
+  }
+  for (const classad::name& name : server_attributes()) ad.erase(name);
+  const classad::ad defaults{
+      {attr::job_status, static_cast<int>(job_status::idle)},
+      {attr::job_universe, 5},
+      {attr::job_prio, 0},
+      {attr::requirements, true},
+      {attr::file_system_domain, settings.filesystem_domain},
+      {attr::target_type, "Machine"},
+      {attr::num_job_starts, 0},
+      {attr::num_job_completions, 0},
+      {attr::remote_wall_clock_time, 0.0},
+      {"CumulativeSuspensionTime", 0},
+  };
+  for (const auto& [name, content] : defaults) {
+    if (!ad.contains(name)) ad.set(name, content);
+  }
+  ad.update({
+      {attr::my_type, "Job"},
+      {attr::owner, request.by.user},
+      {attr::user, request.by.user + '@' + settings.uid_domain},
+      {attr::q_date, now},
+      {attr::entered_current_status, now},
+      {attr::total_submit_procs, request.jobs.size()},
+      {attr::global_job_id,
+       classad::parse_expr(fmt::format(R"(strcat({}, "#", ClusterId, ".", ProcId, "#", QDate))",
+                                       to_string(classad::value(settings.name))))},
+  });
+}
+
+}  // namespace
+
+std::optional<refusal> check_submitter(const caller& by, const queue_settings& settings) {
+  const node_identity& node = settings.node;
+  if (node.has_root && !settings.personal) {
+    if (by.user != "root") return std::nullopt;
+    return refusal{refusal::kind::forbidden,
+                   "A configured pool does not run jobs as root. Submit as an ordinary user."};
+  }
+  if (by.user == node.account) return std::nullopt;
+  return refusal{
+      refusal::kind::forbidden,
+      fmt::format("This node would run the jobs of {} with the rights of {}, so only {} may submit here.",
+                  by.user, node.account, node.account)};
+}
+
+std::vector<process::path_check> admit(submit_jobs& request, const queue_settings& settings,
+                                       std::int64_t now) {
+  if (request.jobs.empty()) throw input_error("A submission needs at least one job");
+  complete_cluster_ad(request, settings, now);
+  check_own_attributes(request.cluster_ad);
+
+  const shared_ad common = share(request.cluster_ad);
+  path_list paths;
+  bool common_paths_listed = false;
+  for (std::size_t proc = 0; proc < request.jobs.size(); ++proc) {
+    classad::ad& job = request.jobs[proc];
+    if (sets_any(job, server_attributes())) {
+      for (const classad::name& name : server_attributes()) job.erase(name);
+    }
+    job.set_parent(common);
+    try {
+      check_own_attributes(job);
+    } catch (const input_error& fault) {
+      throw input_error(fmt::format("Job {} of the submission: {}", proc, fault.what()));
+    }
+    if (sets_any(job, path_list::sources()) || !std::exchange(common_paths_listed, true)) paths.add_for(job);
+  }
+  return std::move(paths.checks);
+}
+
+void admit_edit(const classad::ad& attributes) {
+  if (attributes.empty()) throw input_error("An edit needs an attribute to set");
+  for (const auto& [name, content] : attributes) {
+    if (name == attr::job_status || name == attr::job_universe ||
+        std::ranges::count(server_attributes(), name) > 0) {
+      throw input_error(fmt::format("The attribute {} cannot be edited", name.text()));
+    }
+  }
+  check_own_attributes(attributes);
+}
+
+}  // namespace troupe::actors::queue

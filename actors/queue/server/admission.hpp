@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "actors/protocol/gateway_messages.hpp"
+#include "actors/queue/queue_settings.hpp"
+#include "runtime/process/file_messages.hpp"
+
+// What the server accepts into the queue, whoever made the ads.
+namespace troupe::actors::queue {
+
+/// Whether this node can run the user's jobs with that user's rights and no others.
+std::optional<refusal> check_submitter(const caller& by, const queue_settings& settings);
+
+/// Replaces whatever the ads say of ids, owner and past runs with the truth, and fills in defaults. Returns
+/// the user's files that must be in order. Throws input_error for a job that is malformed or needs what
+/// Troupe cannot do.
+std::vector<process::path_check> admit(submit_jobs& request, const queue_settings& settings,
+                                       std::int64_t now);
+
+/// Throws input_error for attributes that nobody may edit, or that ask for what Troupe cannot do.
+void admit_edit(const classad::ad& attributes);
+
+}  // namespace troupe::actors::queue

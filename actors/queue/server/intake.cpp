@@ -1,0 +1,81 @@
+#include "actors/queue/server/intake.hpp"
+
+#include "actors/protocol/attributes.hpp"
+#include "actors/queue/server/admission.hpp"
+#include "actors/queue/state/keys.hpp"
+#include "runtime/system/error.hpp"
+
+namespace troupe::actors::queue {
+
+void intake::start() {
+  try {
+    process::check_paths checks{admit(request_, services_->settings, unix_time())};
+    lane_ = file_lane(services_->host, request_.by.user, world());
+    lane_.send(std::move(checks));
+  } catch (const input_error& fault) {
+    on_refusal({refusal::kind::invalid, fault.what()});
+  }
+}
+
+bool intake::receive(const message& content) {
+  return dispatch(content, this, &intake::on_checked, &intake::on_number, &intake::on_staged,
+                  &intake::on_refusal);
+}
+
+void intake::on_checked(const lane_reply& mail) {
+  lane_ = {};
+  if (const process::failure& failed = mail.reply.failed) {
+    return on_refusal(
+        {mail.reply.helper_lost ? refusal::kind::unavailable : refusal::kind::invalid, failed.text});
+  }
+  send(local(names::server), allocate_cluster{request_.by.user, request_.reserved_cluster});
+}
+
+void intake::on_number(const cluster_number& number) {
+  request_.cluster_ad.set(attr::cluster_id, number.id);
+  cluster_ = make_cluster(number.serial, std::move(request_.cluster_ad));
+  built_.rows.reserve(request_.jobs.size());
+  built_.idempotency_key = request_.idempotency_key;
+  on_staged({});
+}
+
+void intake::on_staged(const rows_staged&) {
+  stage_rows batch{cluster_->serial};
+  const std::size_t end = std::min(built_.rows.size() + rows_per_batch, request_.jobs.size());
+  for (std::size_t proc = built_.rows.size(); proc < end; ++proc) {
+    request_.jobs[proc].set(attr::proc_id, proc);
+    auto row = std::make_shared<const job>(make_job(cluster_, std::move(request_.jobs[proc])));
+    batch.rows.put(keys::job(cluster_->serial, row->proc), job_record(*row));
+    note_submit_event(*row);
+    built_.rows.push_back(std::move(row));
+  }
+  if (end == request_.jobs.size()) {
+    batch.whole = std::move(built_);
+    world().quit();
+  }
+  send(local(names::server), std::move(batch));
+}
+
+void intake::note_submit_event(const job& row) {
+  static const classad::name log_notes{"SubmitEventNotes"};
+  static const classad::name user_notes{"SubmitEventUserNotes"};
+  const std::string path = log_path(row.ad);
+  if (path.empty()) return;
+  auto& texts = built_.log_texts;
+  const auto [entry, is_new] = logs_.try_emplace(path);
+  if (is_new || texts[entry->second].second.size() >= log_piece_bytes) {
+    entry->second = texts.size();
+    texts.emplace_back(path, "");
+  }
+  eventlog::append_event(
+      texts[entry->second].second, {cluster_->id, row.proc}, row.ad.integer(attr::q_date).value(),
+      eventlog::submitted{services_->settings.node.contact, row.ad.string(log_notes).value_or(""),
+                          row.ad.string(user_notes).value_or("")});
+}
+
+void intake::on_refusal(const refusal& refused) {
+  send(local(names::server), refused);
+  world().quit();
+}
+
+}  // namespace troupe::actors::queue

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "actors/queue/file_lane.hpp"
+#include "actors/queue/queue_settings.hpp"
+#include "actors/queue/state/job_queue.hpp"
+
+namespace troupe::actors::queue {
+
+/// Intake → server → `cluster_number` or `refusal`.
+struct allocate_cluster {
+  std::string owner;
+  std::optional<int> reserved;
+};
+
+/// Intake → server. Unless it comes with the whole cluster, the server answers `rows_staged` once it is on
+/// disk.
+struct stage_rows {
+  std::uint64_t serial = 0;
+  store::batch rows;
+  std::optional<new_cluster> whole;
+};
+struct rows_staged {};
+
+/// Takes one submission in: checks its ads, has the owner's helper check its files, and builds and stores its
+/// rows in bounded batches, while the server goes on with other work. It ends with a `refusal` or the whole
+/// cluster.
+class intake : public actor {
+public:
+  static constexpr std::size_t rows_per_batch = 10'000;
+
+  intake(shared_services services, submit_jobs request)
+      : services_(std::move(services)), request_(std::move(request)) {}
+
+private:
+  void start() override;
+  bool receive(const message& content) override;
+  void on_checked(const lane_reply& mail);
+  void on_number(const cluster_number& number);
+  void on_staged(const rows_staged&);
+  void on_refusal(const refusal& refused);
+  void note_submit_event(const job& row);
+
+  shared_services services_;
+  submit_jobs request_;
+  file_lane lane_;
+  std::shared_ptr<const cluster> cluster_;
+  new_cluster built_;
+  /// Each log's newest entry in `built_.log_texts`.
+  std::map<std::string, std::size_t> logs_;
+};
+
+}  // namespace troupe::actors::queue

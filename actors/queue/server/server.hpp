@@ -1,0 +1,110 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "actors/queue/claim/submitter.hpp"
+#include "actors/queue/server/group_commit.hpp"
+#include "actors/queue/server/intake.hpp"
+#include "actors/queue/server/log_writer.hpp"
+
+namespace troupe::actors::queue {
+
+/// The one owner of the queue. Every change to a job passes through it, and it tells nobody outside of a
+/// change before that is on disk. It starts the role's other actors.
+///
+/// server.cpp has its life and its commits, server_jobs.cpp the jobs that run, and server_clients.cpp the
+/// gateway's requests.
+class server : public actor {
+public:
+  explicit server(shared_services services) : services_(std::move(services)) {}
+
+  void wake() override;
+
+private:
+  /// From the store.
+  struct committed {
+    std::string error;
+  };
+  /// To itself, so that what is already in the mailbox joins the commit.
+  struct flush {};
+  /// To itself: look at the next watched jobs.
+  struct sweep {
+    job_id from;
+  };
+  struct submission {
+    std::string owner;
+    std::string idempotency_key;
+    std::vector<requester> askers;
+  };
+
+  void start() override;
+  bool receive(const message& content) override;
+  bool receive_while_recovering(const message& content);
+  void on_recovered(recovered_queue& stored);
+  void on_flush(const flush&);
+  void on_committed(const committed& result);
+  void on_logs_settled(const logs_settled& settled);
+  void on_feed_trimming(const feed_trimming& oldest);
+  void on_stop(const stop_role&);
+  void on_logs_synced(const sync_logs&);
+  void when_durable(group_commit::continuation then);
+  void after_message();
+  void deliver_logs(std::vector<owed_events> owed);
+  void continue_stopping();
+  void fail(const std::string& cause);
+
+  void on_assignment(const assignment& wanted);
+  void on_proposal(proposal& proposed);
+  void on_check_claim(const check_claim& question);
+  void on_sweep(const sweep& slice);
+  void refill_claim(const address& shadow, const std::optional<assignment>& next);
+  void resume(const job_ptr& row);
+  job_ptr apply(const transition& change);
+  void apply_command(const transition& change);
+  void tell_submitter(const job_ptr& row, bool runnable);
+  const address& submitter_for(const job& row);
+
+  void on_reserve(const reserve_cluster& request);
+  void on_submit(submit_jobs& request);
+  void on_allocate(const allocate_cluster& request);
+  void on_stage(stage_rows& batch);
+  void on_refusal(const refusal& refused);
+  void on_logs_written(const logs_written&);
+  void on_change(const change_jobs& command);
+  void on_find(find_jobs& query);
+  void on_summarize(const summarize_queue& request);
+  void on_read_feed(const read_feed& query);
+  void answer_when_durable(message content);
+
+  shared_services services_;
+  /// Absent until recovery is done; messages wait in `early_mail_`.
+  std::optional<job_queue> queue_;
+  std::vector<envelope> early_mail_;
+  bool failed_ = false;
+
+  group_commit commits_;
+  commit syncing_;
+  bool flush_queued_ = false;
+  bool trimming_feed_ = false;
+
+  address reader_;
+  std::map<submitter_key, address> submitters_;
+  std::map<std::string, address> log_writers_;
+  /// Gathered during one message, so that a submitter sees a whole command at once.
+  std::map<const address*, idle_changes> idle_news_;
+
+  /// By their intake's address.
+  std::map<address, submission> submissions_;
+  /// Stored submissions whose submit events are being written, by ticket.
+  std::map<std::uint64_t, std::pair<std::vector<requester>, jobs_submitted>> answers_due_;
+  std::uint64_t next_ticket_ = 1;
+
+  time_point next_sweep_;
+  time_point next_report_;
+  std::optional<requester> stopping_;
+  /// While stopping: the log writers that have not synced yet.
+  std::optional<std::size_t> unsynced_writers_;
+};
+
+}  // namespace troupe::actors::queue

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "actors/queue/queue_settings.hpp"
+#include "actors/queue/state/job_table.hpp"
+
+namespace troupe::actors::queue {
+
+/// What `condor_status -schedd` and `-submitters` show.
+server_report describe_server(const queue_settings& settings, const job_table& jobs, std::int64_t now);
+
+}  // namespace troupe::actors::queue

@@ -1,0 +1,107 @@
+#include <fmt/format.h>
+
+#include "actors/queue/claim/shadow.hpp"
+#include "actors/queue/job/job_actor.hpp"
+#include "actors/queue/server/server.hpp"
+
+namespace troupe::actors::queue {
+
+namespace {
+
+constexpr int jobs_per_sweep = 2000;
+
+std::string job_actor_name(const job& row) {
+  return fmt::format("job/{}.{}#{}", row.cluster->id, row.proc, row.attempt->epoch);
+}
+
+}  // namespace
+
+void server::resume(const job_ptr& row) {
+  if (row->runnable()) tell_submitter(row, true);
+  if (!row->attempt) return;
+  // A new name, so that nothing which the slot sent to the old shadow reaches this one.
+  const std::string shadow_name = fmt::format("shadow/{:x}", world().random());
+  const address job = local(job_actor_name(*row));
+  const address watcher = local(shadow_name);
+  world().spawn(shadow_name, std::make_unique<shadow>(services_, submitter_for(*row), row, job));
+  world().spawn(job.name, std::make_unique<job_actor>(row, watcher, services_->settings.policy_interval,
+                                                      /*resumed=*/true));
+  send(watcher, find_claim{});
+}
+
+void server::on_assignment(const assignment& wanted) {
+  refill_claim(wanted.shadow, wanted);
+}
+
+void server::refill_claim(const address& shadow, const std::optional<assignment>& next) {
+  if (!next || queue_->jobs().find(next->row->id()) != next->row) {
+    return when_durable([this, shadow] { send(shadow, claim_free{}); });
+  }
+  transition change(next->row, unix_time());
+  change.assign(next->claim, next->machine, *next->slot);
+  queue_->apply(change);  // Its submitter has already let go of it.
+  when_durable([this, shadow, id = next->row->id()] {
+    const job_ptr row = queue_->jobs().find(id);
+    world().spawn(
+        job_actor_name(*row),
+        std::make_unique<job_actor>(row, shadow, services_->settings.policy_interval, /*resumed=*/false));
+  });
+}
+
+void server::on_proposal(proposal& proposed) {
+  const job_ptr current = queue_->jobs().find(proposed.change.before()->id());
+  if (current != proposed.change.before())
+    return send(sender(), current_row{current, current_row::cause::rejected});
+  send(sender(), current_row{apply(proposed.change), current_row::cause::accepted});
+  if (!proposed.change.after().attempt) refill_claim(proposed.shadow, proposed.next);
+}
+
+void server::on_check_claim(const check_claim& question) {
+  if (!queue_->jobs().claims().contains(question.claim)) answer_when_durable(question);
+}
+
+void server::on_sweep(const sweep& slice) {
+  const std::set<job_id>& watched = queue_->jobs().watched();
+  std::vector<job_ptr> rows;
+  auto next = watched.lower_bound(slice.from);
+  for (; next != watched.end() && rows.size() < jobs_per_sweep; ++next)
+    rows.push_back(queue_->jobs().find(*next));
+  if (next != watched.end()) send(world().self(), sweep{*next});
+
+  const std::int64_t time = unix_time();
+  for (const job_ptr& row : rows) {
+    transition change(row, time);
+    const std::optional<verdict> ruling = periodic_verdict(*row, time);
+    if ((ruling && change.obey(*ruling)) || change.leaves_queue()) apply(change);
+  }
+}
+
+job_ptr server::apply(const transition& change) {
+  job_ptr after = queue_->apply(change);
+  if (change.before()->runnable()) tell_submitter(change.before(), false);
+  if (after && after->runnable()) tell_submitter(after, true);
+  return after;
+}
+
+void server::apply_command(const transition& change) {
+  const job_ptr after = apply(change);
+  if (after && after->attempt) send(local(job_actor_name(*after)), current_row{after});
+}
+
+void server::tell_submitter(const job_ptr& row, bool runnable) {
+  idle_news_[&submitter_for(*row)].changes.push_back({row, runnable});
+}
+
+const address& server::submitter_for(const job& row) {
+  auto [entry, is_new] = submitters_.try_emplace(submitter_of(row));
+  if (is_new) {
+    const submitter_key& key = entry->first;
+    const std::string name =
+        fmt::format("{}/{}/{}", key.beside_server ? "local-submitter" : "submitter", key.owner, key.account);
+    entry->second = world().spawn(name, std::make_unique<submitter>(services_, key));
+    if (unsynced_writers_ || stopping_) send(entry->second, stop_role{});
+  }
+  return entry->second;
+}
+
+}  // namespace troupe::actors::queue

@@ -1,0 +1,174 @@
+#include "actors/queue/state/job_queue.hpp"
+
+#include <fmt/format.h>
+
+#include <limits>
+
+#include "actors/queue/state/keys.hpp"
+#include "runtime/system/codec.hpp"
+
+namespace troupe::actors::queue {
+
+job_queue::job_queue(recovered_queue stored, id_range ids)
+    : ids_(ids),
+      numbers_(stored.numbers),
+      jobs_(std::move(stored.jobs)),
+      receipts_(std::move(stored.receipts)),
+      reservations_(std::move(stored.reservations)),
+      changed_(!stored.clean_up.empty()),
+      open_{std::move(stored.clean_up)} {}
+
+job_ptr job_queue::apply(const transition& change) {
+  const job& after = change.after();
+  changed_ = true;
+  for (const feed_event& event : change.events()) announce(event, 1);
+  if (!change.log_text().empty()) owe(after.cluster->owner, log_path(after.ad), change.log_text());
+  if (!change.leaves_queue()) {
+    auto row = std::make_shared<const job>(after);
+    jobs_.put(row);
+    return unwritten_[after.id()] = std::move(row);
+  }
+  const std::uint64_t number = numbers_.next_history++;
+  changes().erase(keys::job(after.cluster->serial, after.proc));
+  changes().put(keys::numbered(keys::kind::history, number), history_record(after));
+  changes().put(keys::history_index(static_cast<std::uint32_t>(after.cluster->id),
+                                    static_cast<std::uint32_t>(after.proc), number),
+                {});
+  unwritten_.erase(after.id());
+  jobs_.erase(after.id());
+  return nullptr;
+}
+
+std::variant<int, refusal> job_queue::next_free_id(std::int64_t now) {
+  std::erase_if(reservations_, [&](const auto& entry) {
+    if (entry.second.expires > now) return false;
+    changes().erase(keys::numbered(keys::kind::reservation, static_cast<std::uint64_t>(entry.first)));
+    return true;
+  });
+  const std::int64_t last = ids_.last.value_or(std::numeric_limits<int>::max());
+  std::int64_t candidate = std::max<std::int64_t>(numbers_.next_cluster, ids_.first);
+  for (std::int64_t tried = 0; tried <= last - ids_.first; ++tried, ++candidate) {
+    if (candidate > last && !ids_.last) {
+      return refusal{
+          refusal::kind::conflict,
+          "Cluster ids have run out at 2^31 - 1. Set SCHEDD_CLUSTER_MAXIMUM_VALUE to let them wrap."};
+    }
+    if (candidate > last) candidate = ids_.first;
+    const auto id = static_cast<int>(candidate);
+    if (jobs_.has_cluster(id) || reservations_.contains(id) || allocated_.contains(id)) continue;
+    numbers_.next_cluster = candidate + 1;
+    changed_ = true;
+    return id;
+  }
+  return refusal{
+      refusal::kind::conflict,
+      fmt::format("Every cluster id up to SCHEDD_CLUSTER_MAXIMUM_VALUE ({}) is in use. Wait for jobs to end, "
+                  "remove some, or raise it.",
+                  last)};
+}
+
+std::variant<int, refusal> job_queue::reserve(const std::string& owner, std::int64_t now) {
+  auto given = next_free_id(now);
+  if (const int* id = std::get_if<int>(&given)) {
+    const reservation& held = reservations_[*id] = {owner, now + reservation_seconds};
+    changes().put(keys::numbered(keys::kind::reservation, static_cast<std::uint64_t>(*id)), encode(held));
+  }
+  return given;
+}
+
+std::variant<cluster_number, refusal> job_queue::allocate(const std::string& owner,
+                                                          std::optional<int> reserved, std::int64_t now) {
+  if (reserved) {
+    const auto held = reservations_.find(*reserved);
+    if (held == reservations_.end() || held->second.owner != owner || allocated_.contains(*reserved)) {
+      return refusal{refusal::kind::conflict,
+                     fmt::format("Cluster {} is not reserved for {}", *reserved, owner)};
+    }
+  }
+  auto given = reserved ? *reserved : next_free_id(now);
+  if (auto* refused = std::get_if<refusal>(&given)) return std::move(*refused);
+  allocated_.insert(std::get<int>(given));
+  return cluster_number{std::get<int>(given), numbers_.next_serial++};
+}
+
+void job_queue::stage(std::uint64_t serial, store::batch rows) {
+  changes().put(keys::numbered(keys::kind::stage, serial), {});
+  changes().append(std::move(rows));
+}
+
+void job_queue::publish(new_cluster added, std::int64_t now) {
+  const std::shared_ptr<const cluster> shared = added.rows.front()->cluster;
+  const auto count = static_cast<int>(added.rows.size());
+  changes().put(keys::numbered(keys::kind::cluster, shared->serial), cluster_record(*shared));
+  changes().erase(keys::numbered(keys::kind::stage, shared->serial));
+  allocated_.erase(shared->id);
+  // A reservation lasts until now, so that a client can try again with it after a crash.
+  if (reservations_.erase(shared->id) > 0) {
+    changes().erase(keys::numbered(keys::kind::reservation, static_cast<std::uint64_t>(shared->id)));
+  }
+  if (!added.idempotency_key.empty()) {
+    receipts_.add(shared->serial, {shared->owner, std::move(added.idempotency_key), shared->id, count, now},
+                  changes());
+  }
+  for (job_ptr& row : added.rows) jobs_.put(std::move(row));
+  for (auto& [path, text] : added.log_texts) owe(shared->owner, std::move(path), text);
+  announce({.time = now, .job = {shared->id, 0}, .owner = shared->owner, .kind = event_kind::submitted},
+           count);
+}
+
+void job_queue::settle_log(const std::string& owner, const std::string& path,
+                           const std::vector<std::uint64_t>& numbers, std::optional<std::uint64_t> offset) {
+  for (const std::uint64_t number : numbers) changes().erase(keys::numbered(keys::kind::owed_events, number));
+  if (offset) {
+    changes().put(keys::log_offset(owner, path), encode(log_offset{*offset}));
+  } else {
+    changes().erase(keys::log_offset(owner, path));
+  }
+}
+
+void job_queue::trim_feed(const feed_trimming& oldest) {
+  for (const std::string& key : oldest.keys) changes().erase(key);
+  numbers_.feed_bytes -= oldest.bytes;
+}
+
+void job_queue::owe(const std::string& owner, std::string path, std::string_view text) {
+  if (path.empty()) return;
+  auto& owed = open_.owed;
+  const auto [entry, is_new] = open_logs_.try_emplace({owner, std::move(path)});
+  if (is_new || owed[entry->second].text.size() >= log_piece_bytes) {
+    entry->second = owed.size();
+    owed.push_back({numbers_.next_owed++, owner, entry->first.second});
+  }
+  owed[entry->second].text += text;
+}
+
+void job_queue::announce(feed_event first, int count) {
+  first.seq = numbers_.newest_seq + 1;
+  numbers_.newest_seq += static_cast<std::uint64_t>(count);
+  open_.feed.add(first, count);
+}
+
+store::batch& job_queue::changes() {
+  changed_ = true;
+  return open_.changes;
+}
+
+commit job_queue::take_commit() {
+  store::batch& batch = open_.changes;
+  for (const auto& [id, row] : std::exchange(unwritten_, {})) {
+    batch.put(keys::job(row->cluster->serial, row->proc), job_record(*row));
+  }
+  for (const owed_events& owed : open_.owed)
+    batch.put(keys::numbered(keys::kind::owed_events, owed.number), encode(owed));
+  if (!open_.feed.empty()) {
+    std::string record = open_.feed.record();
+    numbers_.feed_bytes += record.size();
+    batch.put(keys::numbered(keys::kind::feed, open_.feed.last_seq()), std::move(record));
+  }
+  batch.put(keys::first(keys::kind::counters), encode(numbers_));
+  open_logs_.clear();
+  changed_ = false;
+  return std::exchange(open_, {});
+}
+
+}  // namespace troupe::actors::queue

@@ -1,0 +1,105 @@
+#include "actors/queue/state/job_table.hpp"
+
+#include <algorithm>
+
+#include "actors/queue/job/policy.hpp"
+
+namespace troupe::actors::queue {
+
+namespace {
+
+std::int64_t& total_for(job_totals& totals, job_status status) {
+  switch (status) {
+    case job_status::idle:
+      return totals.idle;
+    case job_status::running:
+      return totals.running;
+    case job_status::removed:
+      return totals.removed;
+    case job_status::completed:
+      return totals.completed;
+    case job_status::held:
+      break;
+  }
+  return totals.held;
+}
+
+bool visit_rows(const std::vector<job_ptr>& rows, std::size_t from, std::size_t to,
+                const std::function<bool(const job_ptr&)>& visit) {
+  for (std::size_t proc = from; proc < std::min(to, rows.size()); ++proc) {
+    if (rows[proc] && !visit(rows[proc])) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+job_ptr job_table::find(job_id id) const {
+  const auto found = clusters_.find(id.cluster);
+  const auto proc = static_cast<std::size_t>(id.proc);
+  return found == clusters_.end() || proc >= found->second.rows.size() ? nullptr : found->second.rows[proc];
+}
+
+void job_table::put(job_ptr row) {
+  cluster_rows& entry = clusters_[row->cluster->id];
+  if (!entry.cluster) entry.cluster = row->cluster;
+  const auto proc = static_cast<std::size_t>(row->proc);
+  if (proc >= entry.rows.size()) entry.rows.resize(proc + 1);
+  job_ptr& place = entry.rows[proc];
+  if (place) {
+    count(*place, -1);
+  } else {
+    ++entry.living;
+  }
+  count(*row, +1);
+  place = std::move(row);
+}
+
+void job_table::erase(job_id id) {
+  cluster_rows& entry = clusters_.at(id.cluster);
+  count(*std::exchange(entry.rows.at(static_cast<std::size_t>(id.proc)), nullptr), -1);
+  if (--entry.living == 0) clusters_.erase(id.cluster);
+}
+
+void job_table::count(const job& row, int step) {
+  total_for(totals_, row.status) += step;
+  job_totals& own = owners_[row.cluster->owner];
+  total_for(own, row.status) += step;
+  if (own.sum() == 0) owners_.erase(row.cluster->owner);
+
+  if (row.attempt && step > 0) {
+    claims_[row.attempt->claim] = row.id();
+  } else if (row.attempt) {
+    claims_.erase(row.attempt->claim);
+  } else if (step < 0) {
+    watched_.erase(row.id());
+  } else if (needs_watching(row)) {
+    watched_.insert(watched_.end(), row.id());
+  }
+}
+
+bool job_table::runs_jobs_on(const std::string& node) const {
+  return std::ranges::any_of(
+      claims_, [&](const auto& claim) { return find(claim.second)->attempt->machine.node == node; });
+}
+
+void job_table::scan(job_id from, const std::function<bool(const cluster&)>& wanted,
+                     const std::function<bool(const job_ptr&)>& visit) const {
+  for (auto next = clusters_.lower_bound(from.cluster); next != clusters_.end(); ++next) {
+    const auto& [id, entry] = *next;
+    const auto first = static_cast<std::size_t>(id == from.cluster ? from.proc : 0);
+    if (wanted(*entry.cluster) && !visit_rows(entry.rows, first, entry.rows.size(), visit)) return;
+  }
+}
+
+void job_table::scan(const id_pattern& id, job_id from,
+                     const std::function<bool(const job_ptr&)>& visit) const {
+  const auto found = clusters_.find(id.cluster);
+  if (found == clusters_.end() || id.cluster < from.cluster) return;
+  const std::vector<job_ptr>& rows = found->second.rows;
+  const int first = std::max(id.proc.value_or(0), id.cluster == from.cluster ? from.proc : 0);
+  visit_rows(rows, static_cast<std::size_t>(first),
+             id.proc ? static_cast<std::size_t>(*id.proc) + 1 : rows.size(), visit);
+}
+
+}  // namespace troupe::actors::queue

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+#include "actors/protocol/gateway_messages.hpp"
+#include "actors/queue/job/job.hpp"
+
+namespace troupe::actors::queue {
+
+/// The rows of the queue, by id, with the counts and small indexes that follow from them.
+class job_table {
+public:
+  /// Null if absent.
+  job_ptr find(job_id id) const;
+  bool has_cluster(int id) const { return clusters_.contains(id); }
+
+  /// Adds the row, or replaces the one with its id.
+  void put(job_ptr row);
+  void erase(job_id id);
+
+  /// Visits the rows in id order from `from` on, in the clusters that are `wanted`, until `visit` returns
+  /// false. `visit` must not change the table.
+  void scan(job_id from, const std::function<bool(const cluster&)>& wanted,
+            const std::function<bool(const job_ptr&)>& visit) const;
+  /// The same for the rows that have this id.
+  void scan(const id_pattern& id, job_id from, const std::function<bool(const job_ptr&)>& visit) const;
+
+  const job_totals& totals() const { return totals_; }
+  const std::map<std::string, job_totals>& totals_by_owner() const { return owners_; }
+
+  /// The jobs without an attempt that `needs_watching`.
+  const std::set<job_id>& watched() const { return watched_; }
+  /// The claims that attempts run on.
+  const std::unordered_map<claim_id, job_id>& claims() const { return claims_; }
+  bool runs_jobs_on(const std::string& node) const;
+
+private:
+  struct cluster_rows {
+    std::shared_ptr<const queue::cluster> cluster;
+    /// By proc, with nulls for the jobs that have left.
+    std::vector<job_ptr> rows;
+    std::size_t living = 0;
+  };
+
+  void count(const job& row, int step);
+
+  std::map<int, cluster_rows> clusters_;
+  job_totals totals_;
+  std::map<std::string, job_totals> owners_;
+  std::set<job_id> watched_;
+  std::unordered_map<claim_id, job_id> claims_;
+};
+
+}  // namespace troupe::actors::queue

@@ -1,0 +1,60 @@
+#include "actors/queue/state/keys.hpp"
+
+namespace troupe::actors::queue::keys {
+
+namespace {
+
+template <class Number>
+void append_big_endian(std::string& key, Number number) {
+  for (int shift = 8 * sizeof(Number) - 8; shift >= 0; shift -= 8) key += static_cast<char>(number >> shift);
+}
+
+std::uint64_t read_big_endian(std::string_view bytes) {
+  std::uint64_t number = 0;
+  for (const unsigned char byte : bytes.substr(0, sizeof number)) number = number << 8 | byte;
+  return number;
+}
+
+}  // namespace
+
+std::string first(kind of) {
+  return {static_cast<char>(of)};
+}
+
+std::string end(kind of) {
+  return {static_cast<char>(static_cast<char>(of) + 1)};
+}
+
+std::string numbered(kind of, std::uint64_t number) {
+  std::string key = first(of);
+  append_big_endian(key, number);
+  return key;
+}
+
+std::string job(std::uint64_t serial, int proc) {
+  std::string key = numbered(kind::job, serial);
+  append_big_endian(key, static_cast<std::uint32_t>(proc));
+  return key;
+}
+
+std::string history_index(std::uint32_t cluster, std::uint32_t proc, std::uint64_t number) {
+  std::string key = first(kind::history_index);
+  append_big_endian(key, cluster);
+  append_big_endian(key, proc);
+  append_big_endian(key, number);
+  return key;
+}
+
+std::string log_offset(std::string_view owner, std::string_view path) {
+  return first(kind::log_offset).append(owner).append(1, '\0').append(path);
+}
+
+std::uint64_t leading_number(std::string_view key) {
+  return read_big_endian(key.substr(1));
+}
+
+std::uint64_t trailing_number(std::string_view key) {
+  return read_big_endian(key.substr(key.size() - sizeof(std::uint64_t)));
+}
+
+}  // namespace troupe::actors::queue::keys

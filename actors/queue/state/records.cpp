@@ -1,0 +1,73 @@
+#include "actors/queue/state/records.hpp"
+
+#include "runtime/classad/codec.hpp"
+#include "runtime/system/codec.hpp"
+
+namespace troupe::actors::queue {
+
+namespace {
+
+struct stored_ad {
+  classad::ad ad;
+  MSGPACK_DEFINE_MAP(ad)
+};
+
+struct stored_attempt {
+  std::uint32_t epoch = 0;
+  claim_id claim = 0;
+  std::string node;
+  std::string machine;
+  bool started = false;
+  bool abandoned = false;
+  MSGPACK_DEFINE_MAP(epoch, claim, node, machine, started, abandoned)
+};
+
+struct stored_job {
+  classad::ad ad;
+  std::optional<stored_attempt> attempt;
+  MSGPACK_DEFINE_MAP(ad, attempt)
+};
+
+struct stored_past_job {
+  std::uint64_t serial = 0;
+  classad::ad ad;
+  MSGPACK_DEFINE_MAP(serial, ad)
+};
+
+}  // namespace
+
+std::string cluster_record(const cluster& stored) {
+  return encode(stored_ad{*stored.ad});
+}
+
+std::shared_ptr<const cluster> read_cluster(std::uint64_t serial, std::string_view record) {
+  return make_cluster(serial, decode<stored_ad>(record).ad);
+}
+
+std::string job_record(const job& row) {
+  if (!row.attempt) return encode(stored_ad{row.ad});
+  const attempt& run = *row.attempt;
+  return encode(stored_job{row.ad, stored_attempt{run.epoch, run.claim, run.machine.node, run.machine.name,
+                                                  run.started, run.abandoned}});
+}
+
+job read_job(std::shared_ptr<const cluster> of, std::string_view record) {
+  auto stored = decode<stored_job>(record);
+  job row = make_job(std::move(of), std::move(stored.ad));
+  if (const auto& run = stored.attempt) {
+    row.attempt = std::make_shared<const attempt>(
+        attempt{run->epoch, run->claim, {run->node, run->machine}, run->started, run->abandoned});
+  }
+  return row;
+}
+
+std::string history_record(const job& row) {
+  return encode(stored_past_job{row.cluster->serial, row.ad});
+}
+
+past_job read_past_job(std::string_view record) {
+  auto stored = decode<stored_past_job>(record);
+  return {stored.serial, std::move(stored.ad)};
+}
+
+}  // namespace troupe::actors::queue

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <msgpack.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "actors/queue/job/job.hpp"
+
+// What the queue stores, as docs/storage.md describes it. Each reader throws a
+// std::exception for what is not such a record.
+namespace troupe::actors::queue {
+
+struct counters {
+  /// 0 until the first submission.
+  std::int64_t next_cluster = 0;
+  std::uint64_t next_serial = 1;
+  std::uint64_t next_history = 1;
+  std::uint64_t next_owed = 1;
+  std::uint64_t newest_seq = 0;
+  std::uint64_t feed_bytes = 0;
+  MSGPACK_DEFINE_MAP(next_cluster, next_serial, next_history, next_owed, newest_seq, feed_bytes)
+};
+
+/// The answer to a submission that had an idempotency key.
+struct receipt {
+  std::string owner;
+  std::string key;
+  int cluster = 0;
+  int count = 0;
+  std::int64_t time = 0;
+  MSGPACK_DEFINE_MAP(owner, key, cluster, count, time)
+};
+
+/// A cluster id that its owner has been given and has not used yet.
+struct reservation {
+  std::string owner;
+  std::int64_t expires = 0;
+  MSGPACK_DEFINE_MAP(owner, expires)
+};
+
+/// Events that are committed, and not known to be on disk in the user's log.
+struct owed_events {
+  std::uint64_t number = 0;
+  std::string owner;
+  std::string path;
+  std::string text;
+  /// Not stored with the rest: recovery sets it to where in the log an earlier try could have begun.
+  std::optional<std::uint64_t> tried_from;
+  MSGPACK_DEFINE_MAP(number, owner, path, text)
+};
+
+/// Everything before it in a user's log has been settled.
+struct log_offset {
+  std::uint64_t offset = 0;
+  MSGPACK_DEFINE_MAP(offset)
+};
+
+std::string cluster_record(const cluster& stored);
+std::shared_ptr<const cluster> read_cluster(std::uint64_t serial, std::string_view record);
+
+std::string job_record(const job& row);
+job read_job(std::shared_ptr<const cluster> of, std::string_view record);
+
+struct past_job {
+  std::uint64_t serial = 0;
+  /// Its own attributes, without the cluster's.
+  classad::ad ad;
+};
+std::string history_record(const job& row);
+past_job read_past_job(std::string_view record);
+
+}  // namespace troupe::actors::queue

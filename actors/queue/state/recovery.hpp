@@ -1,0 +1,23 @@
+#pragma once
+
+#include "actors/queue/state/job_table.hpp"
+#include "actors/queue/state/receipt_book.hpp"
+
+namespace troupe::actors::queue {
+
+/// The queue as the store holds it.
+struct recovered_queue {
+  counters numbers;
+  job_table jobs;
+  receipt_book receipts;
+  std::map<int, reservation> reservations;
+  /// Oldest first.
+  std::vector<owed_events> owed;
+  /// Erases what a crash left unfinished.
+  store::batch clean_up;
+};
+
+/// Throws if a record cannot be read, rather than return a shorter queue.
+recovered_queue recover(const store::snapshot& stored);
+
+}  // namespace troupe::actors::queue
