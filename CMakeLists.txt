@@ -15,9 +15,7 @@ foreach(
   store net
   actors/protocol actors/queue actors/execute actors/manager actors/gateway actors/node
   cli)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 if(TROUPE_TESTS)
