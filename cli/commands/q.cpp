@@ -130,7 +130,13 @@ std::unique_ptr<listing> queue_table(const queue_request& request, bool batches_
 job_counts print_queue(client& gateway, const job_query& query, listing& shown, std::string title) {
   job_counts counts;
   listing_printer printer(shown, std::move(title));
-  gateway.queue(query, [&](const classad::ad& job) {
+  // Scripts subtract dates from ServerTime. The node is on this host, so its clock is ours.
+  const classad::name server_time{"ServerTime"};
+  const bool reads_time = std::ranges::any_of(
+      query.projection, [&](const std::string& name) { return iequals(name, server_time.text()); });
+  const std::int64_t now = std::time(nullptr);
+  gateway.queue(query, [&](classad::ad job) {
+    if (reads_time) job.set(server_time, now);
     count_job(counts, job);
     printer.add(job);
     return true;

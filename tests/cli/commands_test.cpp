@@ -126,6 +126,10 @@ Total for all users: 3 jobs; 0 completed, 0 removed, 2 idle, 0 running, 1 held, 
   BOOST_TEST(output_of({"q", "5.0", "-af:jr", "JobStatus"}) == "5.0 5\n");
 }
 
+BOOST_FIXTURE_TEST_CASE(q_gives_the_time_to_those_who_ask, with_jobs) {
+  BOOST_TEST(output_of({"q", "-af", "isInteger(servertime)"}) == "true\n");
+}
+
 BOOST_FIXTURE_TEST_CASE(only_this_server_and_pool_can_be_named, with_jobs) {
   for (const char* name : {"ap@lab.example", "LAB.example", "localhost"})
     BOOST_TEST(run({"q", "-name", name}) == 0);
