@@ -20,6 +20,10 @@ std::string last_component(const std::string& path) {
   return std::filesystem::path(path).filename();
 }
 
+bool same_place(const std::filesystem::path& one, const std::filesystem::path& other) {
+  return one.lexically_normal() == other.lexically_normal();
+}
+
 file_plan plan_in_place(const classad::ad& job) {
   const std::string iwd = text_of(job, attr::iwd);
   const std::string folder = submit::path_from(iwd, job.string(attr::remote_iwd).value_or(iwd));
@@ -98,7 +102,7 @@ void plan_outputs(const classad::ad& job, file_plan& plan) {
   job_paths& paths = plan.paths;
   plan.streamed_output =
       route(attr::out, attr::transfer_out, attr::stream_out, process::sandbox_stdout, paths.output);
-  if (standard_file(job, attr::err) == standard_file(job, attr::out)) {
+  if (same_place(standard_file(job, attr::err), standard_file(job, attr::out))) {
     paths.error = paths.output;
   } else {
     plan.streamed_error =
