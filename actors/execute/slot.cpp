@@ -50,7 +50,7 @@ void slot::on_start(const start_attempt& order) {
   keep_lease();
   try {
     process::run_job launch = launch_order(order, *terms_.ad, *settings_, unix_time());
-    classad::append_long(launch.machine_ad, *terms_.ad, classad::order::any);
+    classad::append_long(launch.machine_ad, ranked_ad(), classad::order::any);
     keeper_->send(std::move(launch));
   } catch (const input_error& fault) {
     report_result(process::start_failed{order.attempt, process::start_stage::execute, {0, fault.what()}});
@@ -166,12 +166,17 @@ void slot::keep_lease() {
   world().wake_at(lease_->next_beat());
 }
 
+classad::ad slot::ranked_ad() {
+  classad::ad ranked = *terms_.ad;
+  ranked.set("CurrentRank", classad::rank(*terms_.ad, attempt_->job_ad, unix_time()));
+  return ranked;
+}
+
 void slot::advertise_job() {
   advertise_at_.reset();
-  classad::ad shown = *terms_.ad;
+  classad::ad shown = ranked_ad();
   shown.set("JobId", to_string(attempt_->job));
   shown.set(attr::global_job_id, attempt_->job_ad.evaluate(attr::global_job_id));
-  shown.set("CurrentRank", classad::rank(*terms_.ad, attempt_->job_ad, unix_time()));
   send(terms_.machine, slot_changed{terms_.claim, share(std::move(shown))});
 }
 

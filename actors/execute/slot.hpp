@@ -70,6 +70,7 @@ private:
   void report_result(message result);
   void retire();
   void keep_lease();
+  classad::ad ranked_ad();
   void advertise_job();
   void end_claim(std::string cause);
   void close();
