@@ -124,7 +124,7 @@ std::string pool::submit(std::string description, std::string_view script) {
   }
   const auto queues = [](const std::string& line) { return line.starts_with("queue"); };
   if (std::ranges::none_of(split_list(description, "\n"), queues)) description += "\nqueue";
-  return split_list(output("condor_submit -terse -", description + "\n")).at(0);
+  return split_list(output("condor_submit -terse", description + "\n")).at(0);
 }
 
 job_event pool::await(std::string_view event, std::string_view job) {

@@ -1,11 +1,10 @@
 #include <fmt/format.h>
-#include <sys/wait.h>
 
 #include <boost/test/unit_test.hpp>
-#include <cstdio>
 
 #include "runtime/eventlog/events.hpp"
 #include "tests/scratch_folder.hpp"
+#include "tests/system/processes.hpp"
 
 using namespace troupe;
 using namespace troupe::eventlog;
@@ -13,20 +12,17 @@ using namespace troupe::eventlog;
 struct offline_folder {
   testing::scratch_folder folder;
 
-  std::FILE* start(std::string_view arguments) const {
-    const auto line = fmt::format("cd '{}' && TROUPE_CONFIG=pool.conf '{}' {} 2>&1", folder.path().native(),
-                                  TROUPE_BINARY, arguments);
-    return ::popen(line.c_str(), "r");
+  testing::child_process start(std::string_view arguments) const {
+    return testing::child_process({.line = fmt::format("exec '{}' {} 2>&1", TROUPE_BINARY, arguments),
+                                   .folder = folder.path(),
+                                   .environment = {{"TROUPE_CONFIG", "pool.conf"}}});
   }
 
   /// Both output streams, and then the exit status in brackets.
-  static std::string finish(std::FILE* command) {
-    const std::string output = read_all(::fileno(command), "the output");
-    const int status = ::pclose(command);
-    return fmt::format("{}[{}]", output, WEXITSTATUS(status));
+  std::string run(std::string_view arguments) const {
+    const testing::outcome result = start(arguments).finish();
+    return fmt::format("{}[{}]", result.out, result.status);
   }
-
-  std::string run(std::string_view arguments) const { return finish(start(arguments)); }
 
   void log(job_id job, const event& what) const {
     std::string text;
@@ -76,11 +72,12 @@ BOOST_AUTO_TEST_CASE(wait_on_what_is_already_logged) {
 
 BOOST_AUTO_TEST_CASE(wait_follows_a_growing_log) {
   log({1, 0}, submitted{});
-  std::FILE* command = start("wait -status job.log");
-  char first = 0;
-  BOOST_REQUIRE(::read(::fileno(command), &first, 1) == 1);  // It flushes when it reaches the log's end.
+  testing::child_process command = start("wait -status job.log");
+  command.await_output("submitted");  // It flushes when it reaches the log's end.
   log({1, 0}, terminated{});
-  BOOST_TEST(first + finish(command) == "1.0.0 submitted\n1.0.0 completed\nAll jobs done.\n[0]");
+  const testing::outcome result = command.finish();
+  BOOST_TEST(result.out == "1.0.0 submitted\n1.0.0 completed\nAll jobs done.\n");
+  BOOST_TEST(result.status == 0);
 }
 
 BOOST_AUTO_TEST_CASE(wait_on_a_log_that_an_editor_saved) {
