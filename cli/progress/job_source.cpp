@@ -1,0 +1,51 @@
+#include "cli/progress/job_source.hpp"
+
+#include <ctime>
+
+#include "cli/progress/outlook.hpp"
+#include "cli/progress/tally.hpp"
+
+namespace troupe::cli::progress {
+
+fit_check machines_of(client& node) {
+  return {node.machines("DynamicSlot =!= true"), node.node().personal, std::time(nullptr)};
+}
+
+void job_source::read(job_query query, const std::function<void(const classad::ad&)>& visit) {
+  query.ids = ids_;
+  query.projection.push_back(attr::q_date.text());
+  const auto visit_newest = [&](const classad::ad& job) {
+    const std::int64_t date = job.integer(attr::q_date).value_or(0);
+    if (submitted_.try_emplace(id_of(job).cluster, date).first->second == date) visit(job);
+    return true;
+  };
+  node_.queue(query, visit_newest);
+  node_.history(query, visit_newest);
+}
+
+review job_source::review_waiting() {
+  constexpr std::int64_t enough_hopeful = 1000;
+  fit_check pool = machines_of(node_);
+  review found{.has_machines = pool.has_machines()};
+  node_.queue({.ids = ids_,
+               .constraint = "JobStatus == 1 || JobStatus == 2",
+               .projection = state_attributes(pool.job_attributes())},
+              [&](const classad::ad& job) {
+                const misfit* why = state_of(job) == job_state::idle ? pool.examine(job) : nullptr;
+                if (why != nullptr) found.misfits.add(id_of(job), *why);
+                return why != nullptr || ++found.hopeful < enough_hopeful;
+              });
+  if (found.hopeful > 0) return found;
+
+  const std::int64_t now = std::time(nullptr);
+  node_.queue({.ids = ids_,
+               .constraint = "JobStatus == 5",
+               .projection = state_attributes({attr::periodic_release, attr::hold_reason_code})},
+              [&](const classad::ad& job) {
+                if (will_be_released(job, now)) found.to_be_released.push_back(id_of(job));
+                return true;
+              });
+  return found;
+}
+
+}  // namespace troupe::cli::progress
