@@ -97,7 +97,7 @@ void follower::explain(const fit_report& misfits) {
 int follower::follow() {
   try {
     while (interrupted_by == 0 && !is_over()) step();
-  } catch (const input_error&) {
+  } catch (const std::exception&) {
     display_.close(tally_.totals(), clock::now());
     display_.say(how_to_go_on());
     throw;
@@ -211,8 +211,9 @@ std::string follower::summary() {
   const counts& jobs = tally_.totals();
   std::string text = headline(jobs, began_ ? std::optional(clock::now() - *began_) : std::nullopt);
   output_list outputs;
-  source_.read({.projection = output_list::attributes(), .limit = sampled_jobs},
-               [&](const classad::ad& job) { outputs.add(job); });
+  source_.read(
+      {.constraint = "NumJobStarts > 0", .projection = output_list::attributes(), .limit = sampled_jobs},
+      [&](const classad::ad& job) { outputs.add(job); });
   text += outputs.text();
   if (jobs.failed + jobs.removed + jobs.held > 0) {
     trouble_list troubles;

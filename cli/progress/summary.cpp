@@ -9,6 +9,7 @@
 
 #include "cli/progress/job_files.hpp"
 #include "cli/progress/wording.hpp"
+#include "runtime/process/paths.hpp"
 
 namespace troupe::cli::progress {
 
@@ -42,6 +43,7 @@ bool continues_word(char each) {
 
 /// The paths with a `*` for the whole words in which they differ, if those lie in one component.
 std::optional<std::string> pattern_of(const std::set<std::string>& paths) {
+  if (paths.size() == 1) return *paths.begin();
   std::string_view head = *paths.begin();
   std::string_view tail = head;
   for (const std::string& path : paths) {
@@ -55,6 +57,7 @@ std::optional<std::string> pattern_of(const std::set<std::string>& paths) {
   for (const std::string& path : paths) {
     if (path.find('/', head.size()) < path.size() - tail.size()) return std::nullopt;
   }
+  if (head.empty() && tail.empty()) return std::nullopt;
   return fmt::format("{}*{}", head, tail);
 }
 
@@ -175,10 +178,20 @@ std::string output_list::text() const {
 
 std::string paths_text(const std::set<std::string>& paths) {
   constexpr std::size_t most_listed = 3;
-  if (paths.size() == 1) return *paths.begin();
-  if (const auto pattern = pattern_of(paths); pattern && *pattern != "*") return *pattern;
-  const auto end = std::next(paths.begin(), static_cast<std::ptrdiff_t>(std::min(paths.size(), most_listed)));
-  return fmt::format("{}{}", fmt::join(paths.begin(), end, ", "), end == paths.end() ? "" : " and others");
+  if (auto pattern = pattern_of(paths)) return std::move(*pattern);
+  std::map<std::string, std::set<std::string>> by_folder;
+  for (const std::string& path : paths) by_folder[process::folder_of(path)].insert(path);
+  std::vector<std::string> listed;
+  for (const auto& [folder, files] : by_folder) {
+    if (auto pattern = pattern_of(files)) {
+      listed.push_back(std::move(*pattern));
+    } else {
+      listed.insert(listed.end(), files.begin(), files.end());
+    }
+  }
+  const bool is_cut = listed.size() > most_listed;
+  if (is_cut) listed.resize(most_listed);
+  return fmt::format("{}{}", fmt::join(listed, ", "), is_cut ? " and others" : "");
 }
 
 }  // namespace troupe::cli::progress

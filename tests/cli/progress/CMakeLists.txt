@@ -1,0 +1,1 @@
+troupe_test(progress LINKS troupe_cli)
