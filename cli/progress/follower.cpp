@@ -144,7 +144,7 @@ void follower::take_events() {
   for (auto event = feed_->next(turn); event; event = feed_->next(0ms)) {
     seq_ = event->seq;
     const auto now = clock::now();
-    if (tally_.apply(*event)) {
+    if (tally_.apply(*event) && event->kind != "submitted") {
       last_event_ = now;
       changed_ = true;
       was_edited_ |= event->kind == "edited";
@@ -157,12 +157,13 @@ void follower::take_events() {
 bool follower::review_is_due(clock::time_point now) const {
   const counts& jobs = tally_.totals();
   const auto since = now - last_review_;
-  // However many jobs wait, reviews take a small share of the node's time.
-  if (seq_ < horizon_ || jobs.idle + jobs.held == 0 || since < 10 * review_cost_) return false;
+  if (seq_ < horizon_ || jobs.idle + jobs.held == 0) return false;
   // Between two short jobs, none runs for a moment.
   const bool stalled = jobs.running == 0 && (jobs.idle == 0 || now - last_event_ >= 250ms);
-  if (stalled) return changed_ || since >= 3s;
-  return since >= (requests_changed_ ? 1s : 30s);
+  if (stalled && changed_) return since >= review_cost_;  // This may be the end, which must not be put off.
+  const clock::duration pause = stalled ? 3s : requests_changed_ ? 1s : 30s;
+  // However many jobs wait, routine reviews take a small share of the node's time.
+  return since >= std::max(pause, 10 * review_cost_);
 }
 
 void follower::review_jobs() {
@@ -181,7 +182,7 @@ void follower::review_jobs() {
   const counts& jobs = tally_.totals();
   if (review_.hopeful == 0 || jobs.running > 0 || start - last_event_ < 3s) return;
   if (review_.has_machines) {
-    say_once("busy", fmt::format("Waiting for a free slot. '{}' shows what the machines are doing.\n",
+    say_once("busy", fmt::format("Jobs that fit are waiting for a slot. '{}' shows what the machines do.\n",
                                  command_text("status")));
   } else {
     say_once("empty", "The pool has no machines. Waiting for one to join.\n");

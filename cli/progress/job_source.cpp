@@ -39,7 +39,7 @@ review job_source::review_waiting() {
 
   const std::int64_t now = std::time(nullptr);
   node_.queue({.ids = ids_,
-               .constraint = "JobStatus == 5",
+               .constraint = R"(JobStatus == 5 && unparse(PeriodicRelease) != "")",
                .projection = state_attributes({attr::periodic_release, attr::hold_reason_code})},
               [&](const classad::ad& job) {
                 if (will_be_released(job, now)) found.to_be_released.push_back(id_of(job));
