@@ -13,9 +13,12 @@ foreach(
   folder
   runtime/system runtime/classad runtime/config runtime/submit runtime/eventlog runtime/process
   store net
-  actors/protocol actors/queue actors/execute actors/manager actors/gateway actors/node
+  actors/protocol actors/queue actors/execute actors/manager actors/gateway
+  actors/link actors/broker actors/membership actors/node
   cli)
-  add_subdirectory(${folder})
+  if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+    add_subdirectory(${folder})
+  endif()
 endforeach()
 
 if(TROUPE_TESTS)

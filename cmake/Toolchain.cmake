@@ -14,6 +14,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 reports these two falsely inside std::string and std::variant when it optimises.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -fpch-preprocess)
+  # In a unit of several files, it takes each for a header that leaks its anonymous namespace.
+  add_compile_options(-Wno-subobject-linkage)
 endif()
 if(NOT DEFINED CMAKE_COMPILE_WARNING_AS_ERROR)
   set(CMAKE_COMPILE_WARNING_AS_ERROR ON)

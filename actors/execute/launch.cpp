@@ -13,7 +13,7 @@ namespace troupe::actors::execute {
 namespace {
 
 std::vector<std::string> job_environment(const start_attempt& attempt, const classad::ad& slot,
-                                         const machine_settings& machine) {
+                                         const launch_settings& machine) {
   const std::string sandbox(process::sandbox_marker);
   const std::string slot_name = slot.string(attr::name).value_or("");
   const std::string cpus = std::to_string(resources_of(slot).cpus);
@@ -23,7 +23,7 @@ std::vector<std::string> job_environment(const start_attempt& attempt, const cla
   std::vector<std::string> entries;
   for (const std::string& variable : machine.thread_variables) entries.push_back(variable + '=' += cpus);
   for (const char* variable : {"TMPDIR=", "TMP=", "TEMP="}) entries.push_back(variable + sandbox);
-  std::ranges::move(submit::environment_of(attempt.job_ad, sandbox), std::back_inserter(entries));
+  std::ranges::move(submit::environment_of(*attempt.job_ad, sandbox), std::back_inserter(entries));
   entries.insert(entries.end(), {
                                     "BATCH_SYSTEM=HTCondor",
                                     "_CONDOR_SCRATCH_DIR=" + sandbox,
@@ -38,13 +38,21 @@ std::vector<std::string> job_environment(const start_attempt& attempt, const cla
 
 }  // namespace
 
+launch_settings::launch_settings(const config::settings& knobs, const node_identity&)
+    : thread_variables(knobs.list("STARTER_NUM_THREADS_ENV_VARS")),
+      renice(knobs.expression("JOB_RENICE_INCREMENT").value_or(0)) {}
+
+std::string job_account(const request_claim& request, int, const launch_settings&) {
+  return request.owner;
+}
+
 process::run_job launch_order(const start_attempt& attempt, const classad::ad& slot,
-                              const machine_settings& machine, classad::moment now) {
+                              const launch_settings& machine, classad::moment now) {
   const job_paths& paths = attempt.paths;
-  const auto nice = classad::evaluate(machine.renice, attempt.job_ad, &slot, now).as_integer().value_or(0);
+  const auto nice = classad::evaluate(machine.renice, *attempt.job_ad, &slot, now).as_integer().value_or(0);
   process::run_job order{.attempt = attempt.attempt,
                          .executable = paths.executable,
-                         .arguments = submit::arguments_of(attempt.job_ad),
+                         .arguments = submit::arguments_of(*attempt.job_ad),
                          .environment = job_environment(attempt, slot, machine),
                          .working_folder = paths.working_folder,
                          .input = paths.input,
@@ -55,7 +63,7 @@ process::run_job launch_order(const start_attempt& attempt, const classad::ad& s
                          .has_inputs = paths.has_inputs,
                          .nice = static_cast<int>(std::clamp<std::int64_t>(nice, 0, 19))};
   order.arguments.insert(order.arguments.begin(), paths.executable);
-  classad::append_long(order.job_ad, attempt.job_ad, classad::order::any);
+  classad::append_long(order.job_ad, *attempt.job_ad, classad::order::any);
   return order;
 }
 

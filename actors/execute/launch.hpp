@@ -1,15 +1,29 @@
 #pragma once
 
-#include "actors/execute/machine_settings.hpp"
 #include "actors/protocol/claim_messages.hpp"
+#include "actors/protocol/node_identity.hpp"
+#include "runtime/config/settings.hpp"
 
 // What a slot tells its keeper.
 namespace troupe::actors::execute {
 
+struct launch_settings {
+  /// Throws input_error for a knob that will not do.
+  launch_settings(const config::settings& knobs, const node_identity& node);
+
+  std::vector<std::string> thread_variables;
+  /// Evaluated in the job's ad.
+  classad::expr renice;
+};
+
+/// The account that runs a claim's jobs. No two slots of a machine have the same `slot_number` at once.
+/// Throws input_error, which refuses the claim, if there is no fit account.
+std::string job_account(const request_claim& request, int slot_number, const launch_settings& machine);
+
 /// The job's command line and environment, with the variables that HTCondor adds. Leaves `machine_ad` to the
 /// caller, which has it ready. Throws input_error if the ad's arguments or environment cannot be read.
 process::run_job launch_order(const start_attempt& attempt, const classad::ad& slot,
-                              const machine_settings& machine, classad::moment now);
+                              const launch_settings& machine, classad::moment now);
 
 /// The job's soft signal for this occasion, and its time to heed it, which is `longest` at most.
 process::stop_job stop_order(const classad::ad& job, stop_reason why, duration longest);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "actors/protocol/attributes.hpp"
+#include "runtime/system/error.hpp"
 
 namespace troupe::actors::execute {
 
@@ -28,7 +29,8 @@ void machine::start() {
 
 bool machine::receive(const message& content) {
   return dispatch(content, this, &machine::on_claim, &machine::on_slot_closed, &machine::on_send_report,
-                  &machine::on_slot_changed, &machine::on_resume, &machine::on_resend, &machine::on_stop);
+                  &machine::on_slot_changed, &machine::on_resume, &machine::on_resend, &machine::on_stop,
+                  &machine::on_set_aside);
 }
 
 void machine::wake() {
@@ -49,10 +51,17 @@ void machine::on_claim(const request_claim& request) {
     return send(sender(), claim_ended{"the job and the machine do not meet each other's requirements"});
   }
 
-  if (settings_->collector) free_ -= *portion;
   const int number = take_slot_number();
+  std::string account;
+  try {
+    account = job_account(request, number, settings_->launch);
+  } catch (const input_error& fault) {
+    spare_numbers_.insert(number);
+    return send(sender(), claim_ended{fault.what()});
+  }
+  if (settings_->collector) free_ -= *portion;
   const shared_ad ad = share(slot_ad(number, *portion, request));
-  auto rules = std::make_unique<slot>(slot::terms{request.claim, request.owner, ad, sender(), world().self()},
+  auto rules = std::make_unique<slot>(slot::terms{request.claim, account, ad, sender(), world().self()},
                                       settings_, host_);
   slots_[request.claim] = {world().spawn(fmt::format("slot/{:x}", request.claim), std::move(rules)), number,
                            *portion, ad};
@@ -91,6 +100,14 @@ void machine::on_resend(const resend_report&) {
   report_soon();
 }
 
+void machine::on_set_aside(const set_aside& order) {
+  world().log(fmt::format("Taking no new claims for {} minutes: {}", order.length / std::chrono::minutes(1),
+                          order.cause));
+  aside_until_ = now() + std::min<duration>(order.length, std::chrono::hours(1));
+  aside_cause_ = order.cause;
+  report_soon();
+}
+
 void machine::report_soon() {
   if (settings_->collector && !std::exchange(report_queued_, true)) send(world().self(), send_report{});
 }
@@ -124,7 +141,8 @@ classad::ad machine::offer_ad() const {
       {"DaemonStartTime", started_},
       {"MyCurrentTime", unix_time()},
   });
-  if (stopping_) offer.set(attr::requirements, false);
+  if (now() < aside_until_) offer.set("SetAsideReason", aside_cause_);
+  if (stopping_ || now() < aside_until_) offer.set(attr::requirements, false);
   return offer;
 }
 
@@ -141,6 +159,7 @@ classad::ad machine::slot_ad(int number, const resources& share, const request_c
       {"State", "Claimed"},
       {"Activity", "Busy"},
       {"RemoteOwner", request.submitter},
+      {"TroupeClaim", static_cast<std::int64_t>(request.claim)},
       {"RemoteUser", request.submitter},
   });
   return shown;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "actors/execute/slot.hpp"
+#include "actors/protocol/collector_messages.hpp"
 
 namespace troupe::actors::execute {
 
@@ -34,6 +35,7 @@ private:
   void on_slot_closed(const slot_closed& closed);
   void on_resend(const resend_report&);
   void on_send_report(const send_report&);
+  void on_set_aside(const set_aside& order);
   void on_stop(const stop_role&);
 
   classad::ad offer_ad() const;
@@ -53,6 +55,8 @@ private:
   std::uint64_t reports_ = 0;
   bool report_queued_ = false;
   std::optional<requester> stopping_;
+  time_point aside_until_;
+  std::string aside_cause_;
 };
 
 }  // namespace troupe::actors::execute

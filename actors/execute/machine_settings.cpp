@@ -84,7 +84,7 @@ classad::ad common_ad(const config::settings& knobs, const node_identity& node, 
   return common;
 }
 
-machine_settings common_settings(const config::settings& knobs) {
+machine_settings common_settings(const config::settings& knobs, const node_identity& node) {
   const auto seconds = [&](std::string_view knob, std::int64_t lowest) {
     return std::chrono::seconds(knobs.integer(knob, lowest, 1'000'000'000));
   };
@@ -93,14 +93,13 @@ machine_settings common_settings(const config::settings& knobs) {
           .claim_worklife = seconds("CLAIM_WORKLIFE", -1'000'000'000),
           .vacate_time = seconds("MachineMaxVacateTime", 0),
           .killing_timeout = seconds("KILLING_TIMEOUT", 0),
-          .thread_variables = knobs.list("STARTER_NUM_THREADS_ENV_VARS"),
-          .renice = knobs.expression("JOB_RENICE_INCREMENT").value_or(0)};
+          .launch = launch_settings(knobs, node)};
 }
 
 }  // namespace
 
 machine_settings configure_machine(const config::settings& knobs, const node_identity& node) {
-  machine_settings settings = common_settings(knobs);
+  machine_settings settings = common_settings(knobs, node);
   settings.name = node.qualify(knobs.string("STARTD_NAME"));
   settings.collector = node.collector;
 
@@ -124,9 +123,9 @@ machine_settings configure_machine(const config::settings& knobs, const node_ide
 }
 
 machine_settings configure_local_machine(const config::settings& knobs, const node_identity& node) {
-  machine_settings settings = common_settings(knobs);
+  machine_settings settings = common_settings(knobs, node);
   settings.name = node.qualify(knobs.string("SCHEDD_NAME"));
-  settings.thread_variables.clear();
+  settings.launch.thread_variables.clear();
   settings.ad = share(common_ad(knobs, node, settings.total));
   return settings;
 }

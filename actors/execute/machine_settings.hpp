@@ -2,9 +2,8 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
-#include "actors/protocol/actor.hpp"
+#include "actors/execute/launch.hpp"
 #include "actors/protocol/node_identity.hpp"
 #include "actors/protocol/resources.hpp"
 #include "runtime/config/settings.hpp"
@@ -28,9 +27,7 @@ struct machine_settings {
   /// The longest wait between the soft and the hard kill, ordinarily and when the node stops.
   duration vacate_time{};
   duration killing_timeout{};
-  std::vector<std::string> thread_variables;
-  /// Evaluated in the job's ad.
-  classad::expr renice;
+  launch_settings launch;
 };
 
 /// These ask the operating system about the machine, so they may block. They throw input_error for a knob

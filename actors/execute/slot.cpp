@@ -20,7 +20,7 @@ constexpr std::chrono::seconds advertising_delay{1};
 void slot::start() {
   opened_ = ready_since_ = now();
   keeper_ = host_.open_keeper(
-      terms_.owner, settings_->execute_folder,
+      terms_.account, settings_->execute_folder,
       [post = world().own_mailbox()](process::keeper_event event) { post(std::move(event)); });
   lease_.emplace(now());
   link_.emplace(world(), terms_.shadow);
@@ -34,22 +34,22 @@ bool slot::receive(const message& content) {
   }
   return !link_->accept(mail()) ||
          dispatch(content, this, &slot::on_start, &slot::on_stop, &slot::on_stream_taken, &slot::on_heartbeat,
-                  &slot::on_release, &slot::pass_to_keeper<process::feed_input>,
-                  &slot::pass_to_keeper<process::pack_outputs>, &slot::pass_to_keeper<process::pull_output>);
+                  &slot::on_release) ||
+         pass_to_keeper(content);
 }
 
 void slot::on_start(const start_attempt& order) {
   if (retiring_) return end_claim("the slot takes no more jobs");
   // The machine judged the first job's request when it carved this slot.
-  if (attempt_ && !classad::accepts(*terms_.ad, order.job_ad, unix_time())) {
+  if (attempt_ && !classad::accepts(*terms_.ad, *order.job_ad, unix_time())) {
     return end_claim("the machine's START expression refuses the job");
   }
-  attempt_ = {order.attempt, order.job, order.epoch, order.job_ad};
+  attempt_ = {order.attempt, order.job, order.epoch, *order.job_ad};
   lease_->set_term(order.lease);
   lease_->confirm(ready_since_);
   keep_lease();
   try {
-    process::run_job launch = launch_order(order, *terms_.ad, *settings_, unix_time());
+    process::run_job launch = launch_order(order, *terms_.ad, settings_->launch, unix_time());
     classad::append_long(launch.machine_ad, ranked_ad(), classad::order::any);
     keeper_->send(std::move(launch));
   } catch (const input_error& fault) {
@@ -67,9 +67,11 @@ void slot::on_stream_taken(const process::stream_taken& taken) {
   keeper_->send(taken);
 }
 
-template <class Request>
-void slot::pass_to_keeper(const Request& request) {
-  keeper_->send(request);
+/// The table of wire types decides which of a keeper's requests a shadow may send.
+bool slot::pass_to_keeper(const message& content) {
+  return [&]<class... Request>(std::type_identity<std::variant<Request...>>) {
+    return ((content.get<Request>() && (keeper_->send(*content.get<Request>()), true)) || ...);
+  }(std::type_identity<process::keeper_request>{});
 }
 
 void slot::on_heartbeat(const heartbeat& echo) {
@@ -109,7 +111,7 @@ void slot::report_result(message result) {
 }
 
 void slot::on_resume(const resume_claim& request) {
-  if (request.shadow == link_->peer()) return;  // The link repeats the first answer.
+  if (request.shadow == link_->peer()) return link_->send_unordered(heartbeat{now()});
   link_.emplace(world(), request.shadow);
   // An attempt that was still taking its inputs starts afresh more simply than its stream would resume.
   if (!attempt_ || attempt_->job != request.job || attempt_->epoch != request.epoch || !attempt_->started) {
@@ -161,7 +163,10 @@ void slot::wake() {
 void slot::keep_lease() {
   if (const auto deadline = lease_->news_for_keeper()) {
     using std::chrono::milliseconds;
-    keeper_->send(process::renew_lease{std::chrono::duration_cast<milliseconds>(*deadline - now()).count()});
+    // A server on this node sleeps when the machine does, so a closed laptop need not lose its jobs.
+    const bool counts_sleep = link_->peer().node != world().self().node;
+    keeper_->send(process::renew_lease{std::chrono::duration_cast<milliseconds>(*deadline - now()).count(),
+                                       counts_sleep});
   }
   world().wake_at(lease_->next_beat());
 }

@@ -28,7 +28,7 @@ class slot : public actor {
 public:
   struct terms {
     claim_id claim = 0;
-    std::string owner;
+    std::string account;
     shared_ad ad;
     address shadow;
     address machine;
@@ -57,8 +57,7 @@ private:
   void on_start(const start_attempt& order);
   void on_stop(const stop_attempt& order);
   void on_stream_taken(const process::stream_taken&);
-  template <class Request>
-  void pass_to_keeper(const Request& request);
+  bool pass_to_keeper(const message& content);
   void on_heartbeat(const heartbeat& echo);
   void on_release(const release_claim&);
 

@@ -1,1 +1,1 @@
-troupe_library(gateway LINKS troupe_protocol troupe_net troupe_submit troupe_config troupe_classad troupe_system)
+troupe_library(gateway HEADERS msgpack LINKS troupe_protocol troupe_net troupe_submit troupe_config troupe_classad troupe_system)

@@ -29,7 +29,7 @@ void conversation::then(lane where, step next) {
   });
 }
 
-void conversation::inquire(const char* role, message question,
+void conversation::inquire(const address& role, message question,
                            std::function<void(conversation&, const message&)> next) {
   answer_slot slot([self = shared_from_this(), next = std::move(next)](const message& answer) {
     if (const auto* refused = answer.get<refusal>()) return self->reply(refusal_reply(*refused));

@@ -27,6 +27,12 @@ public:
   /// Puts `question` to a role, and goes on with its answer, which `next` may move from.
   template <class Answer>
   void ask(const char* role, message question, std::function<void(conversation&, Answer&)> next) {
+    ask<Answer>(address{.name = role}, std::move(question), std::move(next));
+  }
+
+  /// The same for an actor on any node. An empty node is this one.
+  template <class Answer>
+  void ask(const address& role, message question, std::function<void(conversation&, Answer&)> next) {
     inquire(role, std::move(question), [next = std::move(next)](conversation& self, const message& answer) {
       auto* expected = answer.get<Answer>();
       if (!expected) throw std::logic_error("an unexpected answer: " + answer.type_name());
@@ -46,7 +52,8 @@ public:
   const std::shared_ptr<backstage>& stage() const { return stage_; }
 
 private:
-  void inquire(const char* role, message question, std::function<void(conversation&, const message&)> next);
+  void inquire(const address& role, message question,
+               std::function<void(conversation&, const message&)> next);
 
   std::shared_ptr<backstage> stage_;
   std::shared_ptr<void> busy_;

@@ -18,7 +18,7 @@ struct follower {
   void ask_after(std::uint64_t position) const {
     answer_slot slot(
         [*this](const message& answer) { stage->run(lane::quick, [*this, answer] { take(answer); }); });
-    stage->tell_actor(inquiry{names::server, read_feed{position}, std::move(slot)});
+    stage->tell_actor(inquiry{{.name = names::server}, read_feed{position}, std::move(slot)});
   }
 
   void take(const message& answer) const {

@@ -36,7 +36,8 @@ void gateway_actor::on_stop(const stop_node& order) {
 }
 
 void gateway_actor::on_server_restarted(const server_restarted&) {
-  abandon([](const open_question& waiting) { return waiting.role == names::server; }, "has started again");
+  abandon([](const open_question& waiting) { return waiting.role.name == names::server; },
+          "has started again");
 }
 
 void gateway_actor::on_ask_activity(const ask_activity&) {
@@ -44,8 +45,9 @@ void gateway_actor::on_ask_activity(const ask_activity&) {
 }
 
 void gateway_actor::ask(open_question waiting, message question) {
-  waiting.ticks_left = waiting.role == names::server ? server_ticks : collector_ticks;
-  send(local(waiting.role), std::move(question), ++last_ticket_);
+  waiting.ticks_left = waiting.role.name == names::server ? server_ticks : collector_ticks;
+  send(waiting.role.node.empty() ? local(waiting.role.name) : waiting.role, std::move(question),
+       ++last_ticket_);
   open_.emplace(last_ticket_, std::move(waiting));
   if (!std::exchange(ticking_, true)) world().wake_at(now() + tick);
 }
@@ -61,7 +63,7 @@ void gateway_actor::abandon(const std::function<bool(open_question&)>& is_lost,
     if (const auto again = waiting.repeat) {
       ask(std::move(waiting), *again);
     } else {
-      waiting.answer.give_up(fmt::format("the {} {}", waiting.role, what_happened));
+      waiting.answer.give_up(fmt::format("the {} {}", waiting.role.name, what_happened));
     }
   }
 }

@@ -29,7 +29,7 @@ public:
 
 private:
   struct open_question {
-    std::string role;
+    address role;
     answer_slot answer;
     /// A read of the feed is repeated instead of failed.
     std::optional<read_feed> repeat;

@@ -24,10 +24,10 @@ private:
   std::function<void(const message&)> take_;
 };
 
-/// To the gateway's actor, from its service: put `question` to a role of this node.
+/// To the gateway's actor, from its service: put `question` to a role.
 struct inquiry {
-  /// One of `names`.
-  std::string role;
+  /// An empty node is this one.
+  address role;
   message question;
   /// Filled on the actor's thread.
   answer_slot answer;

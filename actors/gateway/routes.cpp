@@ -40,6 +40,7 @@ void post_cluster(conversation& talk) {
 template <job_source Source>
 void list_jobs(conversation& talk) {
   auto query = read_job_query(talk.request().query, Source);
+  query.search.by = talk.by();
   talk.ask<jobs_found>(names::server, std::move(query.search),
                        [shown = query.shown](conversation& resumed, jobs_found& page) {
                          const lane where = lane_for(page.jobs.size());
@@ -69,6 +70,7 @@ void get_job(conversation& talk) {
     throw input_error(
         fmt::format("name one job, as in {0}.0, or list the cluster with /v1/jobs?ids={0}", id.cluster));
   auto query = read_job_query(talk.request().query, job_source::queue);
+  query.search.by = talk.by();
   query.search.ids = {id};
   query.search.limit = 1;
   look_for_job(talk, query);
@@ -100,12 +102,13 @@ void change_one(conversation& talk) {
 
 void list_machines(conversation& talk) {
   const auto query = read_machine_query(talk.request().query);
-  talk.ask<ads_found>(names::collector, query.search, [query](conversation& resumed, ads_found& found) {
-    const lane where = lane_for(found.ads.size());
-    resumed.then(where, [query, found = std::move(found)](conversation& self) {
-      self.reply(machines_reply(found, query));
-    });
-  });
+  talk.ask<ads_found>(talk.stage()->facts().collector, query.search,
+                      [query](conversation& resumed, ads_found& found) {
+                        const lane where = lane_for(found.ads.size());
+                        resumed.then(where, [query, found = std::move(found)](conversation& self) {
+                          self.reply(machines_reply(found, query));
+                        });
+                      });
 }
 
 void get_node(conversation& talk) {
@@ -141,17 +144,9 @@ void post_token(conversation& talk) {
                                std::chrono::system_clock::to_time_t(expires), talk.stage()->port())});
 }
 
-struct route {
-  std::string_view method;
-  /// With `*` for a job's id.
-  std::string_view path;
-  void (*follow)(conversation&);
-  key_list parameters;
-};
-
 const key_list listing_parameters{"ids", "owners", "constraint", "projection", "limit", "after"};
 
-const route all_routes[] = {
+const std::vector<route> job_routes{
     {"POST", "/v1/jobs", submit_request},
     {"POST", "/v1/clusters", post_cluster},
     {"GET", "/v1/jobs", list_jobs<job_source::queue>, listing_parameters},
@@ -170,6 +165,17 @@ const route all_routes[] = {
     {"GET", "/v1/events", follow_feed, {"after"}},
 };
 
+const std::vector<route>& all_routes() {
+  static const std::vector<route> routes = [] {
+    std::vector<route> joined = job_routes;
+    for (const auto table : {member_routes, network_routes, operation_routes, share_routes}) {
+      std::ranges::copy(table(), std::back_inserter(joined));
+    }
+    return joined;
+  }();
+  return routes;
+}
+
 }  // namespace
 
 void follow_route(conversation& talk) {
@@ -178,7 +184,7 @@ void follow_route(conversation& talk) {
   if (const auto id = id_in_path(pattern); !id.empty()) pattern.replace(jobs_prefix.size(), id.size(), "*");
 
   std::vector<std::string_view> methods;
-  for (const route& each : all_routes) {
+  for (const route& each : all_routes()) {
     if (each.path != pattern) continue;
     methods.push_back(each.method);
     if (each.method != request.method) continue;

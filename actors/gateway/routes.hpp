@@ -1,8 +1,23 @@
 #pragma once
 
 #include "actors/gateway/conversation.hpp"
+#include "actors/gateway/json_object.hpp"
 
 namespace troupe::actors::gateway {
+
+struct route {
+  std::string_view method;
+  /// With `*` for a job's id.
+  std::string_view path;
+  void (*follow)(conversation&);
+  key_list parameters;
+};
+
+/// The tables beside that of jobs, each in the routes_*.cpp of its name.
+std::vector<route> member_routes();
+std::vector<route> network_routes();
+std::vector<route> operation_routes();
+std::vector<route> share_routes();
 
 /// The first step of every request: finds its route and follows it.
 void follow_route(conversation& talk);

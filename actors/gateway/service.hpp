@@ -14,6 +14,10 @@ struct node_facts {
   std::string name;
   /// "<ip:port>"
   std::string address;
+  /// Where the pool's other roles are.
+  actors::address collector{.name = names::collector};
+  actors::address negotiator{.name = names::negotiator};
+  actors::address registry{.name = names::registry};
 };
 
 /// The gateway's sockets and threads, which outlive its actor. docs/api.md describes what it serves.

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "actors/protocol/actor.hpp"
+#include "actors/protocol/collector_messages.hpp"
 #include "actors/protocol/gateway_messages.hpp"
-#include "actors/protocol/match_messages.hpp"
 
 namespace troupe::actors::manager {
 

@@ -7,7 +7,7 @@
 namespace troupe::actors::manager {
 
 void offer_book::update(const offer_changed& change) {
-  if (!change.offer) {
+  if (!change.offer || !change.offer->contains(attr::name)) {
     machines_.erase(change.machine);
     return;
   }

@@ -5,6 +5,7 @@
 
 #include "actors/manager/cycle.hpp"
 #include "actors/protocol/actor.hpp"
+#include "actors/protocol/collector_messages.hpp"
 
 namespace troupe::actors::manager {
 

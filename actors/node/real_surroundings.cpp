@@ -15,6 +15,7 @@ real_surroundings::real_surroundings(const std::filesystem::path& log_folder, st
   const std::pair<role, const char*> files[] = {
       {role::master, "MasterLog"},         {role::gateway, "GatewayLog"}, {role::collector, "CollectorLog"},
       {role::negotiator, "NegotiatorLog"}, {role::startd, "StartLog"},    {role::schedd, "SchedLog"},
+      {role::registry, "RegistryLog"},     {role::broker, "BrokerLog"},   {role::link, "LinkLog"},
   };
   for (const auto& [source, name] : files) {
     auto file = std::make_shared<spdlog::sinks::rotating_file_sink_mt>(log_folder / name, most_log_bytes,

@@ -1,35 +1,16 @@
 #include "actors/node/roles.hpp"
 
-#include <fmt/format.h>
-
 #include "actors/execute/machine.hpp"
 #include "actors/manager/collector.hpp"
-#include "actors/manager/negotiator.hpp"
 #include "actors/queue/server/server.hpp"
-#include "runtime/system/text.hpp"
 
 namespace troupe::actors::node {
 
 namespace {
 
-std::set<role> listed_roles(const config::settings& knobs) {
-  constexpr std::array known{role::master, role::collector, role::negotiator, role::startd, role::schedd};
-  std::set<role> listed;
-  for (const std::string& word : knobs.list("DAEMON_LIST")) {
-    const auto found = std::ranges::find_if(known, [&](role each) { return iequals(word, to_string(each)); });
-    if (found != known.end()) {
-      listed.insert(*found);
-    } else if (!iequals(word, "SHARED_PORT")) {
-      knobs.reject("DAEMON_LIST", fmt::format("Troupe has no role {}", word));
-    }
-  }
-  for (const role needed : {role::collector, role::negotiator, role::schedd}) {
-    if (!listed.contains(needed)) {
-      knobs.reject("DAEMON_LIST",
-                   fmt::format("a pool is one node, so it needs the role {}", to_string(needed)));
-    }
-  }
-  return listed;
+role_recipe collector_role(const config::settings&, const node_identity&) {
+  return single_actor_role(role::collector, names::collector,
+                           [] { return std::make_unique<manager::collector>(); });
 }
 
 role_recipe startd_role(const config::settings& knobs, const node_identity& identity, process::host& host) {
@@ -69,18 +50,15 @@ role_recipe single_actor_role(role which, std::string name, std::function<std::u
 
 std::vector<role_recipe> configure_roles(const config::settings& knobs, const node_identity& identity,
                                          store::store& stored, process::host& host) {
-  const std::set<role> listed = listed_roles(knobs);
   const auto seen_by = [&](role which) { return knobs.for_subsystem(to_string(which)); };
+  const role_set runs = identity.roles;
   std::vector<role_recipe> recipes;
-  recipes.push_back(single_actor_role(role::collector, names::collector,
-                                      [] { return std::make_unique<manager::collector>(); }));
-  recipes.push_back(
-      single_actor_role(role::negotiator, names::negotiator,
-                        [settings = manager::negotiator_settings(seen_by(role::negotiator), identity)] {
-                          return std::make_unique<manager::negotiator>(settings);
-                        }));
-  if (listed.contains(role::startd)) recipes.push_back(startd_role(seen_by(role::startd), identity, host));
-  recipes.push_back(schedd_role(seen_by(role::schedd), identity, stored, host));
+  if (runs.contains(role::collector)) recipes.push_back(collector_role(seen_by(role::collector), identity));
+  if (runs.contains(role::negotiator))
+    recipes.push_back(negotiator_role(seen_by(role::negotiator), identity, stored));
+  if (runs.contains(role::startd)) recipes.push_back(startd_role(seen_by(role::startd), identity, host));
+  if (runs.contains(role::schedd))
+    recipes.push_back(schedd_role(seen_by(role::schedd), identity, stored, host));
   return recipes;
 }
 

@@ -27,8 +27,11 @@ struct role_recipe {
 /// The recipe of a role that starts from one actor.
 role_recipe single_actor_role(role which, std::string name, std::function<std::unique_ptr<actor>()> make);
 
-/// The roles in DAEMON_LIST, each after those that it reports to. It reads their knobs, so it may block, and
-/// throws input_error for one that will not do.
+role_recipe negotiator_role(const config::settings& knobs, const node_identity& identity,
+                            store::store& stored);
+
+/// The roles of DAEMON_LIST that `identity` has, each after those that it reports to. It reads their knobs,
+/// so it may block, and throws input_error for one that will not do.
 std::vector<role_recipe> configure_roles(const config::settings& knobs, const node_identity& identity,
                                          store::store& stored, process::host& host);
 

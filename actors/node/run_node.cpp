@@ -12,12 +12,12 @@
 #include <cstring>
 #include <future>
 
-#include "actors/gateway/service.hpp"
+#include "actors/node/membership_setup.hpp"
+#include "actors/node/networking.hpp"
 #include "actors/node/real_surroundings.hpp"
 #include "actors/node/supervisor.hpp"
 #include "runtime/config/audit.hpp"
 #include "runtime/process/launcher.hpp"
-#include "runtime/system/account.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/file.hpp"
 #include "runtime/system/platform.hpp"
@@ -28,11 +28,9 @@ namespace troupe::actors::node {
 
 namespace {
 
-/// The id of a node that has joined no other.
-constexpr const char* lone_node = "local";
-
-/// How the node actor wakes the main thread.
+/// How other threads wake the main thread.
 constexpr int finished_signal = SIGUSR1;
+constexpr int launcher_lost_signal = SIGUSR2;
 
 /// Returns the warnings.
 std::vector<std::string> check_configuration(const config::settings& knobs) {
@@ -72,7 +70,8 @@ void allow_all_descriptors() {
 sigset_t block_signals() {
   sigset_t awaited;
   ::sigemptyset(&awaited);
-  for (const int number : {SIGTERM, SIGINT, SIGQUIT, SIGHUP, finished_signal}) ::sigaddset(&awaited, number);
+  for (const int number : {SIGTERM, SIGINT, SIGQUIT, SIGHUP, finished_signal, launcher_lost_signal})
+    ::sigaddset(&awaited, number);
   ::pthread_sigmask(SIG_BLOCK, &awaited, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
@@ -87,8 +86,9 @@ void configure_scheduler(caf::actor_system_config& scheduler) {
 }
 
 /// Returns the cause, if the node failed.
-std::optional<std::string> perform(const config::settings& knobs, std::vector<role_recipe> recipes,
-                                   surroundings& outside, const sigset_t& awaited) {
+std::optional<std::string> perform(node_setup& setup, networking& links, const sigset_t& awaited) {
+  const config::settings& knobs = setup.knobs;
+  surroundings& outside = setup.outside;
   std::promise<std::optional<std::string>> ending;
   auto ended = ending.get_future();
   supervisor::options chosen{
@@ -104,10 +104,13 @@ std::optional<std::string> perform(const config::settings& knobs, std::vector<ro
 
   caf::actor_system_config scheduler;
   configure_scheduler(scheduler);
+  links.configure(scheduler);
   caf::actor_system system(scheduler);
-  stage actors(system, lone_node, outside);
+  stage actors(system, setup.identity.id, outside);
+  const std::shared_ptr<void> linked = links.attach(system, actors);
   std::vector<named_actor> cast;
-  cast.push_back({names::node, std::make_unique<supervisor>(actors, std::move(recipes), std::move(chosen))});
+  cast.push_back(
+      {names::node, std::make_unique<supervisor>(actors, std::move(setup.recipes), std::move(chosen))});
   actors.start_role(role::master, std::move(cast));
 
   while (ended.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
@@ -115,6 +118,8 @@ std::optional<std::string> perform(const config::settings& knobs, std::vector<ro
     ::sigwait(&awaited, &number);
     if (number == SIGHUP) {
       outside.log(role::master, "Ignoring SIGHUP: a node reads its configuration only when it starts");
+    } else if (number == launcher_lost_signal) {
+      actors.post(names::node, fail_node{"the launcher was killed, so no job can start"});
     } else if (number != finished_signal) {
       actors.post(names::node, stop_node{fmt::format("it got SIG{}", ::sigabbrev_np(number))});
     }
@@ -127,7 +132,8 @@ std::optional<std::string> perform(const config::settings& knobs, std::vector<ro
 void run_node(const config::settings& knobs) {
   const std::vector<std::string> warnings = check_configuration(knobs);
   const descriptor lock = lock_local_folder(knobs);
-  const std::unique_ptr<process::host> host = process::start_host();
+  const std::unique_ptr<process::host> host =
+      process::start_host({.on_launcher_lost = [] { ::kill(::getpid(), launcher_lost_signal); }});
   const sigset_t awaited = block_signals();
   allow_all_descriptors();
 
@@ -144,22 +150,15 @@ void run_node(const config::settings& knobs) {
     outside.log(role::master, "WARNING: " + warning);
   }
 
-  gateway::service gateway(knobs);
-  const node_identity identity{.host = knobs.string("FULL_HOSTNAME"),
-                               .contact = fmt::format("<127.0.0.1:{}>", gateway.port()),
-                               .account = user_name(::geteuid()),
-                               .has_root = ::geteuid() == 0,
-                               .collector = {lone_node, names::collector},
-                               .negotiator = {lone_node, names::negotiator}};
-  std::vector<role_recipe> recipes = configure_roles(knobs, identity, *stored, *host);
-  const gateway::node_facts facts{identity.qualify(knobs.for_subsystem("SCHEDD").string("SCHEDD_NAME")),
-                                  identity.contact};
-  recipes.push_back(
-      single_actor_role(role::gateway, names::gateway, [&] { return gateway.make_actor(facts); }));
+  node_setup setup{knobs, *stored, outside};
+  establish_membership(setup);
+  networking links(setup);
+  const std::shared_ptr<void> gateway = open_gateway(setup);
+  const std::vector<role_recipe> listed = configure_roles(setup.knobs, setup.identity, *stored, *host);
+  setup.recipes.insert(setup.recipes.begin(), listed.begin(), listed.end());
 
-  outside.log(role::master, fmt::format("Troupe {} is starting as process {}, with its gateway on port {}",
-                                        version(), ::getpid(), gateway.port()));
-  if (auto failure = perform(knobs, std::move(recipes), outside, awaited)) throw std::runtime_error(*failure);
+  outside.log(role::master, fmt::format("Troupe {} is starting as process {}", version(), ::getpid()));
+  if (auto failure = perform(setup, links, awaited)) throw std::runtime_error(*failure);
 }
 
 }  // namespace troupe::actors::node

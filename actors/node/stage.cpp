@@ -215,8 +215,7 @@ stage::stage(caf::actor_system& system, std::string node, surroundings& outside)
     : directory_(std::make_shared<directory>(system, std::move(node), outside)) {}
 
 stage::~stage() {
-  for (const role each :
-       {role::master, role::gateway, role::schedd, role::startd, role::negotiator, role::collector}) {
+  for (const role each : all_roles) {
     end_role(each);
   }
 }

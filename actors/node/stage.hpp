@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "actors/node/role.hpp"
 #include "actors/protocol/actor.hpp"
+#include "actors/protocol/role.hpp"
 
 namespace caf {
 class actor_system;

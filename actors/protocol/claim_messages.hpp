@@ -7,6 +7,7 @@
 #include "actors/protocol/actor.hpp"
 #include "actors/protocol/match_messages.hpp"
 #include "runtime/process/keeper_messages.hpp"
+#include "runtime/system/fields.hpp"
 #include "runtime/system/job_id.hpp"
 
 // Between a shadow and the machine and slot of its claim.
@@ -24,12 +25,16 @@ struct request_claim {
   claim_id claim = 0;
   std::string submitter;
   std::string owner;
+  /// Where that name of an account holds.
+  std::string uid_domain;
   shared_ad request;
+  TROUPE_FIELDS(claim, submitter, owner, uid_domain, request)
 };
 
 /// Slot → shadow, ordered.
 struct claim_accepted {
   shared_ad slot;
+  TROUPE_FIELDS(slot)
 };
 
 /// Shadow → machine → slot, after the server has restarted. The slot answers `claim_resumed` if it still has
@@ -40,12 +45,14 @@ struct resume_claim {
   job_id job;
   std::uint32_t epoch = 0;
   address shadow;
+  TROUPE_FIELDS(claim, job, epoch, shadow)
 };
 
 /// Slot → shadow, ordered.
 struct claim_resumed {
   shared_ad slot;
   std::uint64_t attempt = 0;
+  TROUPE_FIELDS(slot, attempt)
 };
 
 /// How a job finds its files. Each path is absolute, or relative to the working folder.
@@ -60,6 +67,7 @@ struct job_paths {
   bool stream_output = false;
   bool stream_error = false;
   bool has_inputs = false;
+  TROUPE_FIELDS(working_folder, executable, input, output, error, stream_output, stream_error, has_inputs)
 };
 
 /// Shadow → slot, ordered. It also says that the result of the attempt before is committed.
@@ -69,9 +77,10 @@ struct start_attempt {
   job_id job;
   /// Counts this job's attempts.
   std::uint32_t epoch = 0;
-  classad::ad job_ad;
+  shared_ad job_ad;
   job_paths paths;
   duration lease{};
+  TROUPE_FIELDS(attempt, job, epoch, job_ad, paths, lease)
 };
 
 enum class stop_reason : std::uint8_t { vacate, hold, remove };
@@ -79,10 +88,22 @@ enum class stop_reason : std::uint8_t { vacate, hold, remove };
 /// Shadow → slot, ordered.
 struct stop_attempt {
   stop_reason why = stop_reason::vacate;
+  TROUPE_FIELDS(why)
 };
 
 /// Slot → shadow, ordered: send no further job.
-struct claim_retiring {};
+struct claim_retiring {
+  /// Why the job is being evicted, if it is.
+  std::string cause;
+  TROUPE_FIELDS(cause)
+};
+
+/// Server → machine: jobs that failed there went on to succeed elsewhere, so take no new claims for a while.
+struct set_aside {
+  duration length{};
+  std::string cause;
+  TROUPE_FIELDS(length, cause)
+};
 
 /// Shadow → slot: any result is committed, and there is no next job.
 struct release_claim {};
@@ -90,11 +111,13 @@ struct release_claim {};
 /// Machine or slot → shadow: the claim is gone or never was, and its job's processes are being killed.
 struct claim_ended {
   std::string cause;
+  TROUPE_FIELDS(cause)
 };
 
 /// Slot → shadow, which sends it back. The lease runs from the `sent` of the last one that came back.
 struct heartbeat {
   time_point sent;
+  TROUPE_FIELDS(sent)
 };
 
 /// Either way: carries nothing but its envelope's acknowledgement.
@@ -105,6 +128,9 @@ struct link_receipt {};
 struct check_claim {
   claim_id claim = 0;
   std::uint64_t attempt = 0;
+  TROUPE_FIELDS(claim, attempt)
 };
 
 }  // namespace troupe::actors
+
+MSGPACK_ADD_ENUM(troupe::actors::stop_reason)

@@ -8,6 +8,7 @@
 
 #include "actors/protocol/feed_event.hpp"
 #include "runtime/classad/ad.hpp"
+#include "runtime/system/fields.hpp"
 #include "runtime/system/job_id.hpp"
 
 // What the gateway asks for its clients. Each request goes with a ticket, and gets one answer with the same
@@ -29,6 +30,7 @@ struct caller {
   std::string user;
   /// May change any job, and stop the node.
   bool admin = false;
+  TROUPE_FIELDS(user, admin)
 };
 
 struct refusal {
@@ -43,6 +45,7 @@ struct refusal {
   };
   kind why = kind::invalid;
   std::string cause;
+  TROUPE_FIELDS(why, cause)
 };
 
 // To the server.
@@ -81,6 +84,8 @@ enum class job_source : std::uint8_t { queue, history };
 /// → `jobs_found`. A job passes if it has any of the ids or owners (when there are some) and meets the
 /// constraint. A job that has left the queue is already in history.
 struct find_jobs {
+  /// Other users' jobs come without their environment, unless this is an admin.
+  caller by;
   job_source source = job_source::queue;
   std::vector<id_pattern> ids;
   std::vector<std::string> owners;
@@ -172,9 +177,14 @@ enum class ad_type : std::uint8_t { machine, schedd, submitter };
 /// → `ads_found`. The collector evaluates no user's expression: the gateway applies the constraint.
 struct find_ads {
   ad_type type = ad_type::machine;
+  TROUPE_FIELDS(type)
 };
 struct ads_found {
   std::vector<std::shared_ptr<const classad::ad>> ads;
+  TROUPE_FIELDS(ads)
 };
 
 }  // namespace troupe::actors
+
+MSGPACK_ADD_ENUM(troupe::actors::refusal::kind)
+MSGPACK_ADD_ENUM(troupe::actors::ad_type)

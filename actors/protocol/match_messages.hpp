@@ -7,8 +7,9 @@
 
 #include "actors/protocol/address.hpp"
 #include "actors/protocol/resources.hpp"
+#include "runtime/system/fields.hpp"
 
-// How machines and submitters find each other. Any of these may be lost: each report is repeated at
+// How submitters get claims. Any of these may be lost: each report is repeated at
 // `report_interval`, and a grant that comes to nothing is forgotten after `grant_timeout`.
 namespace troupe::actors {
 
@@ -18,44 +19,13 @@ inline constexpr std::chrono::seconds grant_timeout{30};
 /// Random, so that no two claims share one, whoever restarts.
 using claim_id = std::uint64_t;
 
-/// Machine → collector: what changed since its last report.
-struct machine_report {
-  /// Counts up by one, so that the collector notices a gap.
-  std::uint64_t number = 0;
-  /// `slots` holds every slot.
-  bool complete = false;
-  /// The partitionable slot, with what is still free.
-  shared_ad offer;
-  std::vector<shared_ad> slots;
-  std::vector<std::string> slots_gone;
-  /// The claims that were asked for, whether carved or refused.
-  std::vector<claim_id> settled;
-};
-
-/// Collector → machine: send a complete report.
-struct resend_report {};
-
-/// Server → collector.
-struct server_report {
-  shared_ad server;
-  std::vector<shared_ad> submitters;
-};
-
-/// Negotiator → collector: send an `offer_changed` for every machine, now and whenever one reports.
-struct watch_offers {};
-struct offer_changed {
-  address machine;
-  /// Null when the machine is gone.
-  shared_ad offer;
-  std::vector<claim_id> settled;
-};
-
 /// Idle jobs that no machine can tell apart.
 struct job_request {
   std::uint64_t id = 0;
   /// Only the attributes that matching reads.
   shared_ad ad;
   std::int64_t count = 0;
+  TROUPE_FIELDS(id, ad, count)
 };
 
 /// Submitter → negotiator: all that it wants now. It replaces the report before.
@@ -69,11 +39,13 @@ struct submitter_demand {
   std::int64_t claimed_cpus = 0;
   /// The newest `claims_granted` that the counts already allow for.
   std::uint64_t last_grant = 0;
+  TROUPE_FIELDS(name, requests, attributes, claimed_cpus, last_grant)
 };
 
 /// Negotiator → submitter: machines also read these attributes of jobs. Group the jobs again, and report.
 struct widen_requests {
   std::vector<classad::name> attributes;
+  TROUPE_FIELDS(attributes)
 };
 
 struct grant {
@@ -81,17 +53,28 @@ struct grant {
   std::uint64_t request = 0;
   address machine;
   std::int64_t cpus = 0;
+  TROUPE_FIELDS(claim, request, machine, cpus)
 };
 
 /// Group → submitter.
 struct claims_granted {
   std::uint64_t id = 0;
   std::vector<grant> grants;
+  TROUPE_FIELDS(id, grants)
 };
 
 /// Submitter → negotiator: it has no job left for these.
 struct grants_declined {
   std::vector<grant> grants;
+  TROUPE_FIELDS(grants)
+};
+
+/// Negotiator → machine: evict this claim's job, by the rules of retirement, and end the claim.
+struct preempt_claim {
+  claim_id claim = 0;
+  /// For the job's eviction event.
+  std::string cause;
+  TROUPE_FIELDS(claim, cause)
 };
 
 }  // namespace troupe::actors

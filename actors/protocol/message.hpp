@@ -24,6 +24,13 @@ public:
     return type_ == &tag_of<Content> ? static_cast<Content*>(content_.get()) : nullptr;
   }
 
+  /// Equal for messages of one type.
+  const void* key() const { return type_; }
+  template <class Content>
+  static const void* key_of() {
+    return &tag_of<Content>;
+  }
+
   /// The struct's name, for logs and traces.
   std::string type_name() const;
 

@@ -155,6 +155,11 @@ public:
   /// The events after `seq`. To miss nothing, take `node(true).seq`, then query, then follow from it.
   event_feed follow(std::int64_t seq);
 
+  /// Any other route. A GET is repeated if the connection breaks. Returns the reply's object.
+  classad::ad request(const net::request& message) {
+    return call(message, message.method == "GET" ? repeat::while_node_lives : repeat::never);
+  }
+
 private:
   enum class repeat : std::uint8_t {
     /// Acting twice would differ from acting once.

@@ -141,7 +141,7 @@ audit_report audit(const settings& configured) {
   audit_report report;
   for (const definition& set : configured.definitions()) {
     const std::string name = set.name.substr(set.name.rfind('.') + 1);
-    if (find_knob(name) || listed.contains(name)) continue;
+    if (find_knob(name) || find_knob(set.name) || listed.contains(name)) continue;
     if (set.where.line == 0 && is_among(name, job_variables)) continue;
     const std::string value = value_for_audit(set, configured);
     if (is_satisfied(name, value)) continue;

@@ -109,16 +109,34 @@ constexpr knob knob_table[] = {
     {"REQUIRE_LOCAL_CONFIG_FILE", "true", "Whether a missing LOCAL_CONFIG_FILE is an error"},
 };
 
+bool fits_knob(std::string_view pattern, std::string_view name) {
+  const auto star = pattern.find('*');
+  if (star == std::string_view::npos) return iequals(pattern, name);
+  const std::string_view ending = pattern.substr(star + 1);
+  return name.size() >= pattern.size() && istarts_with(name, pattern.substr(0, star)) &&
+         iequals(name.substr(name.size() - ending.size()), ending);
+}
+
 }  // namespace
 
 std::span<const knob> knobs() {
-  return knob_table;
+  static const std::vector<knob> all = [] {
+    std::vector<knob> joined(std::begin(knob_table), std::end(knob_table));
+    for (const auto table : {file_knobs, member_knobs, network_knobs, operation_knobs, share_knobs}) {
+      std::ranges::copy(table(), std::back_inserter(joined));
+    }
+    // A plain name wins over a pattern that it fits.
+    std::ranges::stable_partition(
+        joined, [](const knob& each) { return each.name.find('*') == std::string_view::npos; });
+    return joined;
+  }();
+  return all;
 }
 
 const knob* find_knob(std::string_view name) {
-  const auto* found =
-      std::ranges::find_if(knob_table, [&](const knob& each) { return iequals(each.name, name); });
-  return found == std::end(knob_table) ? nullptr : found;
+  const auto found =
+      std::ranges::find_if(knobs(), [&](const knob& each) { return fits_knob(each.name, name); });
+  return found == knobs().end() ? nullptr : &*found;
 }
 
 }  // namespace troupe::config

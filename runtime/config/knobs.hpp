@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string_view>
+#include <vector>
 
 namespace troupe::config {
 
@@ -13,8 +14,16 @@ struct knob {
   std::string_view meaning;
 };
 
-/// Every such knob. Code that reads a new one adds a row in knobs.cpp and in docs/configuration.md.
+/// Every such knob. Code that reads a new one adds a row to one of the tables below, and to a page in docs/.
 std::span<const knob> knobs();
+
+/// The tables beside the one in knobs.cpp, each in the knobs_*.cpp of its name. A `*` in a name stands for
+/// any text.
+std::vector<knob> file_knobs();
+std::vector<knob> member_knobs();
+std::vector<knob> network_knobs();
+std::vector<knob> operation_knobs();
+std::vector<knob> share_knobs();
 
 /// By name, in any letter case.
 const knob* find_knob(std::string_view name);

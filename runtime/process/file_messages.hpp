@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/process/transfer.hpp"
+#include "runtime/system/fields.hpp"
 
 // What a node asks of a user's file helper. Every request belongs to a *lane*: one transfer, log or check. A
 // lane's requests are done and answered in order, one `file_reply` each. A slow lane delays no other.
@@ -26,13 +27,13 @@ struct path_check {
   std::string path;
   /// What the path is to the user, such as "output"; it appears in the failure.
   std::string role;
-  MSGPACK_DEFINE_MAP(wanted, path, role)
+  TROUPE_FIELDS(wanted, path, role)
 };
 
 /// Fails with the first path that falls short. A missing folder is named.
 struct check_paths {
   std::vector<path_check> checks;
-  MSGPACK_DEFINE_MAP(checks)
+  TROUPE_FIELDS(checks)
 };
 
 /// Appends events to a user's log, none of them split between two writes. `size` in the reply is the file's
@@ -47,13 +48,13 @@ struct append_log {
   std::uint64_t offset = 0;
   /// Answer only once the file and its name are on disk.
   bool sync = false;
-  MSGPACK_DEFINE_MAP(path, events, check_first, offset, sync)
+  TROUPE_FIELDS(path, events, check_first, offset, sync)
 };
 
 /// Makes this lane a stream of these files. Troubles show in the reply to a later `read_chunk`.
 struct open_inputs {
   std::vector<input_file> files;
-  MSGPACK_DEFINE_MAP(files)
+  TROUPE_FIELDS(files)
 };
 
 /// `part` in the reply is the next chunk. After the last chunk or a failure, it is empty and `last`.
@@ -62,7 +63,7 @@ struct read_chunk : no_fields {};
 /// Makes this lane the receiver of a stream of outputs.
 struct open_outputs {
   output_placement placement;
-  MSGPACK_DEFINE_MAP(placement)
+  TROUPE_FIELDS(placement)
 };
 
 /// Files gather under temporary names. The last chunk syncs them, moves them into place and syncs their
@@ -70,7 +71,7 @@ struct open_outputs {
 /// is that failure.
 struct write_chunk {
   chunk part;
-  MSGPACK_DEFINE_MAP(part)
+  TROUPE_FIELDS(part)
 };
 
 /// Writes part of a streamed output. At offset 0 the file is first created or emptied.
@@ -78,14 +79,14 @@ struct write_at {
   std::string path;
   std::uint64_t offset = 0;
   std::string bytes;
-  MSGPACK_DEFINE_MAP(path, offset, bytes)
+  TROUPE_FIELDS(path, offset, bytes)
 };
 
 /// Syncs what this lane wrote with `write_at`.
 struct sync_writes {
   /// The host adds the lane's files, so that a new helper can sync what a dead one wrote.
   std::vector<std::string> paths;
-  MSGPACK_DEFINE_MAP(paths)
+  TROUPE_FIELDS(paths)
 };
 
 /// New alternatives go at the end: the index is on the wire.
@@ -100,7 +101,7 @@ struct file_reply {
   chunk part;
   /// For a log its size; for a stream, the bytes of file content so far.
   std::uint64_t size = 0;
-  MSGPACK_DEFINE_MAP(failed, helper_lost, part, size)
+  TROUPE_FIELDS(failed, helper_lost, part, size)
 };
 
 }  // namespace troupe::process

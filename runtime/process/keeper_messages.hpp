@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/process/transfer.hpp"
+#include "runtime/system/fields.hpp"
 
 // What a slot and its keeper say to each other. A keeper runs one job at a time, job after job:
 //
@@ -43,14 +44,14 @@ struct run_job {
   /// Wait for a stream of input files before starting.
   bool has_inputs = false;
   int nice = 0;
-  MSGPACK_DEFINE_MAP(attempt, executable, arguments, environment, working_folder, input, output, error,
-                     stream_output, stream_error, job_ad, machine_ad, has_inputs, nice)
+  TROUPE_FIELDS(attempt, executable, arguments, environment, working_folder, input, output, error,
+                stream_output, stream_error, job_ad, machine_ad, has_inputs, nice)
 };
 
 /// Answered by `input_taken`, or by `start_failed` once.
 struct feed_input {
   chunk part;
-  MSGPACK_DEFINE_MAP(part)
+  TROUPE_FIELDS(part)
 };
 
 /// Sends `signal` to the job's first process, and kills the whole tree after `grace_ms`; with 0, at once. A
@@ -59,14 +60,16 @@ struct feed_input {
 struct stop_job {
   int signal = 0;
   std::int64_t grace_ms = 0;
-  MSGPACK_DEFINE_MAP(signal, grace_ms)
+  TROUPE_FIELDS(signal, grace_ms)
 };
 
 /// Unless renewed within `remaining_ms`, the keeper kills the job. A keeper starts with no lease. Once one
 /// has run out, jobs fail at the stage `stopped` until the next renewal.
 struct renew_lease {
   std::int64_t remaining_ms = 0;
-  MSGPACK_DEFINE_MAP(remaining_ms)
+  /// Whether time passes while the machine is suspended.
+  bool counts_sleep = true;
+  TROUPE_FIELDS(remaining_ms, counts_sleep)
 };
 
 /// Allows the next `streamed_output`. `job_ended` waits until all has been streamed, unless the lease ran
@@ -76,7 +79,7 @@ struct stream_taken : no_fields {};
 /// Opens the stream of outputs, or starts it again from its beginning.
 struct pack_outputs {
   output_selection selection;
-  MSGPACK_DEFINE_MAP(selection)
+  TROUPE_FIELDS(selection)
 };
 
 /// Answered by one `packed_output`; by nothing after the last chunk.
@@ -95,19 +98,19 @@ struct usage {
   std::int64_t system_cpu_us = 0;
   std::int64_t peak_memory_kib = 0;
   std::int64_t disk_kib = 0;
-  MSGPACK_DEFINE_MAP(user_cpu_us, system_cpu_us, peak_memory_kib, disk_kib)
+  TROUPE_FIELDS(user_cpu_us, system_cpu_us, peak_memory_kib, disk_kib)
 };
 
 struct input_taken {
   std::uint64_t attempt = 0;
-  MSGPACK_DEFINE_MAP(attempt)
+  TROUPE_FIELDS(attempt)
 };
 
 struct job_started {
   std::uint64_t attempt = 0;
   int pid = 0;
   std::string sandbox;
-  MSGPACK_DEFINE_MAP(attempt, pid, sandbox)
+  TROUPE_FIELDS(attempt, pid, sandbox)
 };
 
 enum class start_stage : std::uint8_t {
@@ -124,14 +127,14 @@ struct start_failed {
   std::uint64_t attempt = 0;
   start_stage stage = start_stage::execute;
   failure cause;
-  MSGPACK_DEFINE_MAP(attempt, stage, cause)
+  TROUPE_FIELDS(attempt, stage, cause)
 };
 
 /// Sent now and then while a job runs, when the figures have changed.
 struct usage_report {
   std::uint64_t attempt = 0;
   usage used;
-  MSGPACK_DEFINE_MAP(attempt, used)
+  TROUPE_FIELDS(attempt, used)
 };
 
 struct streamed_output {
@@ -139,7 +142,7 @@ struct streamed_output {
   bool is_error = false;
   std::uint64_t offset = 0;
   std::string bytes;
-  MSGPACK_DEFINE_MAP(attempt, is_error, offset, bytes)
+  TROUPE_FIELDS(attempt, is_error, offset, bytes)
 };
 
 /// No process of the job is left. Output and error files outside the sandbox are on disk.
@@ -152,20 +155,20 @@ struct job_ended {
   bool stopped = false;
   bool lease_expired = false;
   usage used;
-  MSGPACK_DEFINE_MAP(attempt, code, by_signal, stopped, lease_expired, used)
+  TROUPE_FIELDS(attempt, code, by_signal, stopped, lease_expired, used)
 };
 
 /// A missing or unreadable output does not show here: it travels in the stream, and the receiver reports it.
 struct packed_output {
   std::uint64_t attempt = 0;
   chunk part;
-  MSGPACK_DEFINE_MAP(attempt, part)
+  TROUPE_FIELDS(attempt, part)
 };
 
 /// The keeper itself died, or could not be started. Nothing follows. The launcher kills what it left.
 struct keeper_lost {
   std::string cause;
-  MSGPACK_DEFINE_MAP(cause)
+  TROUPE_FIELDS(cause)
 };
 
 using keeper_event = std::variant<input_taken, job_started, start_failed, usage_report, streamed_output,

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <msgpack.hpp>
 #include <string>
 #include <vector>
+
+#include "runtime/system/fields.hpp"
 
 // Files cross between a user's folders and a sandbox as one stream of bytes, cut into chunks. Only the two
 // ends, a file helper and a keeper, know what the bytes mean. Chunks must arrive as they were cut.
@@ -29,14 +30,14 @@ struct failure {
   std::string text;
 
   explicit operator bool() const { return !text.empty(); }
-  MSGPACK_DEFINE_MAP(number, text)
+  TROUPE_FIELDS(number, text)
 };
 
 struct chunk {
   std::string bytes;
   /// The stream ends here.
   bool last = false;
-  MSGPACK_DEFINE_MAP(bytes, last)
+  TROUPE_FIELDS(bytes, last)
 };
 
 /// A file or folder to send into a sandbox.
@@ -47,7 +48,7 @@ struct input_file {
   std::string name;
   /// Gets its run bits, whatever the original has.
   bool executable = false;
-  MSGPACK_DEFINE_MAP(path, name, executable)
+  TROUPE_FIELDS(path, name, executable)
 };
 
 /// What to send back from a sandbox.
@@ -58,7 +59,7 @@ struct output_selection {
   std::vector<std::string> names;
   /// Each arrives under its path in the sandbox, and not under its last component.
   bool keep_relative_paths = false;
-  MSGPACK_DEFINE_MAP(new_files, names, keep_relative_paths)
+  TROUPE_FIELDS(new_files, names, keep_relative_paths)
 };
 
 /// In a sandbox, the files that take the job's standard output and error. They come back when they exist and
@@ -71,7 +72,7 @@ struct remap {
   std::string name;
   /// Absolute.
   std::string path;
-  MSGPACK_DEFINE_MAP(name, path)
+  TROUPE_FIELDS(name, path)
 };
 
 /// Where what comes back may land. The sender is not trusted: any other name is refused.
@@ -81,7 +82,7 @@ struct output_placement {
   output_selection selection;
   /// Includes `sandbox_stdout` and `sandbox_stderr`, which are accepted only when listed here.
   std::vector<remap> remaps;
-  MSGPACK_DEFINE_MAP(folder, selection, remaps)
+  TROUPE_FIELDS(folder, selection, remaps)
 };
 
 }  // namespace troupe::process

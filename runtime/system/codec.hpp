@@ -4,7 +4,8 @@
 #include <string>
 #include <string_view>
 
-// Records and messages are structs with MSGPACK_DEFINE_MAP, so readers skip keys that they do not know.
+// Records and messages are structs with TROUPE_FIELDS (fields.hpp), so readers skip keys that they do not
+// know.
 namespace troupe {
 
 /// Appends the msgpack form of `value` to `bytes`.

@@ -54,7 +54,7 @@ run::run(job_ptr row, std::uint64_t number, const setting& where)
 
 void run::begin(duration lease) {
   if (outcome_) return;
-  link_.send(start_attempt{number_, row_->id(), row_->attempt->epoch, ad_, std::move(paths_), lease});
+  link_.send(start_attempt{number_, row_->id(), row_->attempt->epoch, share(ad_), std::move(paths_), lease});
   files_->begin();
 }
 

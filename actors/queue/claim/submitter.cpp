@@ -75,7 +75,8 @@ bool submitter::open_claim(const grant& granted) {
   claims_[granted.claim] = {request.id, granted.cpus, /*opening=*/true};
   world().spawn(fmt::format("shadow/{:x}", granted.claim),
                 std::make_unique<shadow>(services_, world().self(), granted.machine,
-                                         request_claim{granted.claim, name(), key_.owner, request.ad}));
+                                         request_claim{granted.claim, name(), key_.owner,
+                                                       services_->settings.uid_domain, request.ad}));
   return true;
 }
 

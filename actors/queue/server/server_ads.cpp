@@ -6,7 +6,8 @@
 namespace troupe::actors::queue {
 
 server_report describe_server(const queue_settings& settings, const job_table& jobs, std::int64_t now) {
-  const shared_ad common = share({
+  classad::ad facts = settings.node.network_attributes;
+  facts.update({
       {attr::machine, settings.node.host},
       {attr::my_address, settings.node.contact},
       {"ScheddIpAddr", settings.node.contact},
@@ -14,6 +15,7 @@ server_report describe_server(const queue_settings& settings, const job_table& j
       {attr::condor_version, condor_version_line()},
       {attr::condor_platform, condor_platform_line()},
   });
+  const shared_ad common = share(std::move(facts));
   const auto described = [&](const classad::ad& own) {
     classad::ad whole = own;
     whole.set_parent(common);

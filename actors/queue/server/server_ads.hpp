@@ -1,5 +1,6 @@
 #pragma once
 
+#include "actors/protocol/collector_messages.hpp"
 #include "actors/queue/queue_settings.hpp"
 #include "actors/queue/state/job_table.hpp"
 

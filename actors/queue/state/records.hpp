@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <msgpack.hpp>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "actors/queue/job/job.hpp"
+#include "runtime/system/fields.hpp"
 
 // What the queue stores, as docs/storage.md describes it. Each reader throws a
 // std::exception for what is not such a record.
@@ -20,7 +20,7 @@ struct counters {
   std::uint64_t next_owed = 1;
   std::uint64_t newest_seq = 0;
   std::uint64_t feed_bytes = 0;
-  MSGPACK_DEFINE_MAP(next_cluster, next_serial, next_history, next_owed, newest_seq, feed_bytes)
+  TROUPE_FIELDS(next_cluster, next_serial, next_history, next_owed, newest_seq, feed_bytes)
 };
 
 /// The answer to a submission that had an idempotency key.
@@ -30,14 +30,14 @@ struct receipt {
   int cluster = 0;
   int count = 0;
   std::int64_t time = 0;
-  MSGPACK_DEFINE_MAP(owner, key, cluster, count, time)
+  TROUPE_FIELDS(owner, key, cluster, count, time)
 };
 
 /// A cluster id that its owner has been given and has not used yet.
 struct reservation {
   std::string owner;
   std::int64_t expires = 0;
-  MSGPACK_DEFINE_MAP(owner, expires)
+  TROUPE_FIELDS(owner, expires)
 };
 
 /// Events that are committed, and not known to be on disk in the user's log.
@@ -48,13 +48,13 @@ struct owed_events {
   std::string text;
   /// Not stored with the rest: recovery sets it to where in the log an earlier try could have begun.
   std::optional<std::uint64_t> tried_from;
-  MSGPACK_DEFINE_MAP(number, owner, path, text)
+  TROUPE_FIELDS(number, owner, path, text)
 };
 
 /// Everything before it in a user's log has been settled.
 struct log_offset {
   std::uint64_t offset = 0;
-  MSGPACK_DEFINE_MAP(offset)
+  TROUPE_FIELDS(offset)
 };
 
 std::string cluster_record(const cluster& stored);

@@ -15,17 +15,16 @@
 namespace troupe::process {
 namespace {
 
-/// Counts time that the machine spends suspended, as the submit node's clock does.
 class lease_timer {
 public:
-  lease_timer() : timer_(::timerfd_create(CLOCK_BOOTTIME, TFD_NONBLOCK | TFD_CLOEXEC)) {
+  void renew(const renew_lease& request) {
+    expired_ = request.remaining_ms <= 0;
+    if (expired_) return;
+    timer_ = descriptor(::timerfd_create(request.counts_sleep ? CLOCK_BOOTTIME : CLOCK_MONOTONIC,
+                                         TFD_NONBLOCK | TFD_CLOEXEC));
     if (!timer_) throw_errno("cannot create the lease's timer");
-  }
-
-  void renew(std::int64_t remaining_ms) {
-    expired_ = remaining_ms <= 0;
-    const itimerspec when{{}, {remaining_ms / 1000, remaining_ms % 1000 * 1'000'000}};
-    if (!expired_) ::timerfd_settime(timer_.get(), 0, &when, nullptr);
+    const itimerspec when{{}, {request.remaining_ms / 1000, request.remaining_ms % 1000 * 1'000'000}};
+    ::timerfd_settime(timer_.get(), 0, &when, nullptr);
   }
 
   void expire() { expired_ = true; }
@@ -150,7 +149,7 @@ private:
   }
 
   void handle(const renew_lease& request) {
-    lease_.renew(request.remaining_ms);
+    lease_.renew(request);
     if (lease_.expired()) lose_lease();
   }
 

@@ -24,16 +24,17 @@ std::string verdict(const std::string& text) {
 }
 
 BOOST_AUTO_TEST_CASE(the_manual_lists_exactly_the_knobs_and_every_template) {
-  const std::string manual = read_file(TROUPE_DOCS "/configuration.md");
-  std::string table = "| Knob | Default | Meaning |\n|---|---|---|\n";
+  std::string manual;
+  for (const auto& page : std::filesystem::directory_iterator(TROUPE_DOCS)) {
+    if (page.path().extension() == ".md") manual += read_file(page);
+  }
   for (const auto& knob : config::knobs()) {
     std::string value;
     for (const char c : knob.default_value) value.append(c == '|' ? "\\" : "").push_back(c);
-    table +=
+    const std::string row =
         fmt::format("| `{}` | {} | {} |\n", knob.name, value.empty() ? "" : "`" + value + "`", knob.meaning);
+    BOOST_TEST(manual.find(row) != std::string::npos, "a page in docs/ must hold this row:\n" << row);
   }
-  BOOST_TEST(manual.find(table + "\n") != std::string::npos, "docs/configuration.md must hold this table:\n"
-                                                                 << table);
   for (const auto& each : config::templates()) {
     BOOST_TEST(manual.find(fmt::format("`{}`", each.name)) != std::string::npos, each.name);
   }

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "actors/node/node_setup.hpp"
+
+namespace troupe::actors::node {
+
+/// Learns who this node is: from its folder, by founding a pool, or by joining one. Fills in `identity`, but
+/// for how others reach the node, and `credentials`.
+void establish_membership(node_setup& setup);
+
+/// Binds the gateway and adds its role. The result must outlive the actors.
+std::shared_ptr<void> open_gateway(node_setup& setup);
+
+}  // namespace troupe::actors::node

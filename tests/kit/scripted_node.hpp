@@ -1,0 +1,118 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "actors/node/stage.hpp"
+#include "runtime/config/settings.hpp"
+#include "tests/kit/memory_store.hpp"
+#include "tests/kit/scripted_host.hpp"
+
+namespace troupe::testing {
+
+using actors::role;
+
+/// What becomes of the commits that a crash catches before their sync is answered.
+enum class unsynced : std::uint8_t { lost, written };
+
+/// A node of the real actors on CAF's stepped scheduler and virtual clock. Everything runs on the test's
+/// thread, only when the test says so, and the same way each time. A stand-in for the gateway asks and keeps
+/// the answers.
+class scripted_node : private actors::node::surroundings {
+public:
+  /// Decides the fate of each message that an actor sends: false loses it.
+  using filter = std::function<bool(const actors::address& to, const actors::envelope& mail)>;
+
+  /// `knobs` is configuration text, read over that of a machine with 4 CPUs and 16 GiB. With an
+  /// `idle_timeout` the node stops when idle, as a personal pool does.
+  explicit scripted_node(std::string_view knobs = "", std::optional<actors::duration> idle_timeout = {});
+  scripted_node(const scripted_node&) = delete;
+  ~scripted_node() override;
+
+  // Time.
+
+  /// Delivers one message, or else does one thing for the disk or a job. False if all wait for time to pass.
+  bool step();
+  /// Steps until all wait.
+  void settle();
+  void pass(actors::duration time);
+  /// Steps, and passes time, until `done` or for `limit`. Returns `done()`.
+  bool run_until(const std::function<bool()>& done, actors::duration limit = std::chrono::hours(24));
+  actors::time_point now() const;
+  std::int64_t unix_time() const override;
+
+  // Messages. Only those between two roles can be lost in a real pool, so drop no others.
+
+  /// Runs until a `Content` is sent, and returns it before it arrives. Throws if none comes.
+  template <class Content>
+  Content expect() {
+    return *await([](const actors::message& sent) { return sent.get<Content>() != nullptr; }, typeid(Content))
+                .template get<Content>();
+  }
+  /// Loses the next `count` messages of this type.
+  template <class Content>
+  void drop(int count = 1) {
+    filters.push_back([count](const actors::address&, const actors::envelope& mail) mutable {
+      return !mail.content.get<Content>() || count-- <= 0;
+    });
+  }
+  /// How many of this type have been sent, lost ones too.
+  template <class Content>
+  std::size_t sent() const {
+    return static_cast<std::size_t>(std::ranges::count_if(sent_, &actors::message::get<Content>));
+  }
+  std::vector<filter> filters;
+
+  /// Sends a request as the gateway would. `answer` is null until there is one.
+  std::uint64_t ask(const std::string& name, actors::message request);
+  const actors::message* answer(std::uint64_t ticket) const;
+
+  // Faults.
+
+  /// The node starts the role again a second later.
+  void crash(role which, unsynced commits = unsynced::lost);
+  /// Every role and every job ends, users' files lose what was not synced, and the node starts again.
+  void cut_power(unsynced commits = unsynced::lost);
+  /// As SIGTERM does. `restart` brings it back.
+  void stop();
+  void restart();
+  /// The disk finishes no commit and no read.
+  bool disk_stalled = false;
+
+  /// Set once the node has ended: empty after a clean stop, or else the cause.
+  std::optional<std::string> ended;
+  /// The lines of all the roles' logs.
+  std::vector<std::string> log_lines;
+  /// How many actors have a name that starts so, such as "shadow/".
+  std::size_t actors_named(std::string_view prefix) const;
+
+  const config::settings settings;
+  memory_store store;
+  scripted_host host;
+
+private:
+  struct scheduler;
+  class client;
+
+  std::uint64_t random() override;
+  void log(role source, std::string_view line) override;
+  bool passes(const actors::address& to, const actors::envelope& mail) override;
+
+  actors::message await(const std::function<bool(const actors::message&)>& wanted,
+                        const std::type_info& type);
+  void deliver_all();
+  void crash_store(unsynced commits);
+
+  std::unique_ptr<scheduler> scheduler_;
+  std::unique_ptr<actors::node::stage> stage_;
+  std::optional<actors::duration> idle_timeout_;
+  std::uint64_t random_state_ = 1;
+  std::vector<actors::message> sent_;
+  std::uint64_t last_ticket_ = 0;
+  std::map<std::uint64_t, actors::message> answers_;
+};
+
+}  // namespace troupe::testing
