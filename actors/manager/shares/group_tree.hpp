@@ -58,12 +58,17 @@ public:
   /// `owner` is "user@domain", or "user" in UID_DOMAIN.
   std::optional<std::string> refusal(std::string_view owner, std::string_view accounting_group) const;
 
+  /// Knobs that name no group, or that another overrides, each with its file and line.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
 private:
   void add(const std::string& name, const config::settings& knobs);
+  void read_group_knob(const config::definition& set, const config::settings& knobs);
 
   std::vector<group_rules> groups_;
   std::map<std::string, group_id, iless> ids_;
   std::string domain_;
+  std::vector<std::string> warnings_;
   bool any_autoregroups_ = false;
 };
 

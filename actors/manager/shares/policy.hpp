@@ -59,8 +59,11 @@ public:
   std::optional<classad::expr> preemption_requirements;
   classad::expr preemption_rank;
 
+  /// For the log at start: knobs about shares that have no effect, each with its file and line.
+  std::vector<std::string> warnings;
+
 private:
-  void read_limits(const config::settings& knobs);
+  void read_limit(const config::definition& set, const std::string& knob, const config::settings& knobs);
   void list_job_attributes(const config::settings& knobs);
 
   classad::expr slot_weight_;

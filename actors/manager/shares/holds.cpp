@@ -1,0 +1,173 @@
+#include <algorithm>
+
+#include "actors/manager/shares/internal/negotiation.hpp"
+
+// Holding a machine for a job until the claims in its way have ended.
+namespace troupe::actors::shares {
+
+namespace {
+
+/// Takes claims off the ledger, to see what would be, and puts them back when it dies.
+class supposition {
+public:
+  explicit supposition(negotiation& cycle) : cycle_(cycle) {}
+  supposition(const supposition&) = delete;
+  supposition& operator=(const supposition&) = delete;
+  ~supposition() {
+    for (const std::size_t index : ended) cycle_.books.add(cycle_.stakes()[index].cost());
+  }
+
+  void end(std::size_t index) {
+    const charge cost = cycle_.stakes()[index].cost();
+    cycle_.books.remove(cost);
+    ended.insert(index);
+    weight += cost.weight;
+  }
+
+  std::set<std::size_t> ended;
+  double weight = 0;
+
+private:
+  negotiation& cycle_;
+};
+
+/// One job's way onto one machine.
+struct clearance {
+  negotiation& cycle;
+  std::size_t waiter;
+  const classad::ad& job;
+  std::size_t stall;
+  /// Whether a claim may be supposed to end.
+  std::function<bool(const stake&)> gives_way;
+
+  /// Ends claims on the machine until the job fits there.
+  std::optional<fit> make_room(supposition& trial) const {
+    const auto whole = cycle.sale.judge(job, cycle.sale.emptied(stall));
+    if (!whole) return std::nullopt;
+    resources room = cycle.sale.stalls()[stall].room;
+    const auto try_fit = [&] {
+      return room.cpus < whole->share.cpus ? std::nullopt : cycle.sale.judge(job, stall, room);
+    };
+    std::optional<fit> terms = try_fit();
+    for (const std::size_t index : cycle.stakes_on(stall)) {
+      if (terms) break;
+      if (!gives_way(cycle.stakes()[index])) continue;
+      trial.end(index);
+      room += cycle.stakes()[index].terms.share;
+      terms = try_fit();
+    }
+    return terms;
+  }
+
+  /// Ends claims anywhere until quotas and limits allow the job. Says whether they do.
+  bool make_allowance(supposition& trial, const fit& terms) const {
+    std::size_t from = 0;
+    std::optional<blocker> before;
+    while (const auto blocked = cycle.books.check({waiter, terms.weight, terms.limits})) {
+      const auto which = [](const blocker& each) { return std::tie(each.cause, each.index, each.limit); };
+      if (before && which(*before) != which(*blocked)) from = 0;
+      before = blocked;
+      for (;; ++from) {
+        if (from == cycle.stakes().size()) return false;
+        const stake& held = cycle.stakes()[from];
+        if (!trial.ended.contains(from) && cycle.books.relieves(held.cost(), *blocked) && gives_way(held))
+          break;
+      }
+      trial.end(from);
+    }
+    return true;
+  }
+
+  /// What the job will take, if it can get there. `holders` gets the names of those in its way.
+  std::optional<fit> plan(std::set<std::string>& holders) const {
+    supposition trial(cycle);
+    auto terms = make_room(trial);
+    if (!terms || !make_allowance(trial, *terms)) return std::nullopt;
+    for (const std::size_t index : trial.ended) {
+      holders.insert(cycle.books.parties[cycle.stakes()[index].party].who->name);
+    }
+    return terms;
+  }
+};
+
+/// Places the hold, and recalls every claim of the `yielding` whose end would bring the job nearer.
+void hold_and_recall(negotiation& cycle, std::size_t waiter, line& waiting, std::size_t stall,
+                     const fit& terms, const std::vector<std::string>& yielding) {
+  const bool lacks_room = !cycle.sale.judge(*waiting.request->ad, stall, cycle.sale.stalls()[stall].room);
+  const auto blocked = cycle.books.check({waiter, terms.weight, terms.limits});
+  for (const std::string& name : yielding) {
+    const auto holder = cycle.books.find_party(name);
+    if (!holder) continue;
+    for (const std::size_t index : cycle.stakes_of(*holder)) {
+      stake& held = cycle.stakes()[index];
+      if ((lacks_room && held.stall == stall) || (blocked && cycle.books.relieves(held.cost(), *blocked))) {
+        cycle.recall(held);
+      }
+    }
+  }
+  cycle.place_hold(waiter, waiting, stall, terms, yielding);
+}
+
+void honour(negotiation& cycle, const hold& held) {
+  const auto waiter = cycle.books.find_party(held.submitter);
+  if (!waiter) return;
+  std::vector<line>& lines = cycle.books.parties[*waiter].lines;
+  const auto waiting = std::ranges::find_if(
+      lines, [&](const line& each) { return each.left > 0 && each.request->id == held.request; });
+  if (waiting == lines.end()) return;
+  const candidate* ready = cycle.sale.best(*waiting->request, [&](const fit& terms) {
+    return !cycle.books.check({*waiter, terms.weight, terms.limits});
+  });
+  if (ready) return cycle.grant(*waiter, *waiting, *ready);
+
+  const auto stall = cycle.sale.find_stall(held.machine);
+  if (!stall) return;
+  // Who is first in line is not asked again: the holders' shares shrink as the machine drains.
+  const auto gives_way = [&](const stake& each) {
+    return each.evicted ||
+           std::ranges::find(held.yielding, cycle.books.parties[each.party].who->name) != held.yielding.end();
+  };
+  std::set<std::string> in_the_way;
+  const auto terms = clearance{cycle, *waiter, *waiting->request->ad, *stall, gives_way}.plan(in_the_way);
+  if (terms) hold_and_recall(cycle, *waiter, *waiting, *stall, *terms, held.yielding);
+}
+
+}  // namespace
+
+void honour_holds(negotiation& cycle) {
+  for (const hold& each : cycle.pool.carried.holds) honour(cycle, each);
+}
+
+void hold_for_wide_job(negotiation& cycle, std::size_t waiter, line& first,
+                       const std::vector<bool>& yielding) {
+  std::set<std::optional<std::size_t>> taken;
+  std::int64_t wide_holds = 0;
+  for (const hold& each : cycle.result.carried.holds) {
+    taken.insert(cycle.sale.find_stall(each.machine));
+    wide_holds += each.yielding.empty() ? 0 : 1;
+  }
+  if (wide_holds >= cycle.rules.most_wide_holds) return;
+
+  const double weight = cycle.sale.ever_fits(*first.request)->weight;
+  const auto gives_way = [&](const stake& each) {
+    return yielding[each.party] && !each.evicted &&
+           (each.party == waiter || must_yield(cycle, each.cost(), waiter, weight));
+  };
+  clearance way{cycle, waiter, *first.request->ad, 0, gives_way};
+  std::optional<std::pair<double, std::size_t>> cheapest;
+  for (; way.stall < cycle.sale.stalls().size(); ++way.stall) {
+    if (taken.contains(way.stall)) continue;
+    supposition trial(cycle);
+    if (way.make_room(trial) && (!cheapest || trial.weight < cheapest->first))
+      cheapest = {trial.weight, way.stall};
+  }
+  if (!cheapest) return;
+  way.stall = cheapest->second;
+  std::set<std::string> holders;
+  const auto terms = way.plan(holders);
+  if (terms && !holders.empty()) {
+    hold_and_recall(cycle, waiter, first, way.stall, *terms, {holders.begin(), holders.end()});
+  }
+}
+
+}  // namespace troupe::actors::shares

@@ -1,0 +1,201 @@
+#include "actors/manager/shares/internal/ledger.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "actors/manager/shares/internal/market.hpp"
+
+namespace troupe::actors::shares {
+
+namespace {
+
+/// A group is owed, or owes, at most its allocation for this long.
+constexpr double longest_memory_seconds = 3600;
+
+double size_of_pool(const policy& rules, const snapshot& pool) {
+  double size = 0;
+  for (const offer& each : pool.offers) {
+    if (rules.pool_constraint &&
+        !classad::evaluate(*rules.pool_constraint, each.ad, nullptr, pool.now).is_true()) {
+      continue;
+    }
+    const resources whole = capacity_of(each.ad);
+    size += rules.weighs_slots ? rules.weigh(each.ad, whole) : static_cast<double>(whole.cpus);
+  }
+  return size;
+}
+
+double credit_now(const snapshot& pool, const branch& group) {
+  const auto found = pool.carried.credits.find(group.id);
+  if (found == pool.carried.credits.end()) return 0;
+  const auto elapsed = static_cast<double>(std::max<std::int64_t>(pool.now - pool.carried.time, 0));
+  const double most = longest_memory_seconds * std::max({group.quota, group.usage, 1.0});
+  return std::clamp(found->second.balance + found->second.per_second * elapsed, -most, most);
+}
+
+}  // namespace
+
+ledger::ledger(const policy& rules, const snapshot& pool, bool every_group)
+    : pool_size(size_of_pool(rules, pool)), party_of(pool.submitters.size()), rules_(rules) {
+  enrol(pool);
+  std::vector<group_id> homes;
+  homes.reserve(parties.size());
+  for (const party& each : parties) homes.push_back(rules.groups.place(each.who->name));
+  std::vector<group_id> needed = homes;
+  if (every_group) {
+    needed.resize(rules.groups.size());
+    std::iota(needed.begin(), needed.end(), root_group);
+  }
+  branches = branches_for(rules, std::move(needed), pool_size);
+  for (std::size_t index = 0; index < parties.size(); ++index) {
+    const auto home = std::ranges::lower_bound(branches, homes[index], {}, &branch::id);
+    parties[index].branch = static_cast<std::size_t>(home - branches.begin());
+  }
+  for (std::size_t index = 0; index < pool.submitters.size(); ++index) {
+    for (const held_claim& claim : pool.submitters[index].claims) {
+      add({party_of[index], claim.weight, claim.limits});
+    }
+  }
+  for (branch& group : branches) group.credit = credit_now(pool, group);
+}
+
+void ledger::enrol(const snapshot& pool) {
+  std::vector<std::size_t> order(pool.submitters.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t index) {
+    return std::tie(pool.submitters[index].name, pool.submitters[index].where);
+  });
+  parties.reserve(order.size());
+  for (const std::size_t index : order) {
+    const submitter& entry = pool.submitters[index];
+    if (parties.empty() || parties.back().who->name != entry.name) {
+      parties.push_back({.who = &entry});
+      const auto served = pool.carried.last_served.find(entry.name);
+      if (served != pool.carried.last_served.end()) parties.back().last_served = served->second;
+    }
+    party& joined = parties.back();
+    party_of[index] = parties.size() - 1;
+    joined.stale_running += entry.stale_running;
+    if (!entry.claims.empty() && joined.last_served == 0) joined.last_served = pool.carried.cycles + 1;
+    for (const job_request& request : entry.requests) {
+      if (request.count <= 0) continue;
+      joined.lines.push_back({index, &request, request.count, rules_.weigh_request(*request.ad, pool.now)});
+    }
+  }
+}
+
+const std::vector<ledger::draw>& ledger::draws_of(std::string_view limits) {
+  if (const auto known = draws_.find(limits); known != draws_.end()) return known->second;
+  std::vector<draw> draws;
+  for (const limit_use& use : parse_limits(limits)) {
+    draws.push_back(
+        {&*accounts_.try_emplace(use.name, account{0, rules_.limit_of(use.name)}).first, use.amount});
+  }
+  return draws_.emplace(limits, std::move(draws)).first->second;
+}
+
+void ledger::post(const charge& taken, double sign) {
+  party& holder = parties[taken.party];
+  const double weight = sign * taken.weight;
+  holder.usage += weight;
+  branches[holder.branch].usage += weight;
+  for (std::size_t index = holder.branch;; index = branches[index].parent) {
+    branches[index].subtree_usage += weight;
+    if (index == 0) break;
+  }
+  if (taken.limits.empty()) return;
+  for (const draw& each : draws_of(taken.limits)) each.from->second.used += sign * each.amount;
+}
+
+caps ledger::caps_of(std::size_t party) const {
+  return branches[parties[party].branch].rules->autoregroups ? caps::none : group_caps();
+}
+
+std::optional<blocker> ledger::find_blocker(const charge& wanted, caps binding, bool alone) {
+  const auto unless_alone = [&](double used) { return alone ? 0 : used; };
+  const party& asker = parties[wanted.party];
+  if (const auto& ceiling = asker.who->ceiling;
+      ceiling && unless_alone(asker.usage) >= *ceiling - tolerance) {
+    return blocker{obstacle::ceiling, wanted.party, {}, asker.usage, wanted.weight, *ceiling};
+  }
+  for (std::size_t index = asker.branch; index != 0 && binding != caps::none;
+       index = branches[index].parent) {
+    const branch& group = branches[index];
+    const double used = binding == caps::own_group ? group.usage : group.subtree_usage;
+    const double most = round_up(group.subtree_quota);
+    if (!group.rules->accepts_surplus && unless_alone(used) + wanted.weight > most + tolerance) {
+      return blocker{obstacle::quota, index, {}, used, wanted.weight, most};
+    }
+    if (binding == caps::own_group) break;
+  }
+  if (wanted.limits.empty()) return std::nullopt;
+  for (const draw& each : draws_of(wanted.limits)) {
+    const auto& [name, state] = *each.from;
+    if (unless_alone(state.used) + each.amount > state.most + tolerance) {
+      return blocker{obstacle::concurrency_limit, 0, name, state.used, each.amount, state.most};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<blocker> ledger::check(const charge& wanted, caps binding) {
+  return find_blocker(wanted, binding, /*alone=*/false);
+}
+
+std::optional<blocker> ledger::check_alone(const charge& wanted) {
+  return find_blocker(wanted, caps_of(wanted.party), /*alone=*/true);
+}
+
+bool ledger::relieves(const charge& ended, const blocker& obstruction) {
+  if (obstruction.cause == obstacle::ceiling) return ended.party == obstruction.index;
+  if (obstruction.cause == obstacle::quota) {
+    const std::size_t home = parties[ended.party].branch;
+    if (!rules_.strict_quotas) return home == obstruction.index;
+    return rules_.groups.within(branches[home].id, branches[obstruction.index].id);
+  }
+  return std::ranges::any_of(draws_of(ended.limits),
+                             [&](const draw& each) { return each.from->first == obstruction.limit; });
+}
+
+double ledger::headroom(std::size_t branch, caps binding) const {
+  double room = std::numeric_limits<double>::infinity();
+  for (; branch != 0 && binding == caps::whole_path; branch = branches[branch].parent) {
+    if (branches[branch].rules->accepts_surplus) continue;
+    room = std::min(room, round_up(branches[branch].subtree_quota) - branches[branch].subtree_usage);
+  }
+  return std::max(room, 0.0);
+}
+
+turn ledger::turn_of(std::size_t party, double usage) const {
+  const submitter& who = *parties[party].who;
+  const double level = rules_.ignores_priorities ? who.priority : (usage + 0.5) * who.priority;
+  return {who.floor <= 0 || usage >= who.floor - tolerance, level, parties[party].last_served, party};
+}
+
+std::vector<group_report> ledger::allocate_and_report() {
+  tally_demand([&](std::size_t party, const line& waiting, double) {
+    return !check_alone({party, waiting.weight});
+  });
+  allocate(branches);
+  std::vector<group_report> reports;
+  reports.reserve(branches.size());
+  for (const branch& each : branches) {
+    reports.push_back({each.id, each.subtree_quota, each.quota, each.usage, each.allocation, each.usage});
+  }
+  for (const party& each : parties) {
+    double& demand = reports[each.branch].demand;
+    demand += each.stale_running;
+    for (const line& waiting : each.lines) demand += static_cast<double>(waiting.left) * waiting.weight;
+  }
+  return reports;
+}
+
+std::optional<std::size_t> ledger::find_party(std::string_view name) const {
+  const auto found = std::ranges::lower_bound(
+      parties, name, {}, [](const party& each) -> std::string_view { return each.who->name; });
+  if (found == parties.end() || found->who->name != name) return std::nullopt;
+  return static_cast<std::size_t>(found - parties.begin());
+}
+
+}  // namespace troupe::actors::shares

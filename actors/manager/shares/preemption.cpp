@@ -1,0 +1,221 @@
+#include <algorithm>
+
+#include "actors/manager/shares/internal/negotiation.hpp"
+#include "actors/protocol/attributes.hpp"
+
+namespace troupe::actors::shares {
+
+namespace {
+
+/// Of each waiter's requests, this many can preempt.
+constexpr std::size_t most_preempting_lines = 64;
+
+/// The attributes in which the preemption knobs see one side's standing.
+struct standing_names {
+  explicit standing_names(const std::string& side)
+      : priority(side + "UserPrio"),
+        usage(side + "UserResourcesInUse"),
+        group(side + "Group"),
+        negotiating_group(side + "NegotiatingGroup"),
+        quota(side + "GroupQuota"),
+        group_usage(side + "GroupResourcesInUse"),
+        autoregroup(side + "Autoregroup") {}
+
+  classad::name priority, usage, group, negotiating_group, quota, group_usage, autoregroup;
+};
+
+/// A running job that has no retirement left to protect it.
+struct target {
+  std::size_t stake = 0;
+  classad::ad slot;
+  double current_rank = 0;
+};
+
+struct victim {
+  std::tuple<slot_ranks, bool, double> merit;
+  const target* running = nullptr;
+  bool by_rank = false;
+};
+
+/// How far one waiter has come.
+struct pursuit {
+  std::size_t party = 0;
+  std::size_t line = 0;
+  /// For that line, the best last.
+  std::optional<std::vector<victim>> victims;
+};
+
+class preemptor {
+public:
+  explicit preemptor(negotiation& cycle) : cycle_(cycle) {
+    for (const stake& each : cycle.stakes()) {
+      if (each.evicted && each.stall) coming_[*each.stall] += each.terms.share;
+    }
+    for (std::size_t stall = 0; stall < cycle.sale.stalls().size(); ++stall) list_targets(stall);
+  }
+
+  /// The waiters take one claim each in turn.
+  void run(const std::vector<std::size_t>& waiters) {
+    std::vector<pursuit> active;
+    active.reserve(waiters.size());
+    for (const std::size_t party : waiters) active.push_back({party});
+    while (!active.empty()) {
+      std::vector<pursuit> served;
+      for (pursuit& each : active) {
+        if (advance(each)) served.push_back(std::move(each));
+      }
+      active = std::move(served);
+    }
+  }
+
+private:
+  void list_targets(std::size_t stall) {
+    static const classad::name claim{"TroupeClaim"}, current_rank{"CurrentRank"}, job_start{"JobStart"},
+        retirement{"MaxJobRetirementTime"}, run_time{"TotalJobRunTime"};
+    const offer& machine = cycle_.pool.offers[cycle_.sale.stalls()[stall].offer];
+    if (!may_preempt(cycle_.rules, machine.ad)) return;
+    std::map<claim_id, const classad::ad*> slots;
+    for (const shared_ad& slot : machine.claimed) {
+      if (const auto id = slot->integer(claim)) slots[static_cast<claim_id>(*id)] = slot.get();
+    }
+    for (const std::size_t index : cycle_.stakes_on(stall)) {
+      const stake& held = cycle_.stakes()[index];
+      const auto found = held.claim ? slots.find(*held.claim) : slots.end();
+      if (found == slots.end() || held.evicted) continue;
+      classad::ad slot = *found->second;
+      const auto rank = slot.real(current_rank);
+      if (!rank) continue;  // Its job has only just started.
+      const std::int64_t ran =
+          std::max<std::int64_t>(cycle_.pool.now - slot.integer(job_start).value_or(0), 0);
+      if (slot.integer(retirement, nullptr, cycle_.pool.now) > ran && !cycle_.rules.preempts_early) continue;
+      slot.set(run_time, ran);
+      targets_.push_back({index, std::move(slot), *rank});
+    }
+  }
+
+  classad::ad with_standing(classad::ad shown, std::size_t index, const standing_names& names) const {
+    const party& side = cycle_.books.parties[index];
+    const branch& group = cycle_.books.branches[side.branch];
+    const bool regrouped = group.rules->autoregroups && group.usage > group.allocation + tolerance;
+    shown.update(
+        {{names.priority, side.who->priority},
+         {names.usage, side.usage},
+         {names.group, group.rules->name},
+         {names.negotiating_group, regrouped ? cycle_.rules.groups[root_group].name : group.rules->name},
+         {names.quota, group.quota},
+         {names.group_usage, group.usage},
+         {names.autoregroup, group.rules->autoregroups}});
+    return shown;
+  }
+
+  double weigh_by(const classad::expr& knob, const target& running, std::size_t waiter,
+                  const line& waiting) const {
+    static const standing_names remote{"Remote"}, submitter{"Submitter"};
+    return cycle_.sale.rank_by(knob,
+                               with_standing(running.slot, cycle_.stakes()[running.stake].party, remote),
+                               with_standing(*waiting.request->ad, waiter, submitter));
+  }
+
+  bool priority_allows(const target& running, std::size_t waiter, const line& waiting) const {
+    const stake& held = cycle_.stakes()[running.stake];
+    const auto& requirements = cycle_.rules.preemption_requirements;
+    return requirements && held.party != waiter && must_yield(cycle_, held.cost(), waiter, waiting.weight) &&
+           weigh_by(*requirements, running, waiter, waiting) > 0;
+  }
+
+  std::vector<victim> victims_for(std::size_t waiter, const line& waiting) const {
+    const classad::ad& job = *waiting.request->ad;
+    std::vector<victim> victims;
+    for (const target& running : targets_) {
+      const double rank = classad::rank(running.slot, job, cycle_.pool.now);
+      const bool by_rank = rank > running.current_rank;
+      if (!by_rank && !(rank == running.current_rank && priority_allows(running, waiter, waiting))) continue;
+      const double merit = weigh_by(cycle_.rules.preemption_rank, running, waiter, waiting);
+      victims.push_back({{cycle_.sale.ranks_of(job, running.slot), by_rank, merit}, &running, by_rank});
+    }
+    std::ranges::stable_sort(victims, {}, &victim::merit);
+    return victims;
+  }
+
+  /// What the job would take of the room that a machine will have, with `freed` on top, if the ledger allows.
+  std::optional<fit> once_vacated(std::size_t waiter, const line& waiting, std::size_t stall,
+                                  resources freed) {
+    freed += cycle_.sale.stalls()[stall].room;
+    if (const auto coming = coming_.find(stall); coming != coming_.end()) freed += coming->second;
+    auto terms = cycle_.sale.judge(*waiting.request->ad, stall, freed);
+    if (terms && cycle_.books.check({waiter, terms->weight, terms->limits})) terms.reset();
+    return terms;
+  }
+
+  bool evict(const victim& chosen, std::size_t waiter, line& waiting) {
+    stake& held = cycle_.stakes()[chosen.running->stake];
+    if (held.evicted || !(chosen.by_rank || priority_allows(*chosen.running, waiter, waiting))) return false;
+    const std::size_t stall = *held.stall;
+    // An eviction may free more than its job needs, and then no other is called for.
+    for (const auto& [vacating, room] : coming_) {
+      if (const auto terms = once_vacated(waiter, waiting, vacating, {})) {
+        cycle_.place_hold(waiter, waiting, vacating, *terms, {});
+        return true;
+      }
+    }
+    cycle_.books.remove(held.cost());
+    const auto terms = once_vacated(waiter, waiting, stall, held.terms.share);
+    if (!terms) {
+      cycle_.books.add(held.cost());
+      return false;
+    }
+    held.evicted = true;
+    cycle_.recall(held);
+    coming_[stall] += held.terms.share;
+    cycle_.result.carried.evicted.push_back(*held.claim);
+    cycle_.result.preemptions.push_back({*held.claim, cycle_.sale.stalls()[stall].offer, waiting.submitter,
+                                         waiting.request->id, chosen.by_rank});
+    cycle_.place_hold(waiter, waiting, stall, *terms, {});
+    return true;
+  }
+
+  bool advance(pursuit& at) {
+    std::vector<line>& lines = cycle_.books.parties[at.party].lines;
+    for (; at.line < std::min(lines.size(), most_preempting_lines); ++at.line, at.victims.reset()) {
+      line& waiting = lines[at.line];
+      if (waiting.left <= 0) continue;
+      if (!at.victims) at.victims = victims_for(at.party, waiting);
+      for (; !at.victims->empty(); at.victims->pop_back()) {
+        if (evict(at.victims->back(), at.party, waiting)) return true;
+      }
+    }
+    return false;
+  }
+
+  negotiation& cycle_;
+  std::vector<target> targets_;
+  /// For each stall, the room that evicted claims will leave.
+  std::map<std::size_t, resources> coming_;
+};
+
+}  // namespace
+
+bool may_preempt(const policy& rules, const classad::ad& machine) {
+  if (!rules.considers_preemption) return false;
+  const classad::expr* rank = machine.find(attr::rank);
+  return rules.preemption_requirements || (rank && !rank->literal());
+}
+
+void preempt(negotiation& cycle, const std::vector<std::size_t>& waiters) {
+  std::vector<claim_id>& evicted = cycle.result.carried.evicted;
+  if (!cycle.pool.carried.evicted.empty()) {
+    for (stake& each : cycle.stakes()) {
+      if (!each.evicted) continue;
+      evicted.push_back(*each.claim);
+      cycle.recall(each);
+      cycle.books.remove(each.cost());
+    }
+  }
+  const auto has_targets = [&](const offer& each) {
+    return !each.claimed.empty() && may_preempt(cycle.rules, each.ad);
+  };
+  if (!waiters.empty() && std::ranges::any_of(cycle.pool.offers, has_targets)) preemptor(cycle).run(waiters);
+  std::ranges::sort(evicted);
+}
+
+}  // namespace troupe::actors::shares

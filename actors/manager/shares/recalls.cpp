@@ -1,0 +1,214 @@
+#include <algorithm>
+#include <limits>
+
+#include "actors/manager/shares/internal/negotiation.hpp"
+
+// Which claims should end at their next job boundary, so that reusing claims never defeats fairness.
+namespace troupe::actors::shares {
+
+namespace {
+
+/// Of each waiter's requests that could run at all, this many can recall claims.
+constexpr std::size_t most_recalling_lines = 8;
+
+bool user_must_yield(const ledger& books, const charge& held, std::size_t waiter) {
+  const double left = books.parties[held.party].usage - held.weight;
+  const double has = books.parties[waiter].usage;
+  turn holder_turn = books.turn_of(held.party, left);
+  turn waiter_turn = books.turn_of(waiter, has);
+  if (has > tolerance) {
+    // Priorities drift all the time. Without a margin, an odd core would change hands at every job.
+    constexpr double margin = 0.25;
+    std::get<1>(holder_turn) = std::get<1>(books.turn_of(held.party, left - margin));
+    std::get<1>(waiter_turn) = std::get<1>(books.turn_of(waiter, has + margin));
+    std::get<2>(holder_turn) = 0;
+    std::get<2>(waiter_turn) = 1;
+  }
+  return waiter_turn < holder_turn;
+}
+
+/// Both are within their allocations, as when quotas are oversubscribed or their jobs want the same machines.
+bool is_served_first(const negotiation& cycle, const branch& waiting, const branch& holding, double left) {
+  const double holder_gap = holding.allocation - left;
+  const bool by_steps = cycle.rules.round_robin_rate < holder_gap;
+  if (by_steps && waiting.allocation - waiting.usage < holder_gap) return false;
+  return sort_key(cycle.rules, waiting, waiting.usage, cycle.pool.now) + tolerance <
+         sort_key(cycle.rules, holding, left, cycle.pool.now);
+}
+
+/// Finds the claims whose end would, each alone, let one request start.
+class exchange {
+public:
+  exchange(negotiation& cycle, std::size_t waiter, const line& waiting)
+      : cycle_(cycle), waiter_(waiter), job_(*waiting.request->ad) {
+    const candidate* free = cycle.sale.best(*waiting.request, [](const fit&) { return true; });
+    if (free) in_free_room_ = free->terms;
+  }
+
+  bool would_start_after(const stake& held) {
+    cycle_.books.remove(held.cost());
+    const bool starts = allowed(in_free_room_) || (held.stall && allowed(in_place_of(held)));
+    cycle_.books.add(held.cost());
+    return starts;
+  }
+
+private:
+  bool allowed(const std::optional<fit>& terms) {
+    return terms && !cycle_.books.check({waiter_, terms->weight, terms->limits});
+  }
+
+  const std::optional<fit>& in_place_of(const stake& held) {
+    auto& [size, terms] = judged_[*held.stall];
+    if (size != held.terms.share) {
+      size = held.terms.share;
+      resources room = cycle_.sale.stalls()[*held.stall].room;
+      terms = cycle_.sale.judge(job_, *held.stall, room += held.terms.share);
+    }
+    return terms;
+  }
+
+  negotiation& cycle_;
+  std::size_t waiter_;
+  const classad::ad& job_;
+  std::optional<fit> in_free_room_;
+  /// For each stall, the last size of claim that was tried there. Claims on one machine are mostly alike.
+  std::unordered_map<std::size_t, std::pair<resources, std::optional<fit>>> judged_;
+};
+
+class reclaimer {
+public:
+  explicit reclaimer(negotiation& cycle)
+      : cycle_(cycle), lightest_(cycle.books.parties.size(), std::numeric_limits<double>::infinity()) {
+    const auto& entries = cycle.pool.submitters;
+    const auto note = [&](std::size_t submitter, double weight) {
+      double& least = lightest_[cycle.books.party_of[submitter]];
+      least = std::min(least, weight);
+    };
+    for (std::size_t index = 0; index < entries.size(); ++index) {
+      for (const held_claim& claim : entries[index].claims) note(index, claim.weight);
+    }
+    for (const match& each : cycle.result.matches) note(each.submitter, each.weight);
+  }
+
+  void serve(std::size_t waiter) {
+    std::vector<line>& lines = cycle_.books.parties[waiter].lines;
+    // A submitter that has a hold is already being made room for.
+    bool first = std::ranges::none_of(lines, &line::has_hold);
+    std::size_t tried = 0;
+    for (auto each = lines.begin(); each != lines.end() && tried < most_recalling_lines; ++each) {
+      if (each->left <= 0) continue;
+      const bool overtakes_itself = first && each + 1 != lines.end();
+      if (cycle_.books.parties.size() == 1 && !overtakes_itself) return;
+      const fit* terms = cycle_.sale.ever_fits(*each->request);
+      if (!terms || cycle_.books.check_alone({waiter, terms->weight, terms->limits})) continue;
+      ++tried;
+      const double weight = terms->weight;
+      const bool wide = std::exchange(first, false);
+      std::vector<bool> yielding = who_may_yield(waiter, weight);
+      if (recall_for(waiter, *each, weight, yielding) || !wide) continue;
+      yielding[waiter] = overtakes_itself && !fits_an_own_claim(waiter, *each);
+      if (std::ranges::find(yielding, true) != yielding.end())
+        hold_for_wide_job(cycle_, waiter, *each, yielding);
+    }
+  }
+
+private:
+  /// In a steady state nobody does, and no claim is looked at.
+  std::vector<bool> who_may_yield(std::size_t waiter, double weight) const {
+    std::vector<bool> yielding(lightest_.size());
+    for (std::size_t holder = 0; holder < lightest_.size(); ++holder) {
+      if (holder == waiter || cycle_.books.parties[holder].usage <= tolerance) continue;
+      yielding[holder] = must_yield(cycle_, {holder, lightest_[holder]}, waiter, weight);
+    }
+    return yielding;
+  }
+
+  /// Says whether any one claim would do.
+  bool recall_for(std::size_t waiter, const line& waiting, double weight, const std::vector<bool>& yielding) {
+    std::optional<exchange> trade;
+    bool found = false;
+    for (std::size_t holder = 0; holder < yielding.size(); ++holder) {
+      if (!yielding[holder]) continue;
+      if (!trade) trade.emplace(cycle_, waiter, waiting);
+      for (const std::size_t index : cycle_.stakes_of(holder)) {
+        stake& held = cycle_.stakes()[index];
+        if (held.evicted || (found && held.recalled)) continue;
+        if (held.terms.weight != lightest_[holder] && !must_yield(cycle_, held.cost(), waiter, weight))
+          continue;
+        if (!trade->would_start_after(held)) continue;
+        cycle_.recall(held);
+        found = true;
+      }
+    }
+    return found;
+  }
+
+  /// Then the submitter starts the job itself, when that claim's job ends.
+  bool fits_an_own_claim(std::size_t waiter, const line& waiting) {
+    return std::ranges::any_of(cycle_.stakes_of(waiter), [&](std::size_t index) {
+      const stake& own = cycle_.stakes()[index];
+      if (!own.stall || own.recalled) return false;
+      const auto terms = cycle_.sale.judge(*waiting.request->ad, *own.stall, own.terms.share);
+      return terms && terms->limits == own.terms.limits;
+    });
+  }
+
+  negotiation& cycle_;
+  /// For each party, the weight of its lightest claim, which it is the likeliest to owe.
+  std::vector<double> lightest_;
+};
+
+}  // namespace
+
+bool must_yield(const negotiation& cycle, const charge& held, std::size_t waiter, double weight) {
+  const ledger& books = cycle.books;
+  const branch& holding = books.branches[books.parties[held.party].branch];
+  const branch& waiting = books.branches[books.parties[waiter].branch];
+  if (&holding == &waiting) return user_must_yield(books, held, waiter);
+
+  const double left = holding.usage - held.weight;
+  const bool over = holding.usage > holding.allocation + tolerance;
+  const auto regroups = [&](const branch& group) {
+    return group.id == root_group ? cycle.rules.groups.any_autoregroups() : group.rules->autoregroups;
+  };
+  const bool entitled = waiting.usage + weight <= waiting.allocation + tolerance;
+  if (regroups(waiting) && regroups(holding) && (!entitled || waiting.id == root_group)) {
+    return (over || holding.id == root_group) && user_must_yield(books, held, waiter);
+  }
+  if (entitled && !over) return is_served_first(cycle, waiting, holding, left);
+  // A group that rounded up keeps its job for a part of its turn, or it would only round up again.
+  if (entitled) return !may_round_up(holding, left, held.weight, holding.credit + turn_credit / 2);
+
+  if (!may_round_up(waiting, waiting.usage, weight, waiting.credit) || holding.credit > waiting.credit)
+    return false;
+  // A job wider than its group's allocation can only ever run on cores that belong to others.
+  const bool needs_others =
+      weight > waiting.allocation && waiting.quota > 0 && waiting.credit > holding.credit;
+  return needs_others || (over && !may_round_up(holding, left, held.weight, holding.credit));
+}
+
+void reclaim(negotiation& cycle, const std::vector<std::size_t>& waiters) {
+  reclaimer claims(cycle);
+  for (const std::size_t waiter : waiters) claims.serve(waiter);
+}
+
+void recall_excess(negotiation& cycle) {
+  ledger& books = cycle.books;
+  for (std::size_t index = 0; index < cycle.pool.submitters.size(); ++index) {
+    const submitter& holder = cycle.pool.submitters[index];
+    const std::size_t party = books.party_of[index];
+    const branch& group = books.branches[books.parties[party].branch];
+    // What autoregroup borrows can take a parent past its quota. That is no fault of the other children.
+    const caps binding = group.usage > group.allocation + tolerance ? books.caps_of(party) : caps::none;
+    for (const held_claim& claim : holder.claims) {
+      if (binding == caps::none && claim.limits.empty() && !holder.ceiling) continue;
+      const charge cost{party, claim.weight, claim.limits};
+      books.remove(cost);
+      const bool excess = books.check(cost, binding).has_value();
+      books.add(cost);
+      if (excess) cycle.result.recalls.push_back({index, claim.id});
+    }
+  }
+}
+
+}  // namespace troupe::actors::shares
