@@ -1,10 +1,19 @@
 #pragma once
 
+#include <memory>
+
 #include "actors/node/node_setup.hpp"
 
 namespace caf {
 class actor_system_config;
 }
+namespace troupe {
+class worker_pool;
+}
+namespace troupe::actors::link {
+struct link_settings;
+class sockets;
+}  // namespace troupe::actors::link
 
 namespace troupe::actors::node {
 
@@ -17,8 +26,22 @@ public:
   /// Before the actor system exists.
   void configure(caf::actor_system_config& system) const;
 
-  /// Before any role starts. Dropping the result closes the links.
+  /// The result must be dropped before the actor system is.
   std::shared_ptr<void> attach(caf::actor_system& system, stage& actors);
+
+private:
+  std::shared_ptr<worker_pool> resolver_;
 };
+
+/// What one start of the link runs on.
+struct link_ground {
+  std::shared_ptr<link::sockets> network;
+  /// Null if any thread may use `network`.
+  std::shared_ptr<shell_maker> shell;
+};
+
+/// The part of networking that needs no real socket: fills in `identity`, and adds the roles to `recipes`.
+void add_link_roles(node_setup& setup, const link::link_settings& settings,
+                    std::function<link_ground()> make_ground);
 
 }  // namespace troupe::actors::node

@@ -29,13 +29,17 @@ struct role_ended {
   role which = role::master;
 };
 
+class shell_maker;
+
 struct named_actor {
   std::string name;
   std::unique_ptr<actor> rules;
+  /// Null but for an actor that must run on CAF's I/O loop.
+  std::shared_ptr<shell_maker> maker = {};
 };
 
 /// Runs one node's actors, each as a CAF actor of its own, and delivers messages to them by name.
-/// Thread-safe.
+/// What is for another node goes to the actor `link`. Thread-safe.
 class stage {
 public:
   stage(caf::actor_system& system, std::string node, surroundings& outside);
