@@ -32,7 +32,8 @@ void set_resources(classad::ad& slot, const resources& amounts) {
 std::optional<resources> share_for(const classad::ad& job, const classad::ad& slot, classad::moment now) {
   const auto portion = [&](const classad::name& request, const classad::name& rounding,
                            std::int64_t room) -> std::optional<std::int64_t> {
-    const auto asked = job.contains(request) ? job.real(request, &slot, now) : 1;
+    const classad::expr* written = job.find(request);
+    const auto asked = written && *written != classad::expr() ? job.real(request, &slot, now) : 1;
     const auto most = static_cast<double>(room);
     // Every job takes something, or a machine would hold any number of them. This test also refuses NaN.
     if (!asked || room < 1 || !(*asked <= most)) return std::nullopt;

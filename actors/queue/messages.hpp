@@ -57,7 +57,8 @@ struct assignment {
   address shadow;
 };
 
-/// Server → a shadow that resumes an attempt: its job actor is there, so it may begin.
+/// Server → shadow, directly or through its job: ask the machine about the claim until it answers. A shadow
+/// that resumes an attempt waits for this, since its job actor must be there first.
 struct find_claim {};
 
 /// Job → shadow: its assignment is on disk.
@@ -93,6 +94,9 @@ struct current_row {
 };
 
 /// Server → shadow: all that it reported is on disk, and no job is assigned to it.
-struct claim_free {};
+struct claim_free {
+  /// The machine has been set aside.
+  bool give_up = false;
+};
 
 }  // namespace troupe::actors::queue

@@ -44,6 +44,7 @@ void shadow::start() {
 }
 
 void shadow::on_find_claim(const find_claim&) {
+  searching_ = true;
   wake();
 }
 
@@ -54,14 +55,13 @@ void shadow::wake() {
                                          : "the machine did not answer");
   }
   world().wake_at(deadline());
-  if (link_) {
-    link_->retry();
-    return;
-  }
+  if (link_) link_->retry();
   if (request_) {
     send(machine_, *request_);
-  } else {
+  } else if (searching_ && row_) {
     send(machine_, resume_claim{claim_, row_->id(), row_->attempt->epoch, world().self()});
+  } else {
+    return;
   }
   world().wake_at(
       now() + std::clamp<duration>(now() - heard_, ordered_link::first_retry, ordered_link::slowest_retry));
@@ -78,9 +78,14 @@ duration shadow::lease_of(const job& row) const {
   return lease == duration::zero() ? longest_lease : std::max<duration>(lease, shortest_lease);
 }
 
+/// A slot comes back under a new address when its node restarts.
+bool shadow::opens_link(const message& content) const {
+  if (lost_ || sender().node != machine_.node || (link_ && sender() == link_->peer())) return false;
+  return request_ ? content.get<claim_accepted>() != nullptr : content.get<claim_resumed>() != nullptr;
+}
+
 bool shadow::receive(const message& content) {
-  const bool opens_link = content.get<claim_accepted>() || content.get<claim_resumed>();
-  if (!link_ && !lost_ && opens_link && sender().node == machine_.node) link_.emplace(world(), sender());
+  if (opens_link(content)) link_.emplace(world(), sender());
   if (link_ && sender() == link_->peer()) return receive_from_slot(content);
   if (mail().sequence != 0) return true;  // It overtook the message that opens the link, and will come again.
   if (content.get<lane_reply>()) {
@@ -94,6 +99,7 @@ bool shadow::receive(const message& content) {
 bool shadow::receive_from_slot(const message& content) {
   if (lost_) return true;
   heard_ = now();
+  searching_ = false;
   if (link_->accept(mail()) &&
       !dispatch(content, this, &shadow::on_started, &shadow::on_usage, &shadow::on_heartbeat,
                 &shadow::on_accepted, &shadow::on_resumed, &shadow::on_retiring, &shadow::on_ended)) {
@@ -107,21 +113,28 @@ void shadow::pass_to_run(const message& content) {
 }
 
 void shadow::on_accepted(const claim_accepted& accepted) {
-  request_.reset();
+  if (!std::exchange(request_, std::nullopt)) return;
   slot_ = accepted.slot;
   send(submitter_, want_job{claim_, slot_});
 }
 
 void shadow::on_resumed(const claim_resumed& resumed) {
+  if (!slot_) {
+    attempts_ = resumed.attempt;
+    world().log(fmt::format("Job {} is still running on {}", to_string(row_->id()),
+                            resumed.slot->string(attr::name).value_or("")));
+    send(submitter_, claim_recovered{claim_, resources_of(*resumed.slot).cpus});
+  }
   slot_ = resumed.slot;
-  attempts_ = resumed.attempt;
-  world().log(fmt::format("Job {} is still running on {}", to_string(row_->id()),
-                          slot_->string(attr::name).value_or("")));
-  send(submitter_, claim_recovered{claim_, resources_of(*slot_).cpus});
+  if (!row_ || (run_ && run_->delivering())) return;
+  if (resumed.attempt != attempts_) {
+    link_->send_unordered(release_claim{});
+    return lose_claim("the order to start was lost while the machine restarted");
+  }
   run_.emplace(row_, attempts_, run::setting{services_->host, world(), *link_, *slot_});
   if (run_->outcome())
     give_up_claim(false);  // An edit has made it unfit to go on, so the slot must let go of it.
-  if (early_stop_) run_->stop(*early_stop_);
+  if (stop_) run_->stop(*stop_);
   check_run();
 }
 
@@ -133,7 +146,8 @@ void shadow::on_usage(const process::usage_report& report) {
   if (run_ && report.attempt == run_->number()) send(job_, report.used);
 }
 
-void shadow::on_retiring(const claim_retiring&) {
+void shadow::on_retiring(const claim_retiring& notice) {
+  if (!notice.cause.empty()) eviction_cause_ = notice.cause;
   give_up_claim(false);
 }
 
@@ -170,10 +184,8 @@ void shadow::on_begin(const begin_attempt& order) {
 
 void shadow::on_stop(const stop_attempt& order) {
   if (!row_ || sender() != job_) return;
-  if (!run_) {
-    early_stop_ = order.why;
-    return;
-  }
+  stop_ = order.why;
+  if (!run_) return;
   run_->stop(order.why);
   check_run();
 }
@@ -185,8 +197,8 @@ void shadow::on_abandon(const abandon_attempt&) {
   finish({.interruption = lost_.emplace("The job was removed by force")});
 }
 
-void shadow::on_free(const claim_free&) {
-  if (closed_) return release();
+void shadow::on_free(const claim_free& news) {
+  if (closed_ || news.give_up) return release();
   send(submitter_, want_job{claim_, slot_});
 }
 
@@ -197,6 +209,8 @@ void shadow::check_run() {
 void shadow::finish(attempt_outcome outcome) {
   run_.reset();
   row_.reset();
+  stop_.reset();
+  if (!outcome.exit && !outcome.fault && !eviction_cause_.empty()) outcome.interruption = eviction_cause_;
   if (outcome.fault) give_up_claim(true);
   if (closed_) return send(job_, attempt_over{std::move(outcome)});
   outcome_ = std::move(outcome);

@@ -24,13 +24,14 @@ private:
   void start() override;
   bool receive(const message& content) override;
   bool receive_from_slot(const message& content);
+  bool opens_link(const message& content) const;
   void pass_to_run(const message& content);
 
   void on_accepted(const claim_accepted& accepted);
   void on_resumed(const claim_resumed& resumed);
   void on_started(const process::job_started& started);
   void on_usage(const process::usage_report& report);
-  void on_retiring(const claim_retiring&);
+  void on_retiring(const claim_retiring& notice);
   void on_heartbeat(const heartbeat& beat);
   void on_ended(const claim_ended& ended);
 
@@ -39,7 +40,7 @@ private:
   void on_begin(const begin_attempt& order);
   void on_stop(const stop_attempt& order);
   void on_abandon(const abandon_attempt&);
-  void on_free(const claim_free&);
+  void on_free(const claim_free& news);
 
   duration lease_of(const job& row) const;
   time_point deadline() const;
@@ -65,7 +66,11 @@ private:
   address job_;
   std::optional<run> run_;
   std::uint64_t attempts_ = 0;
-  std::optional<stop_reason> early_stop_;
+  /// Kept for a link that is made anew.
+  std::optional<stop_reason> stop_;
+  /// It asks the machine about the claim until the slot is heard.
+  bool searching_ = false;
+  std::string eviction_cause_;
   /// Waits here for the submitter to name the next job, so that both go into one commit.
   std::optional<attempt_outcome> outcome_;
 

@@ -30,6 +30,16 @@ classad::ad whole_ad(const classad::ad& row) {
   return whole;
 }
 
+shared_ad visible_ad(const job_ptr& row, const caller& by) {
+  static const std::array<classad::name, 2> private_attributes{"Environment", "Env"};
+  if (by.admin || by.user == row->cluster->owner) return {row, &row->ad};
+  classad::ad shown = row->ad;
+  for (const classad::name& name : private_attributes) {
+    if (shown.contains(name)) shown.set(name, {});
+  }
+  return share(std::move(shown));
+}
+
 bool runs_beside_server(const classad::ad& job) {
   constexpr std::int64_t scheduler_universe = 7;
   constexpr std::int64_t local_universe = 12;

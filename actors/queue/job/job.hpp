@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "actors/protocol/gateway_messages.hpp"
 #include "actors/protocol/match_messages.hpp"
 #include "runtime/system/job_id.hpp"
 
@@ -55,6 +56,10 @@ job make_job(std::shared_ptr<const cluster> of, classad::ad differences);
 
 /// The job's ad with GlobalJobId as text. Rows share one expression for it, to save memory.
 classad::ad whole_ad(const classad::ad& row);
+
+/// The ad as the caller may see it. Environments hold secrets, so even a constraint sees only the caller's
+/// own.
+shared_ad visible_ad(const job_ptr& row, const caller& by);
 
 /// In the local or the scheduler universe.
 bool runs_beside_server(const classad::ad& job);

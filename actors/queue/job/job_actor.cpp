@@ -16,13 +16,18 @@ void job_actor::start() {
 
 bool job_actor::receive(const message& content) {
   return dispatch(content, this, &job_actor::on_row, &job_actor::on_report<attempt_started>,
-                  &job_actor::on_report<attempt_over>, &job_actor::on_report<process::usage>);
+                  &job_actor::on_report<attempt_over>, &job_actor::on_report<process::usage>,
+                  &job_actor::on_find_claim);
 }
 
 template <class Report>
 void job_actor::on_report(Report& report) {
   happenings_.emplace_back(std::move(report));
   propose_next();
+}
+
+void job_actor::on_find_claim(const find_claim& order) {
+  send(shadow_, order);
 }
 
 void job_actor::wake() {

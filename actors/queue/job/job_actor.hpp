@@ -28,6 +28,7 @@ private:
   bool receive(const message& content) override;
   template <class Report>
   void on_report(Report& report);
+  void on_find_claim(const find_claim& order);
   void on_row(const current_row& news);
 
   void propose_next();

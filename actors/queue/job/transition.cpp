@@ -5,6 +5,47 @@
 
 namespace troupe::actors::queue {
 
+namespace {
+
+const classad::name startd_ip_addr{"StartdIpAddr"};
+const classad::name usual_requirements{"UsualRequirements"};
+
+const classad::expr& avoiding_requirements() {
+  static const classad::expr both =
+      classad::parse_expr("UsualRequirements && TARGET.MyAddress =!= MY.StartdIpAddr");
+  return both;
+}
+
+}  // namespace
+
+bool avoids_a_machine(const job& row) {
+  return row.ad.find_own(usual_requirements) != nullptr;
+}
+
+void transition::avoid_last_machine() {
+  after_.ad.set(usual_requirements, *after_.ad.find(attr::requirements));
+  after_.ad.set(attr::requirements, avoiding_requirements());
+}
+
+bool transition::stop_avoiding() {
+  if (!avoids_a_machine(after_)) return false;
+  // An edit may have replaced the clause meanwhile.
+  if (*after_.ad.find(attr::requirements) == avoiding_requirements()) {
+    after_.ad.set(attr::requirements, *after_.ad.find(usual_requirements));
+  }
+  return after_.ad.erase(usual_requirements);
+}
+
+void transition::refund_retries(int count) {
+  const std::int64_t used = after_.ad.integer(attr::num_job_completions).value_or(0);
+  after_.ad.set(attr::num_job_completions, std::max<std::int64_t>(used, count) - count);
+}
+
+bool transition::succeeded() const {
+  return exit_ && !exit_->by_signal &&
+         exit_->number == after_.ad.integer(attr::success_exit_code).value_or(0);
+}
+
 bool transition::hold(const hold_cause& cause) {
   if (after_.status != job_status::idle && after_.status != job_status::running) return false;
   if (after_.status == job_status::running && after_.attempt && after_.attempt->started) {
@@ -67,6 +108,8 @@ void transition::assign(claim_id claim, const address& machine, const classad::a
   const auto epoch = static_cast<std::uint32_t>(increment(ad, attr::num_shadow_starts));
   after_.attempt = std::make_shared<const attempt>(attempt{epoch, claim, machine});
   enter(job_status::running);
+  stop_avoiding();
+  ad.set(startd_ip_addr, slot.evaluate(attr::my_address));
   increment(ad, attr::job_run_count);
   ad.set(attr::remote_host, slot.evaluate(attr::name));
   ad.set(attr::job_current_start_date, now_);
@@ -127,7 +170,8 @@ void transition::finish(const attempt_outcome& outcome) {
 }
 
 void transition::finish_running(const attempt_outcome& outcome, const attempt& ended) {
-  if (outcome.exit) record_exit(after_.ad, *outcome.exit);
+  exit_ = outcome.exit;
+  if (exit_) record_exit(after_.ad, *exit_);
   if (outcome.hold) {
     if (ended.started) announce_eviction(outcome, outcome.hold->reason);
     hold(*outcome.hold);

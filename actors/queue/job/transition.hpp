@@ -32,6 +32,16 @@ public:
   void update_usage(const process::usage& used);
   void finish(const attempt_outcome& outcome);
 
+  /// Adds a clause to Requirements that excludes the machine of the last attempt, until `stop_avoiding` or
+  /// the next `assign`.
+  void avoid_last_machine();
+  bool stop_avoiding();
+  void refund_retries(int count);
+
+  /// How the job's process ended, if `finish` has just taken that into account.
+  const std::optional<eventlog::exit_status>& exit() const { return exit_; }
+  bool succeeded() const;
+
   const job_ptr& before() const { return before_; }
   const job& after() const { return after_; }
 
@@ -59,8 +69,12 @@ private:
   job after_;
   std::int64_t now_;
   bool forced_out_ = false;
+  std::optional<eventlog::exit_status> exit_;
   std::string log_text_;
   std::vector<feed_event> events_;
 };
+
+/// Whether `avoid_last_machine` is in force.
+bool avoids_a_machine(const job& row);
 
 }  // namespace troupe::actors::queue

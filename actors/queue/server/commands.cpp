@@ -23,7 +23,8 @@ std::vector<job_ptr> select_rows(const job_selector& selector, const caller& by,
   };
   const auto collect = [&](const job_ptr& row) {
     if (wanted(*row->cluster) &&
-        (!selector.constraint || classad::evaluate(*selector.constraint, row->ad, nullptr, now).is_true())) {
+        (!selector.constraint ||
+         classad::evaluate(*selector.constraint, *visible_ad(row, by), nullptr, now).is_true())) {
       rows.push_back(row);
     }
     return true;

@@ -28,12 +28,13 @@ bool server::receive(const message& content) {
     return true;
   }
   if (!queue_) return receive_while_recovering(content);
-  const bool known = dispatch(
-      content, this, &server::on_proposal, &server::on_flush, &server::on_committed, &server::on_assignment,
-      &server::on_find, &server::on_submit, &server::on_reserve, &server::on_allocate, &server::on_stage,
-      &server::on_refusal, &server::on_logs_written, &server::on_change, &server::on_summarize,
-      &server::on_read_feed, &server::on_logs_settled, &server::on_feed_trimming, &server::on_check_claim,
-      &server::on_sweep, &server::on_stop, &server::on_logs_synced);
+  const bool known =
+      dispatch(content, this, &server::on_proposal, &server::on_flush, &server::on_committed,
+               &server::on_assignment, &server::on_find, &server::on_submit, &server::on_reserve,
+               &server::on_allocate, &server::on_stage, &server::on_refusal, &server::on_logs_written,
+               &server::on_change, &server::on_summarize, &server::on_read_feed, &server::on_logs_settled,
+               &server::on_feed_trimming, &server::on_check_claim, &server::on_sweep, &server::on_stop,
+               &server::on_logs_synced, &server::on_peer_up, &server::on_peer_down);
   after_message();
   return known;
 }
@@ -71,7 +72,6 @@ void server::on_recovered(recovered_queue& stored) {
   world().log(fmt::format("The queue holds {} jobs, of which {} were running", queue_->jobs().totals().sum(),
                           queue_->jobs().claims().size()));
   wake();
-  after_message();
   for (const envelope& early : std::exchange(early_mail_, {})) deliver(early);
 }
 
@@ -87,6 +87,8 @@ void server::wake() {
          describe_server(services_->settings, queue_->jobs(), unix_time()));
   }
   world().wake_at(std::min(next_sweep_, next_report_));
+  end_due_avoidances();
+  after_message();
 }
 
 void server::after_message() {

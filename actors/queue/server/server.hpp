@@ -3,18 +3,20 @@
 #include <map>
 #include <optional>
 
+#include "actors/protocol/link_messages.hpp"
 #include "actors/queue/claim/submitter.hpp"
 #include "actors/queue/server/group_commit.hpp"
 #include "actors/queue/server/intake.hpp"
 #include "actors/queue/server/log_writer.hpp"
+#include "actors/queue/server/machine_watch.hpp"
 
 namespace troupe::actors::queue {
 
 /// The one owner of the queue. Every change to a job passes through it, and it tells nobody outside of a
 /// change before that is on disk. It starts the role's other actors.
 ///
-/// server.cpp has its life and its commits, server_jobs.cpp the jobs that run, and server_clients.cpp the
-/// gateway's requests.
+/// server.cpp has its life and its commits, server_jobs.cpp the jobs that run, server_failures.cpp machines
+/// that fail them, and server_clients.cpp the gateway's requests.
 class server : public actor {
 public:
   explicit server(shared_services services) : services_(std::move(services)) {}
@@ -57,13 +59,21 @@ private:
   void on_assignment(const assignment& wanted);
   void on_proposal(proposal& proposed);
   void on_check_claim(const check_claim& question);
+  void on_peer_up(const peer_up& peer);
+  void on_peer_down(const peer_down& peer);
+  void look_for_claims_on(const std::string& node);
   void on_sweep(const sweep& slice);
-  void refill_claim(const address& shadow, const std::optional<assignment>& next);
+  void refill_claim(const address& shadow, const address& machine, const std::optional<assignment>& next);
   void resume(const job_ptr& row);
   job_ptr apply(const transition& change);
   void apply_command(const transition& change);
   void tell_submitter(const job_ptr& row, bool runnable);
   const address& submitter_for(const job& row);
+
+  void watch_exit(transition& change);
+  void set_machine_aside(const machine_watch::verdict& verdict);
+  void end_avoidance_at(time_point when, job_id job);
+  void end_due_avoidances();
 
   void on_reserve(const reserve_cluster& request);
   void on_submit(submit_jobs& request);
@@ -99,6 +109,9 @@ private:
   /// Stored submissions whose submit events are being written, by ticket.
   std::map<std::uint64_t, std::pair<std::vector<requester>, jobs_submitted>> answers_due_;
   std::uint64_t next_ticket_ = 1;
+
+  machine_watch machines_;
+  std::multimap<time_point, job_id> avoidances_;
 
   time_point next_sweep_;
   time_point next_report_;

@@ -18,6 +18,7 @@ std::string job_actor_name(const job& row) {
 
 void server::resume(const job_ptr& row) {
   if (row->runnable()) tell_submitter(row, true);
+  if (avoids_a_machine(*row)) end_avoidance_at(now(), row->id());
   if (!row->attempt) return;
   // A new name, so that nothing which the slot sent to the old shadow reaches this one.
   const std::string shadow_name = fmt::format("shadow/{:x}", world().random());
@@ -30,13 +31,18 @@ void server::resume(const job_ptr& row) {
 }
 
 void server::on_assignment(const assignment& wanted) {
-  refill_claim(wanted.shadow, wanted);
+  refill_claim(wanted.shadow, wanted.machine, wanted);
 }
 
-void server::refill_claim(const address& shadow, const std::optional<assignment>& next) {
-  if (!next || queue_->jobs().find(next->row->id()) != next->row) {
-    return when_durable([this, shadow] { send(shadow, claim_free{}); });
+void server::refill_claim(const address& shadow, const address& machine,
+                          const std::optional<assignment>& next) {
+  const bool still_runnable = next && queue_->jobs().find(next->row->id()) == next->row;
+  const bool aside = machines_.is_aside(machine, now());
+  if (still_runnable && aside) tell_submitter(next->row, true);
+  if (!still_runnable || aside) {
+    return when_durable([this, shadow, aside] { send(shadow, claim_free{aside}); });
   }
+  machines_.started(next->row->id(), machine);
   transition change(next->row, unix_time());
   change.assign(next->claim, next->machine, *next->slot);
   queue_->apply(change);  // Its submitter has already let go of it.
@@ -52,12 +58,34 @@ void server::on_proposal(proposal& proposed) {
   const job_ptr current = queue_->jobs().find(proposed.change.before()->id());
   if (current != proposed.change.before())
     return send(sender(), current_row{current, current_row::cause::rejected});
+  watch_exit(proposed.change);
   send(sender(), current_row{apply(proposed.change), current_row::cause::accepted});
-  if (!proposed.change.after().attempt) refill_claim(proposed.shadow, proposed.next);
+  if (!proposed.change.after().attempt)
+    refill_claim(proposed.shadow, current->attempt->machine, proposed.next);
 }
 
 void server::on_check_claim(const check_claim& question) {
   if (!queue_->jobs().claims().contains(question.claim)) answer_when_durable(question);
+}
+
+void server::on_peer_up(const peer_up& peer) {
+  if (peer.roles.contains(role::negotiator)) {
+    for (const auto& [key, submitter] : submitters_) send(submitter, peer);
+  }
+  if (peer.roles.contains(role::collector)) world().wake_at(next_report_ = now());
+  look_for_claims_on(peer.node);
+}
+
+void server::on_peer_down(const peer_down& peer) {
+  look_for_claims_on(peer.node);
+}
+
+/// If the node has restarted, it will say that they are gone, and their jobs need not wait out the lease.
+void server::look_for_claims_on(const std::string& node) {
+  for (const auto& [claim, id] : queue_->jobs().claims()) {
+    const job_ptr row = queue_->jobs().find(id);
+    if (row->attempt->machine.node == node) send(local(job_actor_name(*row)), find_claim{});
+  }
 }
 
 void server::on_sweep(const sweep& slice) {
@@ -80,6 +108,8 @@ job_ptr server::apply(const transition& change) {
   job_ptr after = queue_->apply(change);
   if (change.before()->runnable()) tell_submitter(change.before(), false);
   if (after && after->runnable()) tell_submitter(after, true);
+  if (const int id = change.before()->cluster->id; !after && !queue_->jobs().has_cluster(id))
+    machines_.forget_cluster(id);
   return after;
 }
 

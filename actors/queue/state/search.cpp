@@ -56,8 +56,9 @@ private:
 };
 
 void add_if_wanted(jobs_found& page, const job_ptr& row, const find_jobs& query, std::int64_t now) {
-  if (query.constraint && !classad::evaluate(*query.constraint, row->ad, nullptr, now).is_true()) return;
-  page.jobs.push_back(query.whole_ads ? share(whole_ad(row->ad)) : shared_ad(row, &row->ad));
+  shared_ad ad = visible_ad(row, query.by);
+  if (query.constraint && !classad::evaluate(*query.constraint, *ad, nullptr, now).is_true()) return;
+  page.jobs.push_back(query.whole_ads ? share(whole_ad(*ad)) : std::move(ad));
 }
 
 /// The history numbers of these ids that come before `before`, the highest first.
