@@ -1,0 +1,1 @@
+troupe_test(queue LINKS troupe_queue)
