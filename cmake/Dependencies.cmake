@@ -12,6 +12,8 @@ find_package(CLI11 REQUIRED)
 find_library(LEVELDB_LIBRARY leveldb REQUIRED)
 find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
 find_path(CPP_JWT_INCLUDE_DIR jwt/jwt.hpp REQUIRED)
+# Only the headers: the process that fetches a URL loads the library.
+find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)
 
 # msgpack's Boost adaptors double the time to parse it.
 add_compile_definitions(MSGPACK_NO_BOOST)

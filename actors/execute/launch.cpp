@@ -1,12 +1,15 @@
 #include "actors/execute/launch.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <csignal>
 
 #include "actors/protocol/attributes.hpp"
 #include "runtime/classad/forms.hpp"
 #include "runtime/submit/arguments.hpp"
 #include "runtime/submit/signals.hpp"
+#include "runtime/system/error.hpp"
+#include "runtime/system/text.hpp"
 
 namespace troupe::actors::execute {
 
@@ -38,12 +41,24 @@ std::vector<std::string> job_environment(const start_attempt& attempt, const cla
 
 }  // namespace
 
-launch_settings::launch_settings(const config::settings& knobs, const node_identity&)
+launch_settings::launch_settings(const config::settings& knobs, const node_identity& node)
     : thread_variables(knobs.list("STARTER_NUM_THREADS_ENV_VARS")),
-      renice(knobs.expression("JOB_RENICE_INCREMENT").value_or(0)) {}
+      renice(knobs.expression("JOB_RENICE_INCREMENT").value_or(0)),
+      uid_domain(knobs.string("UID_DOMAIN")) {
+  // A personal pool has no network to spare.
+  if (!knobs.personal())
+    inputs.cache_bytes = knobs.integer("INPUT_CACHE_MAX_BYTES", 0, std::int64_t{1} << 60);
+  inputs.url_patience_s = static_cast<int>(knobs.integer("URL_TRANSFER_TIMEOUT", 1, 1'000'000));
+  if (!node.has_root || knobs.personal()) return;
+  const std::int64_t first = knobs.integer("SLOT_UID_FIRST", 1, INT_MAX);
+  slot_uids = {static_cast<uid_t>(first), static_cast<uid_t>(knobs.integer("SLOT_UID_LAST", first, INT_MAX))};
+}
 
-std::string job_account(const request_claim& request, int, const launch_settings&) {
-  return request.owner;
+std::string job_account(const request_claim& request, int /*slot_number*/, const launch_settings& machine) {
+  if (!machine.slot_uids) return request.owner;
+  if (request.owner == "root") throw input_error("a configured pool does not run root's jobs");
+  const bool is_known = iequals(request.uid_domain, machine.uid_domain);
+  return process::job_account_name(is_known ? request.owner : "", *machine.slot_uids);
 }
 
 process::run_job launch_order(const start_attempt& attempt, const classad::ad& slot,
@@ -62,6 +77,10 @@ process::run_job launch_order(const start_attempt& attempt, const classad::ad& s
                          .stream_error = paths.stream_error,
                          .has_inputs = paths.has_inputs,
                          .nice = static_cast<int>(std::clamp<std::int64_t>(nice, 0, 19))};
+  if (paths.has_inputs) {
+    order.inputs = machine.inputs;
+    order.inputs.user = attempt.job_ad->string(attr::user).value_or("");
+  }
   order.arguments.insert(order.arguments.begin(), paths.executable);
   classad::append_long(order.job_ad, *attempt.job_ad, classad::order::any);
   return order;

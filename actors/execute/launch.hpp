@@ -3,6 +3,7 @@
 #include "actors/protocol/claim_messages.hpp"
 #include "actors/protocol/node_identity.hpp"
 #include "runtime/config/settings.hpp"
+#include "runtime/process/launch/identity.hpp"
 
 // What a slot tells its keeper.
 namespace troupe::actors::execute {
@@ -14,10 +15,17 @@ struct launch_settings {
   std::vector<std::string> thread_variables;
   /// Evaluated in the job's ad.
   classad::expr renice;
+  /// What the machine should advertise of its file transfer.
+  classad::ad attributes{{"HasFileTransferPluginMethods", "http,https"}};
+  process::input_options inputs;
+
+  std::string uid_domain;
+  /// Set on a configured node with root. Any other runs all jobs under its own account.
+  std::optional<process::slot_uids> slot_uids;
 };
 
-/// The account that runs a claim's jobs. No two slots of a machine have the same `slot_number` at once.
-/// Throws input_error, which refuses the claim, if there is no fit account.
+/// The account that runs a claim's jobs, for `open_keeper`. The keeper looks it up and picks any slot's uid,
+/// since that may block. Throws input_error, which refuses the claim, if there is no fit account.
 std::string job_account(const request_claim& request, int slot_number, const launch_settings& machine);
 
 /// The job's command line and environment, with the variables that HTCondor adds. Leaves `machine_ad` to the

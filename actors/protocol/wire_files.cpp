@@ -10,6 +10,7 @@ std::vector<wire_type> file_wire_types() {
       wire<process::pack_outputs>("pack_outputs", {role::schedd}, "slot/"),
       wire<process::pull_output>("pull_output", {role::schedd}, "slot/"),
       wire<process::input_taken>("input_taken", {role::startd}, "shadow/"),
+      wire<process::want_inputs>("want_inputs", {role::startd}, "shadow/"),
       wire<process::job_started>("job_started", {role::startd}, "shadow/"),
       wire<process::start_failed>("start_failed", {role::startd}, "shadow/"),
       wire<process::usage_report>("usage_report", {role::startd}, "shadow/"),

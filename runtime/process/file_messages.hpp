@@ -16,7 +16,7 @@ struct path_check {
   enum class need : std::uint8_t {
     /// A folder that the user can enter.
     folder,
-    /// A file or folder that the user can read.
+    /// A file or folder that the user can read. A URL passes, since only the job's machine can tell.
     readable,
     /// A file that the user could write or create: its folder exists. Nothing is created.
     writable,
@@ -54,7 +54,9 @@ struct append_log {
 /// Makes this lane a stream of these files. Troubles show in the reply to a later `read_chunk`.
 struct open_inputs {
   std::vector<input_file> files;
-  TROUPE_FIELDS(files)
+  /// Large files are only offered, since the machine may have them already.
+  bool offer_large = false;
+  TROUPE_FIELDS(files, offer_large)
 };
 
 /// `part` in the reply is the next chunk. After the last chunk or a failure, it is empty and `last`.
@@ -101,7 +103,9 @@ struct file_reply {
   chunk part;
   /// For a log its size; for a stream, the bytes of file content so far.
   std::uint64_t size = 0;
-  TROUPE_FIELDS(failed, helper_lost, part, size)
+  /// The files that `part` offers, in their order.
+  std::vector<input_file> offered;
+  TROUPE_FIELDS(failed, helper_lost, part, size, offered)
 };
 
 }  // namespace troupe::process

@@ -10,8 +10,8 @@
 
 // What a slot and its keeper say to each other. A keeper runs one job at a time, job after job:
 //
-//   run_job [feed_input → input_taken]* → job_started → [usage_report | streamed_output]* → job_ended
-//   [pack_outputs [pull_output → packed_output]*] → the next run_job, or clear_sandbox
+//   run_job [feed_input → input_taken]* [want_inputs [feed_input → input_taken]*]* → job_started
+//   → [usage_report | streamed_output]* → job_ended [pack_outputs [pull_output → packed_output]*]
 //
 // `start_failed` replaces everything from `job_started` on. `attempt` numbers the run, and the keeper repeats
 // it in each event, so that a late event cannot be mistaken for the next job's.
@@ -20,6 +20,17 @@ namespace troupe::process {
 /// In `arguments`, `environment` and paths, this prefix stands for the sandbox, whose name the keeper picks.
 /// A NUL cannot occur in a user's text.
 inline constexpr std::string_view sandbox_marker{"\0sandbox", 8};
+
+/// How a keeper comes by the inputs whose content is not in their stream.
+struct input_options {
+  /// The bound of the machine's cache; 0 for no cache.
+  std::int64_t cache_bytes = 0;
+  /// Only files that were cached for this user are taken from there.
+  std::string user;
+  /// For how long a web server may be silent.
+  int url_patience_s = 60;
+  TROUPE_FIELDS(cache_bytes, user, url_patience_s)
+};
 
 struct run_job {
   std::uint64_t attempt = 0;
@@ -44,8 +55,9 @@ struct run_job {
   /// Wait for a stream of input files before starting.
   bool has_inputs = false;
   int nice = 0;
+  input_options inputs;
   TROUPE_FIELDS(attempt, executable, arguments, environment, working_folder, input, output, error,
-                stream_output, stream_error, job_ad, machine_ad, has_inputs, nice)
+                stream_output, stream_error, job_ad, machine_ad, has_inputs, nice, inputs)
 };
 
 /// Answered by `input_taken`, or by `start_failed` once.
@@ -85,12 +97,9 @@ struct pack_outputs {
 /// Answered by one `packed_output`; by nothing after the last chunk.
 struct pull_output : no_fields {};
 
-/// Removes what the last job left. `run_job` and the keeper's own end do so too.
-struct clear_sandbox : no_fields {};
-
 /// New alternatives go at the end: the index is on the wire.
-using keeper_request = std::variant<run_job, feed_input, stop_job, renew_lease, stream_taken, pack_outputs,
-                                    pull_output, clear_sandbox>;
+using keeper_request =
+    std::variant<run_job, feed_input, stop_job, renew_lease, stream_taken, pack_outputs, pull_output>;
 
 /// Of the job's whole process tree.
 struct usage {
@@ -104,6 +113,14 @@ struct usage {
 struct input_taken {
   std::uint64_t attempt = 0;
   TROUPE_FIELDS(attempt)
+};
+
+/// Asks for a further stream, of files that the first only offered. The stream before it has ended.
+struct want_inputs {
+  std::uint64_t attempt = 0;
+  /// Places among the offers, from 0.
+  std::vector<std::uint32_t> offers;
+  TROUPE_FIELDS(attempt, offers)
 };
 
 struct job_started {
@@ -120,7 +137,9 @@ enum class start_stage : std::uint8_t {
   input,
   output,
   execute,
-  stopped
+  stopped,
+  /// The keeper has a slot's uid, under which no job runs outside the sandbox.
+  account
 };
 
 struct start_failed {
@@ -145,7 +164,8 @@ struct streamed_output {
   TROUPE_FIELDS(attempt, is_error, offset, bytes)
 };
 
-/// No process of the job is left. Output and error files outside the sandbox are on disk.
+/// No process of the job is left. Output and error files outside the sandbox are on disk, or `unsynced` says
+/// why not.
 struct job_ended {
   std::uint64_t attempt = 0;
   /// The exit code, or with `by_signal` the signal.
@@ -155,7 +175,10 @@ struct job_ended {
   bool stopped = false;
   bool lease_expired = false;
   usage used;
-  TROUPE_FIELDS(attempt, code, by_signal, stopped, lease_expired, used)
+  /// The sandbox was its working folder.
+  bool in_sandbox = false;
+  failure unsynced;
+  TROUPE_FIELDS(attempt, code, by_signal, stopped, lease_expired, used, in_sandbox, unsynced)
 };
 
 /// A missing or unreadable output does not show here: it travels in the stream, and the receiver reports it.
@@ -172,7 +195,7 @@ struct keeper_lost {
 };
 
 using keeper_event = std::variant<input_taken, job_started, start_failed, usage_report, streamed_output,
-                                  job_ended, packed_output, keeper_lost>;
+                                  job_ended, packed_output, keeper_lost, want_inputs>;
 
 }  // namespace troupe::process
 

@@ -42,13 +42,16 @@ struct chunk {
 
 /// A file or folder to send into a sandbox.
 struct input_file {
-  /// Absolute. With a final slash, the folder's contents are sent and not the folder.
+  /// Absolute, or a URL for the keeper to fetch. With a final slash, a folder's contents are sent and not the
+  /// folder.
   std::string path;
   /// Where it lands, relative to the sandbox; for a folder's contents, the folder that receives them.
   std::string name;
   /// Gets its run bits, whatever the original has.
   bool executable = false;
-  TROUPE_FIELDS(path, name, executable)
+  /// For a file that an earlier stream only offered: what tells that state of it from every other.
+  std::string version;
+  TROUPE_FIELDS(path, name, executable, version)
 };
 
 /// What to send back from a sandbox.

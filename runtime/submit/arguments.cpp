@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include "runtime/classad/words.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
 
@@ -11,7 +12,9 @@ namespace troupe::submit {
 
 namespace {
 
-constexpr std::string_view word_breaks = " \t\r\n";
+using classad::split_old_environment;
+using classad::split_words;
+using classad::word_breaks;
 
 /// Reads from just after an opening `quote` to just after its match. A doubled quote stands for itself.
 bool take_quoted(std::string_view& rest, char quote, std::string& out) {
@@ -25,27 +28,6 @@ bool take_quoted(std::string_view& rest, char quote, std::string& out) {
   return false;
 }
 
-std::vector<std::string> split_words(std::string_view rest) {
-  std::vector<std::string> words;
-  bool in_word = false;
-  while (!rest.empty()) {
-    const char next = rest.front();
-    rest.remove_prefix(1);
-    if (word_breaks.find(next) != std::string_view::npos) {
-      in_word = false;
-      continue;
-    }
-    if (!std::exchange(in_word, true)) words.emplace_back();
-    if (next != '\'') {
-      words.back() += next;
-    } else if (!take_quoted(rest, '\'', words.back())) {
-      throw input_error(
-          "a single quote is never closed. To pass one to the job, write '' inside single quotes");
-    }
-  }
-  return words;
-}
-
 std::vector<std::string> split_new_syntax(std::string_view value) {
   std::string_view rest = trim(value).substr(1);
   std::string inside;
@@ -56,17 +38,6 @@ std::vector<std::string> split_new_syntax(std::string_view value) {
         "words, and \"\" passes a double quote to the job");
   }
   return split_words(inside);
-}
-
-std::vector<std::string> split_old_environment(std::string_view rest) {
-  std::vector<std::string> entries;
-  while (!rest.empty()) {
-    const auto start = std::min(rest.find_first_not_of(word_breaks), rest.size());
-    const auto end = std::min(rest.find_first_of(";\n", start), rest.size());
-    if (end > start) entries.emplace_back(rest.substr(start, end - start));
-    rest.remove_prefix(std::min(end + 1, rest.size()));
-  }
-  return entries;
 }
 
 std::vector<std::string> checked_variables(std::vector<std::string> entries) {
@@ -140,21 +111,6 @@ void drop_repeated_variables(std::vector<std::string>& entries) {
     kept[place->second] = std::move(entry);
   }
   entries = std::move(kept);
-}
-
-std::string join_words(std::span<const std::string> words) {
-  std::string joined;
-  for (const std::string& word : words) {
-    if (!joined.empty()) joined += ' ';
-    if (!word.empty() && word.find_first_of(" \t\r\n'") == std::string::npos) {
-      joined += word;
-      continue;
-    }
-    joined += '\'';
-    for (const char next : word) joined.append(next == '\'' ? 2 : 1, next);
-    joined += '\'';
-  }
-  return joined;
 }
 
 }  // namespace troupe::submit

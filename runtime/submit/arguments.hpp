@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,8 +28,5 @@ std::vector<std::string> parse_environment(std::string_view value);
 
 /// Keeps the last entry for each name, in the place of the first.
 void drop_repeated_variables(std::vector<std::string>& entries);
-
-/// What Arguments or Environment holds for these words.
-std::string join_words(std::span<const std::string> words);
 
 }  // namespace troupe::submit

@@ -7,6 +7,7 @@
 
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
+#include "runtime/system/web_url.hpp"
 
 namespace troupe::submit {
 
@@ -51,6 +52,7 @@ std::string_view url_scheme(std::string_view name) {
 }
 
 std::string path_from(std::string_view folder, std::string_view path) {
+  if (is_web_url(path)) return std::string(path);
   std::string whole = path.starts_with('/') ? std::string(path) : fmt::format("{}/{}", folder, path);
   whole.erase(std::unique(whole.begin(), whole.end(), [](char a, char b) { return a == '/' && b == '/'; }),
               whole.end());

@@ -26,6 +26,7 @@ std::vector<output_remap> parse_remaps(std::string_view remaps);
 std::string_view url_scheme(std::string_view name);
 
 /// `path` if it is absolute, or else `path` under `folder`. Repeated slashes become one; a last slash stays.
+/// An http or https URL stays as it is.
 std::string path_from(std::string_view folder, std::string_view path);
 
 }  // namespace troupe::submit

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstring>
 
+#include "runtime/classad/words.hpp"
 #include "runtime/submit/arguments.hpp"
 #include "runtime/submit/file_lists.hpp"
 #include "runtime/submit/rules.hpp"
@@ -178,7 +179,7 @@ void set_arguments(job_draft& job) {
   const auto given = job.find({"arguments", "Args", "arguments2"});
   if (const auto shell = job.find({"shell"})) {
     if (given) job.warn(*given, "`shell` takes its place");
-    job.set(new_form, join_words(std::array<std::string, 2>{"-c", shell->text}));
+    job.set(new_form, classad::join_words(std::array<std::string, 2>{"-c", shell->text}));
     return;
   }
   if (!given) {
@@ -188,7 +189,7 @@ void set_arguments(job_draft& job) {
   }
   const std::vector<std::string> words = words_of(job, *given, parse_arguments);
   if (is_new_syntax(given->text)) {
-    job.set(new_form, join_words(words));
+    job.set(new_form, classad::join_words(words));
     return;
   }
   if (std::ranges::find(words, "#") != words.end()) {
@@ -206,7 +207,7 @@ void set_environment(job_draft& job) {
   } else if (entries.empty() && (job.find({"MY.Env"}) || job.has("Environment") || job.has("Env"))) {
     return;
   }
-  job.set("Environment", join_words(entries));
+  job.set("Environment", classad::join_words(entries));
 }
 
 }  // namespace troupe::submit

@@ -120,6 +120,8 @@ void add_file_access(job_draft& job, clause_list& clauses) {
   const std::string mode = to_upper(job.text_of("ShouldTransferFiles"));
   if (mode == "NO") {
     if (!tests_domain) clauses.add(same_files);
+    // In another UID_DOMAIN the job would not have its owner's rights. The server sets User.
+    clauses.add("((TARGET.UidDomain == splitUserName(MY.User)[1]) =!= false)");
   } else if (!clauses.tests("HasFileTransfer")) {
     clauses.add(mode == "YES" || tests_domain ? "(TARGET.HasFileTransfer)"
                                               : fmt::format("({} || (TARGET.HasFileTransfer))", same_files));

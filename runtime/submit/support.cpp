@@ -7,6 +7,7 @@
 #include "runtime/submit/file_lists.hpp"
 #include "runtime/submit/universe.hpp"
 #include "runtime/system/error.hpp"
+#include "runtime/system/web_url.hpp"
 
 namespace troupe::submit {
 
@@ -88,7 +89,7 @@ constexpr feature missing_features[] = {
 constexpr std::string_view no_mail = "Troupe sends no mail";
 constexpr std::string_view all_at_once = "every job enters the queue at once";
 constexpr std::string_view no_limit = "the limit is not enforced";
-constexpr std::string_view no_encryption = "files never leave this machine";
+constexpr std::string_view no_encryption = "files that cross between nodes are always encrypted";
 constexpr std::string_view no_extra_attributes = "events carry no extra attributes";
 constexpr std::string_view never_evicted = "a job is not evicted for using more than it requested";
 
@@ -158,6 +159,11 @@ std::string lack(std::string_view request, std::string_view what) {
 std::optional<std::string> lack_of_url(std::string_view command, std::string_view path) {
   const std::string_view scheme = url_scheme(path);
   if (scheme.empty()) return std::nullopt;
+  if (is_web_url(path) &&
+      (command == "executable" || command == "input" || command == "transfer_input_files")) {
+    if (!url_file_name(path).empty()) return std::nullopt;
+    return fmt::format("the URL {} in {} does not end in a file's name", url_to_show(path), command);
+  }
   return lack(fmt::format("a URL in {}", command), fmt::format("{}:// transfers", scheme));
 }
 
@@ -182,8 +188,10 @@ std::optional<std::string> lack_in_paths(const classad::ad& job, const classad::
     } catch (const input_error& error) {
       return error.what();
     }
-  } else {
+  } else if (command->second.starts_with("transfer_")) {
     paths = parse_file_list(given.text());
+  } else {
+    paths.emplace_back(given.text());
   }
   for (const std::string& path : paths) {
     if (auto message = lack_of_url(command->second, path)) return message;

@@ -6,7 +6,9 @@
 #include "actors/protocol/attributes.hpp"
 #include "actors/queue/job/job.hpp"
 #include "runtime/submit/file_lists.hpp"
+#include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
+#include "runtime/system/web_url.hpp"
 
 namespace troupe::actors::queue {
 
@@ -17,7 +19,19 @@ std::string text_of(const classad::ad& job, const classad::name& attribute) {
 }
 
 std::string last_component(const std::string& path) {
-  return std::filesystem::path(path).filename();
+  return is_web_url(path) ? url_file_name(path) : std::filesystem::path(path).filename().string();
+}
+
+bool has_url_input(const classad::ad& job) {
+  return is_web_url(text_of(job, attr::cmd)) || is_web_url(text_of(job, attr::in)) ||
+         std::ranges::any_of(submit::parse_file_list(text_of(job, attr::transfer_input)), is_web_url);
+}
+
+bool shares_files_and_accounts(const classad::ad& job, const classad::ad& slot) {
+  static const classad::name uid_domain{"UidDomain"};
+  const std::string user = text_of(job, attr::user);
+  return iequals(text_of(job, attr::file_system_domain), text_of(slot, attr::file_system_domain)) &&
+         iequals(user.substr(user.rfind('@') + 1), text_of(slot, uid_domain));
 }
 
 bool same_place(const std::filesystem::path& one, const std::filesystem::path& other) {
@@ -39,7 +53,7 @@ void plan_inputs(const classad::ad& job, file_plan& plan) {
   const bool keep_paths = job.boolean(attr::preserve_relative_paths).value_or(false);
   for (const std::string& entry : submit::parse_file_list(text_of(job, attr::transfer_input))) {
     const std::filesystem::path tidy = std::filesystem::path(entry).lexically_normal();
-    const bool keeps_path = keep_paths && tidy.is_relative() && *tidy.begin() != "..";
+    const bool keeps_path = keep_paths && !is_web_url(entry) && tidy.is_relative() && *tidy.begin() != "..";
     std::string name = keeps_path ? tidy.string() : last_component(entry);
     if (name.ends_with('/')) name.pop_back();
     std::string path = submit::path_from(iwd, entry);
@@ -70,16 +84,17 @@ void plan_inputs(const classad::ad& job, file_plan& plan) {
         std::string(process::sandbox_marker) + '/' + send_along(submit::path_from(iwd, command), true);
   }
   plan.paths.has_inputs = !plan.inputs.empty();
+  plan.shares_inputs = job.integer(attr::total_submit_procs).value_or(1) > 1;
 }
 
-void plan_outputs(const classad::ad& job, file_plan& plan) {
+void plan_outputs(const classad::ad& job, const std::vector<submit::output_remap>& remaps, file_plan& plan) {
   process::output_placement& back = plan.outputs.emplace();
   back.folder = text_of(job, attr::iwd);
   const std::optional<std::string> listed = job.string(attr::transfer_output);
   back.selection = {.new_files = !listed,
                     .names = submit::parse_file_list(listed.value_or("")),
                     .keep_relative_paths = job.boolean(attr::preserve_relative_paths).value_or(false)};
-  for (const auto& [name, path] : submit::parse_remaps(text_of(job, attr::transfer_output_remaps))) {
+  for (const auto& [name, path] : remaps) {
     back.remaps.push_back({name, submit::path_from(back.folder, path)});
   }
 
@@ -114,18 +129,25 @@ void plan_outputs(const classad::ad& job, file_plan& plan) {
 
 }  // namespace
 
+bool allows_transfer(const classad::ad& job) {
+  return !runs_beside_server(job) && !iequals(text_of(job, attr::should_transfer_files), "NO");
+}
+
 bool needs_transfer(const classad::ad& job, const classad::ad& slot) {
-  const std::string mode = text_of(job, attr::should_transfer_files);
-  if (runs_beside_server(job) || iequals(mode, "NO")) return false;
-  return iequals(mode, "YES") ||
-         !iequals(text_of(job, attr::file_system_domain), text_of(slot, attr::file_system_domain));
+  return allows_transfer(job) && (iequals(text_of(job, attr::should_transfer_files), "YES") ||
+                                  !shares_files_and_accounts(job, slot) || has_url_input(job));
 }
 
 file_plan plan_files(const classad::ad& job, bool transfer) {
+  if (!allows_transfer(job) && has_url_input(job)) {
+    throw input_error("A URL as an input needs file transfer, in the vanilla universe");
+  }
+  // Also for a job in place, which the machine may yet refuse.
+  const auto remaps = submit::parse_remaps(text_of(job, attr::transfer_output_remaps));
   if (!transfer) return plan_in_place(job);
   file_plan plan;
   plan_inputs(job, plan);
-  plan_outputs(job, plan);
+  plan_outputs(job, remaps, plan);
   return plan;
 }
 

@@ -15,6 +15,7 @@ std::optional<hold_code> hold_code_for(process::start_stage stage) {
   switch (stage) {
     case process::start_stage::input_files:
       return hold_code::transfer_input_error;
+    case process::start_stage::account:
     case process::start_stage::working_folder:
       return hold_code::iwd_error;
     case process::start_stage::input:
@@ -35,6 +36,8 @@ std::optional<hold_code> hold_code_for(process::start_stage stage) {
 run::run(job_ptr row, std::uint64_t number, const setting& where)
     : row_(std::move(row)),
       number_(number),
+      host_(where.host),
+      world_(where.world),
       link_(where.link),
       slot_name_(where.slot.string(attr::name).value_or("")),
       ad_(whole_ad(row_->ad)) {
@@ -44,16 +47,27 @@ run::run(job_ptr row, std::uint64_t number, const setting& where)
       if (!expansion.problem.empty()) throw input_error(expansion.problem);
       ad_.update(expansion.changes);
     }
-    file_plan plan = plan_files(ad_, needs_transfer(ad_, where.slot));
-    paths_ = plan.paths;
-    files_.emplace(std::move(plan), row_->cluster->owner, where.host, where.world, link_);
+    plan(needs_transfer(ad_, where.slot));
   } catch (const input_error& fault) {
     outcome_ = {.hold = hold_cause{fault.what()}};
   }
 }
 
+void run::plan(bool transfer) {
+  file_plan planned = plan_files(ad_, transfer);
+  paths_ = planned.paths;
+  files_.emplace(std::move(planned), row_->cluster->owner, host_, world_, link_);
+}
+
+/// Only the keeper knows whether the owner has an account there. It refuses to start in place without one,
+/// and a shadow that resumed the attempt learns of that from what the keeper sends later.
+void run::switch_to_transfer() {
+  if (files_->in_place() && allows_transfer(ad_)) plan(true);
+}
+
 void run::begin(duration lease) {
   if (outcome_) return;
+  lease_ = lease;
   link_.send(start_attempt{number_, row_->id(), row_->attempt->epoch, share(ad_), std::move(paths_), lease});
   files_->begin();
 }
@@ -72,15 +86,21 @@ void run::stop(stop_reason why) {
 bool run::receive(const message& content) {
   if (outcome_) return false;
   return dispatch(content, this, &run::on_ended, &run::on_lane, &run::on_input_taken, &run::on_streamed,
-                  &run::on_packed, &run::on_start_failed);
+                  &run::on_packed, &run::on_want_inputs, &run::on_start_failed);
 }
 
 void run::on_input_taken(const process::input_taken& taken) {
   if (taken.attempt == number_) files_->input_taken();
 }
 
+void run::on_want_inputs(const process::want_inputs& wanted) {
+  if (wanted.attempt == number_) files_->send_wanted(wanted);
+}
+
 void run::on_streamed(const process::streamed_output& part) {
-  if (part.attempt == number_) files_->write_streamed(part);
+  if (part.attempt != number_) return;
+  switch_to_transfer();
+  files_->write_streamed(part);
 }
 
 void run::on_packed(const process::packed_output& part) {
@@ -89,8 +109,16 @@ void run::on_packed(const process::packed_output& part) {
 
 void run::on_start_failed(const process::start_failed& failed) {
   if (failed.attempt != number_ || ended_) return;
+  const bool can_transfer =
+      failed.stage == process::start_stage::account && files_->in_place() && allows_transfer(ad_);
+  if (can_transfer && !stopping_) {
+    switch_to_transfer();
+    return begin(lease_);
+  }
   const std::string text = fmt::format("Error from {}: {}", slot_name_, failed.cause.text);
-  if (const auto code = hold_code_for(failed.stage)) {
+  if (can_transfer) {
+    ended_ = {.interruption = "The job was stopped"};
+  } else if (const auto code = hold_code_for(failed.stage)) {
     ended_ = {.hold = hold_cause{text, *code, failed.cause.number}};
   } else {
     ended_ = {.interruption = text, .fault = failed.stage != process::start_stage::stopped};
@@ -101,11 +129,16 @@ void run::on_start_failed(const process::start_failed& failed) {
 
 void run::on_ended(const process::job_ended& ended) {
   if (ended.attempt != number_ || ended_) return;
+  if (ended.in_sandbox) switch_to_transfer();
   ended_ = {.used = ended.used};
   if (ended.stopped) {
     ended_->interruption = stopping_ ? "The job was stopped" : "The machine is stopping";
   } else {
     ended_->exit = {ended.by_signal, ended.code};
+    if (ended.unsynced) {
+      ended_->hold = {fmt::format("Error from {}: {}", slot_name_, ended.unsynced.text),
+                      hold_code::transfer_output_error, ended.unsynced.number};
+    }
   }
   files_->conclude(!ended.stopped && !files_->failure(), returns_outputs(ad_, ended));
   settle();

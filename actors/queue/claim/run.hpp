@@ -36,16 +36,22 @@ public:
 
 private:
   void on_input_taken(const process::input_taken&);
+  void on_want_inputs(const process::want_inputs& wanted);
   void on_streamed(const process::streamed_output& part);
   void on_packed(const process::packed_output& part);
   void on_start_failed(const process::start_failed& failed);
   void on_ended(const process::job_ended& ended);
   void on_lane(lane_reply& mail);
+  void plan(bool transfer);
+  void switch_to_transfer();
   void settle();
 
   job_ptr row_;
   std::uint64_t number_;
+  process::host& host_;
+  context& world_;
   ordered_link& link_;
+  duration lease_{};
   std::string slot_name_;
   /// With `$$()` filled in.
   classad::ad ad_;

@@ -2,15 +2,31 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace troupe::actors::queue {
 
 void transfers::begin() {
   for (const std::string* path : {&plan_.streamed_output, &plan_.streamed_error}) {
     if (!path->empty()) write_at(*path, 0, {});
   }
-  if (!plan_.paths.has_inputs) return;
+  if (plan_.paths.has_inputs) open_inputs({std::move(plan_.inputs), plan_.shares_inputs});
+}
+
+void transfers::send_wanted(const process::want_inputs& wanted) {
+  process::open_inputs request;
+  for (const std::uint32_t place : wanted.offers) {
+    if (place >= offered_.size() || offered_[place].path.empty()) continue;
+    request.files.push_back(std::exchange(offered_[place], {}));
+  }
+  if (!request.files.empty()) open_inputs(std::move(request));
+}
+
+void transfers::open_inputs(process::open_inputs request) {
+  inputs_open_ = false;
+  bytes_in_earlier_streams_ = bytes_in_;
   inputs_ = file_lane(host_, owner_, world_);
-  inputs_.send(process::open_inputs{std::move(plan_.inputs)});
+  inputs_.send(std::move(request));
   for (int credit = 0; credit < window; ++credit) inputs_.send(process::read_chunk{});
 }
 
@@ -24,7 +40,8 @@ void transfers::on_input(process::file_reply& reply) {
     return fail(reply, "Transfer input files failure", hold_code::transfer_input_error);
   }
   if (!std::exchange(inputs_open_, true)) return;
-  bytes_in_ = static_cast<std::int64_t>(reply.size);
+  bytes_in_ = bytes_in_earlier_streams_ + static_cast<std::int64_t>(reply.size);
+  std::ranges::move(reply.offered, std::back_inserter(offered_));
   if (reply.part.last) inputs_ = {};
   slot_.send(process::feed_input{std::move(reply.part)});
 }
@@ -50,6 +67,7 @@ void transfers::on_stream(const process::file_reply& reply) {
 
 void transfers::conclude(bool with_standard_files, bool with_outputs) {
   inputs_ = {};
+  offered_.clear();
   if (streams_) streams_.send(process::sync_writes{});
   if (!plan_.outputs || !with_standard_files) return;
   if (!with_outputs) plan_.outputs->selection = {};

@@ -27,6 +27,8 @@ public:
   /// For a new attempt: starts sending the inputs, and empties the files that will be streamed to.
   void begin();
   void input_taken();
+  /// Sends the content of files that were only offered.
+  void send_wanted(const process::want_inputs& wanted);
   void write_streamed(const process::streamed_output& part);
 
   /// After the job: syncs what was streamed, and fetches the outputs that are wanted.
@@ -41,11 +43,13 @@ public:
   /// them off.
   bool delivering() const { return outputs_ && last_output_sent_; }
 
+  bool in_place() const { return !plan_.outputs; }
   const std::optional<trouble>& failure() const { return failure_; }
   std::int64_t bytes_in() const { return bytes_in_; }
   std::int64_t bytes_out() const { return bytes_out_; }
 
 private:
+  void open_inputs(process::open_inputs request);
   void on_input(process::file_reply& reply);
   void on_output(const process::file_reply& reply);
   void on_stream(const process::file_reply& reply);
@@ -61,12 +65,15 @@ private:
   file_lane inputs_;
   file_lane outputs_;
   file_lane streams_;
+  /// The machine may ask for each of these once, and for nothing else.
+  std::vector<process::input_file> offered_;
   bool inputs_open_ = false;
   bool outputs_flowing_ = false;
   bool last_output_sent_ = false;
   bool stream_owed_credit_ = false;
   std::optional<trouble> failure_;
   std::int64_t bytes_in_ = 0;
+  std::int64_t bytes_in_earlier_streams_ = 0;
   std::int64_t bytes_out_ = 0;
 };
 

@@ -12,6 +12,8 @@
 
 #include "runtime/process/files/lane_worker.hpp"
 #include "runtime/process/frames.hpp"
+#include "runtime/process/launch/identity.hpp"
+#include "runtime/system/error.hpp"
 
 namespace troupe::process {
 namespace {
@@ -136,6 +138,8 @@ private:
 }  // namespace
 
 void serve_files(int socket) {
+  // Whatever the account was called, access(2) must answer for it and not for root.
+  if (!give_up_root()) throw_errno("cannot give up root");
   // Each transfer in progress holds a descriptor.
   rlimit files{};
   ::getrlimit(RLIMIT_NOFILE, &files);

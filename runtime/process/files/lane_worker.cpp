@@ -38,14 +38,17 @@ file_reply lane_worker::handle(append_log& request) {
 }
 
 file_reply lane_worker::handle(open_inputs& request) {
-  inputs_ = std::make_unique<packer>(std::move(request.files));
+  inputs_ = std::make_unique<packer>(std::move(request.files), request.offer_large);
   return {};
 }
 
 file_reply lane_worker::handle(read_chunk& /*request*/) {
   if (!inputs_) return stream_is_gone();
   chunk part = inputs_->next();
-  return {.failed = inputs_->failed(), .part = std::move(part), .size = inputs_->content_bytes()};
+  return {.failed = inputs_->failed(),
+          .part = std::move(part),
+          .size = inputs_->content_bytes(),
+          .offered = inputs_->take_offered()};
 }
 
 file_reply lane_worker::handle(open_outputs& request) {

@@ -15,6 +15,7 @@
 #include "runtime/process/failures.hpp"
 #include "runtime/process/folders.hpp"
 #include "runtime/process/paths.hpp"
+#include "runtime/system/web_url.hpp"
 
 namespace troupe::process {
 namespace {
@@ -91,7 +92,8 @@ void run_checks(const check_paths& request) {
     if (check.wanted == need::folder) {
       if (const int number = folder_trouble(check.path, X_OK)) fail_check(number, "enter", check);
     } else if (check.wanted == need::readable) {
-      if (::access(check.path.c_str(), R_OK) != 0) fail_check(errno, "read", check);
+      if (!is_web_url(check.path) && ::access(check.path.c_str(), R_OK) != 0)
+        fail_check(errno, "read", check);
     } else {
       check_writable(check, request.checks.size(), folders);
       if (check.wanted == need::log) logs.push_back(&check);

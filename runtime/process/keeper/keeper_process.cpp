@@ -8,7 +8,9 @@
 #include "runtime/process/child_signals.hpp"
 #include "runtime/process/failures.hpp"
 #include "runtime/process/frames.hpp"
+#include "runtime/process/keeper/arriving_inputs.hpp"
 #include "runtime/process/keeper/running_job.hpp"
+#include "runtime/process/launch/identity.hpp"
 #include "runtime/process/stream/packer.hpp"
 #include "runtime/system/error.hpp"
 
@@ -46,7 +48,7 @@ public:
       const short wanted = outgoing_.empty() ? POLLIN : POLLIN | POLLOUT;
       std::array<pollfd, 3> polled{
           {{socket_, wanted, 0}, {children_.fd(), POLLIN, 0}, {lease_.fd(), POLLIN, 0}}};
-      ::poll(polled.data(), polled.size(), job_ ? poll_timeout(job_->wake_time()) : -1);
+      ::poll(polled.data(), polled.size(), poll_timeout(wake_time()));
       const auto& [node, child, lease] = polled;
       if ((node.revents & (POLLHUP | POLLERR)) != 0) return;
       if (child.revents != 0) reap();
@@ -57,6 +59,7 @@ public:
         auto request = decode_alternative<keeper_request>(*received);
         std::visit([this](auto& held) { handle(held); }, request);
       }
+      advance_inputs();
       advance_job();
       outgoing_.flush(socket_);
     }
@@ -78,6 +81,21 @@ public:
 
 private:
   void send(const keeper_event& event) { outgoing_.add(encode_alternative(event)); }
+
+  running_job::clock::time_point wake_time() const {
+    if (job_) return job_->wake_time();
+    return inputs_ ? inputs_->wake_time() : running_job::clock::time_point::max();
+  }
+
+  void advance_inputs() {
+    if (!inputs_) return;
+    try {
+      if (auto wanted = inputs_->advance(); !wanted.empty()) send(want_inputs{attempt_, std::move(wanted)});
+    } catch (const std::exception& error) {
+      return fail_start(start_stage::input_files, to_failure(error));
+    }
+    if (inputs_->complete()) start();
+  }
 
   void reap() {
     children_.acknowledge();
@@ -126,13 +144,19 @@ private:
     streamed_.clear();
     waiting_ = std::move(request);
     if (lease_.expired()) return lose_lease();
+    if (has_slot_uid() && !waiting_->working_folder.empty()) {
+      return fail_start(start_stage::account,
+                        {0,
+                         "the job's owner has no account on this machine, so the job can run only with "
+                         "file transfer"});
+    }
     try {
       sandbox_.prepare(waiting_->job_ad, waiting_->machine_ad);
     } catch (const std::exception& error) {
       return fail_start(start_stage::sandbox, to_failure(error));
     }
     if (!waiting_->has_inputs) return start();
-    inputs_ = sandbox_.receive_inputs();
+    inputs_ = std::make_unique<arriving_inputs>(sandbox_, waiting_->inputs);
   }
 
   void handle(const feed_input& request) {
@@ -140,7 +164,7 @@ private:
     if (failure failed = inputs_->take(request.part))
       return fail_start(start_stage::input_files, std::move(failed));
     send(input_taken{attempt_});
-    if (request.part.last) start();
+    advance_inputs();
   }
 
   void handle(const stop_job& request) {
@@ -168,12 +192,6 @@ private:
     send(packed_output{attempt_, std::move(part)});
   }
 
-  void handle(const clear_sandbox& /*request*/) {
-    if (job_ || waiting_) return;
-    outputs_.reset();
-    sandbox_.clear();
-  }
-
   int socket_;
   sandbox& sandbox_;
   frame_reader incoming_;
@@ -184,7 +202,7 @@ private:
   std::uint64_t attempt_ = 0;
   /// The job, until its inputs are there.
   std::optional<run_job> waiting_;
-  std::unique_ptr<unpacker> inputs_;
+  std::unique_ptr<arriving_inputs> inputs_;
   std::optional<running_job> job_;
   std::vector<std::string> streamed_;
   std::unique_ptr<packer> outputs_;
@@ -193,6 +211,7 @@ private:
 }  // namespace
 
 bool keep_jobs(int socket, sandbox& place) {
+  if (has_slot_uid()) place.seize_earlier_homes();
   keeper_loop loop(socket, place);
   loop.run();
   return loop.kill_job();

@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "runtime/process/folders.hpp"
+#include "runtime/process/keeper/input_cache.hpp"
 #include "runtime/process/keeper/sandbox.hpp"
 #include "runtime/process/launcher.hpp"
 #include "runtime/process/paths.hpp"
@@ -62,6 +63,8 @@ void remove_leftovers(const std::string& execute_folder) {
   std::error_code missing;
   const std::string folder = std::filesystem::canonical(execute_folder, missing);
   const descriptor execute(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  // Nothing in the cache was synced, so none of it can be trusted after a power cut.
+  remove_tree(execute.get(), input_cache::folder_name);
   abandoned_sandboxes sandboxes;
   for (const auto& name : list_folder(execute.get())) {
     if (!is_keeper_home(name)) continue;

@@ -1,5 +1,6 @@
 #include "runtime/process/keeper/running_job.hpp"
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include <csignal>
 #include <tuple>
 
+#include "runtime/process/failures.hpp"
 #include "runtime/process/paths.hpp"
 #include "runtime/process/process_tree.hpp"
 
@@ -40,7 +42,7 @@ running_job::running_job(std::uint64_t attempt, spawned_job spawned, output_stre
     : spawned_(std::move(spawned)),
       streamer_(std::move(streamer)),
       sandbox_(place),
-      outcome_{.attempt = attempt},
+      outcome_{.attempt = attempt, .in_sandbox = spawned_.in_sandbox},
       sample_at_(started_at_ + shortest_sample_interval),
       report_at_(started_at_ + shortest_report_interval) {}
 
@@ -105,14 +107,17 @@ usage running_job::used() const {
   return current;
 }
 
-void running_job::sync_standard_files() const {
+failure running_job::sync_standard_files() const try {
   for (const standard_file* each : {&spawned_.output, &spawned_.error}) {
     if (!each->file || each->path.starts_with(sandbox_.path())) continue;
     if (each == &spawned_.error && each->path == spawned_.output.path) continue;
     sync_file(each->file.get(), each->path);
     // The job may have removed the file's folder, which is its own affair.
-    if (::access(each->path.c_str(), F_OK) == 0) sync_name(each->path);
+    if (::faccessat(AT_FDCWD, each->path.c_str(), F_OK, AT_EACCESS) == 0) sync_name(each->path);
   }
+  return {};
+} catch (const std::system_error& error) {
+  return to_failure(error);
 }
 
 std::vector<keeper_event> running_job::advance() {
@@ -129,7 +134,7 @@ std::vector<keeper_event> running_job::advance() {
     events.emplace_back(std::move(*piece));
   }
   if (!has_processes_ && (outcome_.lease_expired || !streamer_.in_flight())) {
-    sync_standard_files();
+    outcome_.unsynced = sync_standard_files();
     outcome_.used = used();
     events.emplace_back(outcome_);
   }

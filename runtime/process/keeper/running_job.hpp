@@ -35,7 +35,7 @@ public:
 private:
   void kill_tree(clock::time_point now);
   void measure(clock::time_point now, std::vector<keeper_event>& events);
-  void sync_standard_files() const;
+  failure sync_standard_files() const;
   usage used() const;
 
   spawned_job spawned_;

@@ -9,6 +9,7 @@
 #include <ctime>
 
 #include "runtime/process/folders.hpp"
+#include "runtime/process/launch/identity.hpp"
 #include "runtime/process/paths.hpp"
 #include "runtime/system/error.hpp"
 
@@ -24,56 +25,18 @@ bool same_inode_and_mode(const struct stat& a, const struct stat& b) {
   return a.st_dev == b.st_dev && a.st_ino == b.st_ino && a.st_mode == b.st_mode;
 }
 
+/// Calls `create`, and once more if the folders above `name` had to be made first.
+template <class Function>
+int with_parents(int folder, const std::string& name, const Function& create) {
+  const int result = create();
+  if (result >= 0 || errno != ENOENT) return result;
+  for (auto slash = name.find('/'); slash != std::string::npos; slash = name.find('/', slash + 1)) {
+    ::mkdirat(folder, name.substr(0, slash).c_str(), ACCESSPERMS);
+  }
+  return create();
+}
+
 }  // namespace
-
-class sandbox::input_receiver final : public unpacker {
-public:
-  explicit input_receiver(sandbox& target) : target_(target) {}
-
-private:
-  void make_folder(const std::string& name, mode_t mode) override {
-    const auto make = [&] { return ::mkdirat(target_.folder_.get(), name.c_str(), mode); };
-    if (with_parents(name, make) != 0 && errno != EEXIST) throw_errno("cannot create " + name);
-  }
-
-  opened_file begin_file(const std::string& name, mode_t mode, bool is_executable) override {
-    const int folder = target_.folder_.get();
-    // Of two inputs with one name, the later counts.
-    ::unlinkat(folder, name.c_str(), 0);
-    const auto create = [&] {
-      return ::openat(folder, name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    };
-    std::string path = join_path(target_.path_, name);
-    descriptor file(with_parents(name, create));
-    if (!file) throw_errno("cannot create " + path);
-    ::fchmod(file.get(), mode);
-    name_ = name;
-    if (is_executable) target_.executable_ = name;
-    return {std::move(file), std::move(path)};
-  }
-
-  void end_file(int fd) override {
-    // File times are coarse. With inputs dated a little back, even an instant change by the job shows.
-    const std::array<timespec, 2> times{timespec{0, UTIME_OMIT}, timespec{arrival_ - 2, 0}};
-    ::futimens(fd, times.data());
-    if (name_.find('/') == std::string::npos) ::fstat(fd, &target_.inputs_[name_]);
-  }
-
-  /// Calls `create`, and once more if the folders above `name` had to be made first.
-  template <class Function>
-  int with_parents(const std::string& name, const Function& create) {
-    const int result = create();
-    if (result >= 0 || errno != ENOENT) return result;
-    for (auto slash = name.find('/'); slash != std::string::npos; slash = name.find('/', slash + 1)) {
-      ::mkdirat(target_.folder_.get(), name.substr(0, slash).c_str(), ACCESSPERMS);
-    }
-    return create();
-  }
-
-  sandbox& target_;
-  std::string name_;
-  std::time_t arrival_ = std::time(nullptr);
-};
 
 sandbox::sandbox(std::string home, uid_t owner, gid_t group)
     : home_path_(std::move(home)), path_(join_path(home_path_, sandbox_name)) {
@@ -159,8 +122,47 @@ void sandbox::write_ad(ad_file& ad, const std::string& text) {
   ad.facts.st_size = size;
 }
 
-std::unique_ptr<unpacker> sandbox::receive_inputs() {
-  return std::make_unique<input_receiver>(*this);
+void sandbox::make_input_folder(const std::string& name, mode_t mode) {
+  const auto make = [&] { return ::mkdirat(folder_.get(), name.c_str(), mode); };
+  if (with_parents(folder_.get(), name, make) != 0 && errno != EEXIST) throw_errno("cannot create " + name);
+}
+
+descriptor sandbox::begin_input(const std::string& name, mode_t mode, bool is_executable) {
+  ::unlinkat(folder_.get(), name.c_str(), 0);
+  const auto create = [&] {
+    return ::openat(folder_.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  };
+  descriptor file(with_parents(folder_.get(), name, create));
+  if (!file) throw_errno("cannot create " + join_path(path_, name));
+  ::fchmod(file.get(), mode);
+  if (is_executable) executable_ = name;
+  return file;
+}
+
+void sandbox::end_input(const std::string& name, int fd) {
+  // File times are coarse. With inputs dated a little back, even an instant change by the job shows.
+  const std::array<timespec, 2> times{timespec{0, UTIME_OMIT}, timespec{std::time(nullptr) - 2, 0}};
+  ::futimens(fd, times.data());
+  if (name.find('/') == std::string::npos) ::fstat(fd, &inputs_[name]);
+}
+
+void sandbox::seize_earlier_homes() const {
+  const uid_t own = ::geteuid();
+  const root_file_rights rights;
+  const descriptor execute(::open(execute_folder().c_str(), folder_flags));
+  for (const auto& name : list_folder(execute.get())) {
+    if (!name.starts_with(keeper_home_prefix) || name == last_component(home_path_)) continue;
+    const descriptor home(::openat(execute.get(), name.c_str(), folder_flags));
+    struct stat facts {};
+    if (::fstat(home.get(), &facts) != 0 || facts.st_uid != own) continue;
+    if (::fchown(home.get(), 0, 0) != 0 || ::fchmod(home.get(), S_IRWXU) != 0) {
+      throw_errno("cannot take over the abandoned folder " + name);
+    }
+  }
+}
+
+std::string sandbox::execute_folder() const {
+  return folder_of(home_path_);
 }
 
 bool sandbox::belongs_to_troupe(const std::string& name) const {

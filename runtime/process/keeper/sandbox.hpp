@@ -4,11 +4,9 @@
 
 #include <array>
 #include <map>
-#include <memory>
 #include <string>
 #include <vector>
 
-#include "runtime/process/stream/unpacker.hpp"
 #include "runtime/process/transfer.hpp"
 #include "runtime/system/file.hpp"
 
@@ -29,15 +27,20 @@ public:
   ~sandbox();
 
   const std::string& path() const { return path_; }
+  std::string execute_folder() const;
 
   /// Leaves the sandbox with these two ads in it and nothing else.
   void prepare(const std::string& job_ad, const std::string& machine_ad);
 
-  /// Removes all that the last job brought or made.
-  void clear();
+  /// These make the folders above `name` too. Of two files with one name, the later counts.
+  void make_input_folder(const std::string& name, mode_t mode);
+  descriptor begin_input(const std::string& name, mode_t mode, bool is_executable);
+  /// The file is whole, and will come back only if the job changes it.
+  void end_input(const std::string& name, int fd);
 
-  /// Must not outlive the sandbox.
-  std::unique_ptr<unpacker> receive_inputs();
+  /// For a keeper that has its uid to itself: gives root the homes that dead keepers left with that uid and
+  /// that are not yet removed, so that no job can look into them.
+  void seize_earlier_homes() const;
 
   /// What to pack: first standard output and error, but for the paths in `streamed`, then the selection.
   std::vector<input_file> outputs(const output_selection& selection,
@@ -46,8 +49,6 @@ public:
   std::int64_t disk_kib() const;
 
 private:
-  class input_receiver;
-
   /// Kept open and rewritten in place, because creating a file costs far more.
   struct ad_file {
     const char* name;
@@ -56,6 +57,8 @@ private:
   };
 
   bool claim_home();
+  /// Removes all that the last job brought or made.
+  void clear();
   void rebuild();
   bool is_intact(const ad_file& ad) const;
   void write_ad(ad_file& ad, const std::string& text);

@@ -11,6 +11,7 @@
 #include <csignal>
 
 #include "runtime/process/failures.hpp"
+#include "runtime/process/launch/identity.hpp"
 #include "runtime/process/paths.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
@@ -49,6 +50,7 @@ struct child_plan {
 
 /// Makes system calls only.
 [[noreturn]] void become_job(child_plan& plan) {
+  if (!give_up_root()) ::_exit(127);
   ::setsid();
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (::getppid() != plan.keeper) ::_exit(127);
@@ -78,7 +80,8 @@ std::string exec_failure_cause(const std::string& executable, int number) {
   struct stat facts {};
   if (::stat(executable.c_str(), &facts) != 0) return {};
   if (!S_ISREG(facts.st_mode)) return ", because it is not a file";
-  if (::access(executable.c_str(), X_OK) != 0) return ", because it may not be executed";
+  if (::faccessat(AT_FDCWD, executable.c_str(), X_OK, AT_EACCESS) != 0)
+    return ", because it may not be executed";
   std::array<char, 256> buffer{};
   const descriptor file(::open(executable.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   const ssize_t count = ::read(file.get(), buffer.data(), buffer.size());
@@ -120,7 +123,8 @@ std::variant<spawned_job, start_failed> spawn_job(run_job job, const std::string
   resolve_paths(job, sandbox_path);
   auto stage = start_stage::working_folder;
   try {
-    if (job.working_folder != sandbox_path && ::access((job.working_folder + "/.").c_str(), X_OK) != 0) {
+    struct stat facts {};
+    if (job.working_folder != sandbox_path && ::stat((job.working_folder + "/.").c_str(), &facts) != 0) {
       throw_errno("cannot enter the working folder " + job.working_folder);
     }
     stage = start_stage::input;
@@ -129,7 +133,7 @@ std::variant<spawned_job, start_failed> spawn_job(run_job job, const std::string
     // Appending lets output and error share a file, under whatever names.
     constexpr int write_flags = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND;
     spawned_job spawned{0, open_standard_file(job.output, write_flags),
-                        open_standard_file(job.error, write_flags)};
+                        open_standard_file(job.error, write_flags), job.working_folder == sandbox_path};
 
     stage = start_stage::execute;
     if (job.arguments.empty()) job.arguments.push_back(job.executable);

@@ -22,6 +22,7 @@ struct spawned_job {
   /// Not open where the job writes to /dev/null.
   standard_file output;
   standard_file error;
+  bool in_sandbox = false;
 };
 
 /// Starts the job's first process in a new session, with no signal blocked, and to be killed if the caller

@@ -10,18 +10,21 @@
 #include "runtime/process/failures.hpp"
 #include "runtime/process/folders.hpp"
 #include "runtime/process/paths.hpp"
+#include "runtime/process/stream/file_version.hpp"
 #include "runtime/system/error.hpp"
+#include "runtime/system/web_url.hpp"
 
 namespace troupe::process {
 namespace {
 
-constexpr std::size_t longest_text = 2 * PATH_MAX;
+constexpr std::size_t longest_text = std::size_t{4} * PATH_MAX;
 /// Beyond this, a chunk has room only for one name or failure, two ends and the checksum.
 constexpr std::size_t full_chunk = chunk_bytes - longest_text - 3 * record_header_bytes - checksum_bytes;
 
 }  // namespace
 
-packer::packer(std::vector<input_file> files) : pending_(std::move(files)) {
+packer::packer(std::vector<input_file> files, bool offer_large)
+    : pending_(std::move(files)), offer_large_(offer_large) {
   std::reverse(pending_.begin(), pending_.end());
 }
 
@@ -60,6 +63,7 @@ void packer::add_record(record_kind kind, std::uint32_t number, std::string_view
 }
 
 void packer::add_entry(const input_file& entry) {
+  if (is_web_url(entry.path)) return add_url(entry);
   if (entry.name.size() >= PATH_MAX) throw_error(ENAMETOOLONG, "cannot send " + entry.path);
   struct stat facts {};
   if (::lstat(entry.path.c_str(), &facts) != 0) throw_errno("cannot read " + entry.path);
@@ -72,7 +76,9 @@ void packer::add_entry(const input_file& entry) {
   if (S_ISDIR(facts.st_mode)) return add_folder(entry, mode);
   if (S_ISREG(facts.st_mode) && facts.st_size > 0) {
     file_ = open_at_once(entry.path, O_RDONLY);
+    if (offer_large_ && facts.st_size >= smallest_offer_bytes && add_offer(entry, mode)) return;
     file_path_ = entry.path;
+    file_version_ = entry.version;
     // A file that keeps growing must not keep the stream going.
     file_bytes_left_ = static_cast<std::uint64_t>(facts.st_size);
   }
@@ -89,6 +95,26 @@ void packer::add_folder(const input_file& entry, mode_t mode) {
   if (!place.empty()) add_record(record_kind::folder, mode, place);
   std::sort(names.rbegin(), names.rend());
   for (const auto& name : names) pending_.push_back({join_path(entry.path, name), join_path(place, name)});
+}
+
+/// Offers `file_`, which the user could open. One that is changing just now is not offered.
+bool packer::add_offer(const input_file& entry, std::uint32_t mode) {
+  struct stat facts {};
+  const std::string version = settled_version(file_.get(), facts);
+  if (version.empty()) return false;
+  std::string bytes(sizeof(std::int64_t), '\0');
+  put_integer(bytes.data(), static_cast<std::uint64_t>(facts.st_size), bytes.size());
+  add_record(record_kind::offer, entry.executable ? mode | 0555 | executable_flag : mode,
+             bytes + version + '\0' + entry.name);
+  offered_.push_back({entry.path, entry.name, entry.executable, version});
+  file_.reset();
+  return true;
+}
+
+void packer::add_url(const input_file& entry) {
+  const std::string bytes = entry.path + '\0' + entry.name;
+  if (bytes.size() > longest_text) throw_error(ENAMETOOLONG, "cannot fetch " + url_to_show(entry.path));
+  add_record(record_kind::url, entry.executable ? 0755 | executable_flag : 0644, bytes);
 }
 
 void packer::add_data() {
@@ -110,8 +136,9 @@ void packer::add_data() {
   content_bytes_ += count;
   file_bytes_left_ -= count;
   if (file_bytes_left_ > 0) return;
+  const bool as_offered = !file_version_.empty() && has_version(file_.get(), file_version_);
   file_.reset();
-  add_record(record_kind::end_of_file, 0, {});
+  add_record(record_kind::end_of_file, as_offered ? as_offered_flag : 0, {});
 }
 
 }  // namespace troupe::process

@@ -18,7 +18,8 @@ namespace troupe::process {
 /// slash. FIFOs and sockets are left out, and a device becomes an empty file.
 class packer {
 public:
-  explicit packer(std::vector<input_file> files);
+  /// With `offer_large`, a large file is only offered.
+  explicit packer(std::vector<input_file> files, bool offer_large = false);
 
   /// A file that cannot be sent ends the stream, which tells the receiver. After the last chunk comes an
   /// empty one that is `last` too.
@@ -28,16 +29,24 @@ public:
   const failure& failed() const { return failed_; }
   std::uint64_t content_bytes() const { return content_bytes_; }
 
+  /// The files offered since the last call. Another packer sends those that are wanted.
+  std::vector<input_file> take_offered() { return std::exchange(offered_, {}); }
+
 private:
   void add_record(record_kind kind, std::uint32_t number, std::string_view bytes);
   void add_entry(const input_file& entry);
   void add_folder(const input_file& entry, mode_t mode);
+  bool add_offer(const input_file& entry, std::uint32_t mode);
+  void add_url(const input_file& entry);
   void add_data();
 
   /// The next to send is at the back.
   std::vector<input_file> pending_;
+  bool offer_large_;
+  std::vector<input_file> offered_;
   descriptor file_;
   std::string file_path_;
+  std::string file_version_;
   std::uint64_t file_bytes_left_ = 0;
   std::string bytes_;
   std::uint64_t checksum_ = 0;

@@ -20,7 +20,20 @@ enum class record_kind : std::uint8_t {
   /// These two end the stream. A failure carries the errno and the text.
   failure,
   end,
+  /// Stands for a file whose content a later stream brings if it is wanted. It carries the mode, and the size
+  /// (8 bytes), the version, a NUL and the name.
+  offer,
+  /// Stands for a file to fetch. It carries the mode, and the URL, a NUL and the name.
+  url,
 };
+
+/// In the number of an offer or a URL, beside the mode: this is the job's executable.
+inline constexpr std::uint32_t executable_flag = 1U << 16;
+/// The number of an `end_of_file` whose file was offered before, and has not changed since.
+inline constexpr std::uint32_t as_offered_flag = 1;
+
+/// A smaller file is sent and not offered, because asking for it would cost more.
+inline constexpr std::int64_t smallest_offer_bytes = std::int64_t{64} << 10;
 
 inline constexpr std::size_t record_header_bytes = 9;
 inline constexpr std::size_t checksum_bytes = 8;

@@ -11,6 +11,17 @@
 
 namespace troupe::process {
 
+/// A file that a stream names, but does not hold.
+struct absent_file {
+  std::string name;
+  mode_t mode = 0;
+  bool is_executable = false;
+  /// An offer's version, or the URL.
+  std::string source;
+  /// Of an offer.
+  std::int64_t size = 0;
+};
+
 /// Reads a stream and writes its files. A subclass decides where they go. It sees only checked chunks and
 /// names that stay inside their folder, and fails by throwing.
 class unpacker {
@@ -34,6 +45,11 @@ protected:
   virtual opened_file begin_file(const std::string& name, mode_t mode, bool is_executable) = 0;
   /// All of the file's content is written, and it is about to be closed.
   virtual void end_file(int fd) = 0;
+  /// Comes before `end_file` if the content is that of the file's offer.
+  virtual void confirm_offer() {}
+  /// Unless overridden, these fail.
+  virtual void take_offer(absent_file&& file);
+  virtual void take_url(absent_file&& file);
   /// The whole stream has arrived.
   virtual void complete() {}
   /// The stream has failed. A file that has not ended never will.
@@ -42,7 +58,8 @@ protected:
 private:
   void read_records(const chunk& part);
   void apply(record_kind kind, std::uint32_t number, std::string_view bytes);
-  void close_file();
+  void close_file(bool as_offered);
+  void note_absent(record_kind kind, std::uint32_t number, std::string_view bytes);
 
   opened_file current_;
   std::uint64_t checksum_ = 0;

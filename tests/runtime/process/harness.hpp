@@ -192,9 +192,8 @@ struct node_fixture {
 };
 
 inline boost::test_tools::assertion_result has_root(boost::unit_test::test_unit_id /*unit*/) {
-  boost::test_tools::assertion_result result(::geteuid() == 0);
-  result.message() << "switching accounts needs root";
-  return result;
+  if (::geteuid() != 0) std::puts("skipped: switching accounts needs root");
+  return ::geteuid() == 0;
 }
 
 }  // namespace troupe::process::harness

@@ -60,6 +60,9 @@ BOOST_AUTO_TEST_CASE(the_transfer_mode_decides_where_a_job_can_run) {
   BOOST_TEST((fits(job("")) && fits(job(""), shared_only)));
   BOOST_TEST(!fits(job("ShouldTransferFiles = False")));
   BOOST_TEST(fits(job("ShouldTransferFiles = False"), shared_only));
+  const std::string owned = "ShouldTransferFiles = False\n+User = \"ada@lab\"";
+  BOOST_TEST(fits(job(owned), shared_only + "; UidDomain = \"LAB\""));
+  BOOST_TEST(!fits(job(owned), shared_only + "; UidDomain = \"other\""));
   BOOST_TEST(!fits(job("when_to_transfer_output = on_exit_or_evict"), shared_only));
   BOOST_TEST(says(refusal("should_transfer_files = no\ntransfer_output_files = a\nqueue"), "contradicts"));
   BOOST_TEST(value(job("transfer_output_files = \"\""), "TransferOutput") == "\"\"");
@@ -183,13 +186,17 @@ BOOST_AUTO_TEST_CASE(what_troupe_cannot_do_expands_and_is_named) {
       {"universe = grid\ngrid_resource = batch slurm", "grid universe"},
       {"transfer_input_files = a, osdf:///b", "osdf://"},
       {"transfer_output_remaps = \"a = b; c = https://d/e\"", "https://"},
+      {"output = https://d/e", "https://"},
+      {"transfer_input_files = https://u:secret@d/?q", "https://d/ in"},
+      {"transfer_input_files = https://u:se/cret@d/", "https://d/ in"},
       {"output_destination = s3://a", "output_destination"},
       {"cron_minute = 0", "cron_minute"},
       {"want_job_networking = false", "want_job_networking"}};
   for (const auto& [commands, name] : cases)
     BOOST_TEST(says(submit::unsupported(job(commands)).value_or(""), name));
-  for (const char* commands : {"universe = local", "universe = scheduler", "+WantDocker = false",
-                               "+SingularityImage =", "arguments = https://a", "use_x509userproxy = false"}) {
+  for (const char* commands :
+       {"universe = local", "transfer_input_files = a, HTTPS://b/c", "universe = scheduler",
+        "+WantDocker = false", "+SingularityImage =", "arguments = https://a", "use_x509userproxy = false"}) {
     BOOST_TEST(submit::unsupported(job(commands)).value_or("") == "");
   }
   BOOST_TEST(submit::unsupported(expand("input = $(i)\nqueue i in a file:///b").jobs[1]).has_value());

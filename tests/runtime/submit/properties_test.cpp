@@ -1,5 +1,6 @@
 #include <random>
 
+#include "runtime/classad/words.hpp"
 #include "tests/runtime/submit/submit_fixture.hpp"
 
 using namespace troupe;
@@ -16,7 +17,7 @@ BOOST_AUTO_TEST_CASE(any_words_come_back_from_an_ad_byte_for_byte) {
     for (std::string& word : given) {
       for (auto left = random() % 5; left > 0; --left) word += letters[random() % letters.size()];
     }
-    BOOST_REQUIRE(submit::arguments_of({{"Arguments", submit::join_words(given)}}) == given);
+    BOOST_REQUIRE(submit::arguments_of({{"Arguments", classad::join_words(given)}}) == given);
   }
 }
 

@@ -1,0 +1,1 @@
+troupe_test(transfer LINKS troupe_test_pool troupe_eventlog OpenSSL::SSL)
