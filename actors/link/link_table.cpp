@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "runtime/system/codec.hpp"
+
 namespace troupe::actors::link {
 
 namespace {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "actors/link/link_table.hpp"
+#include "runtime/system/codec.hpp"
 
 namespace troupe::actors::link {
 
