@@ -28,7 +28,7 @@ void name_obstacles(negotiation& cycle) {
 void allocate_what_is_owed(negotiation& cycle) {
   ledger& books = cycle.books;
   books.tally_demand([&](std::size_t party, const line& waiting, double so_far) {
-    if (so_far >= books.pool_size) return false;
+    if (so_far >= books.pool_size) return true;  // More demand than that is not worth judging.
     const fit* terms = cycle.sale.ever_fits(*waiting.request);
     return terms && !books.check_alone({party, terms->weight, terms->limits});
   });
@@ -62,7 +62,9 @@ void close_books(negotiation& cycle) {
     const group_report& report = result.groups[index];
     if (report.demand > 0 || needed[index]) needed[index] = needed[group.parent] = true;
     if (report.demand > 0 && cycle.rules.groups.size() > 1) {
-      result.carried.credits[group.id] = {group.credit, group.exact_allocation - report.usage};
+      group_credit& credit = result.carried.credits[group.id];
+      credit.balance = group.credit;
+      credit.per_second = group.exact_allocation - report.usage;
     }
   }
   std::vector<group_report> busy;

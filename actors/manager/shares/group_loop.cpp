@@ -44,6 +44,7 @@ public:
       negotiate(listed_[0], {});
       return;
     }
+    keep_promises();
     for (std::int64_t round = 0; round < cycle_.rules.rounds; ++round) {
       if (round > 0) allocate(branches_);
       if (!run_round()) break;
@@ -62,6 +63,22 @@ private:
   /// With autoregroup, the root's submitters wait for `regroup`.
   bool waits_for_regroup(std::size_t index) const {
     return index == 0 && cycle_.rules.groups.any_autoregroups();
+  }
+
+  /// The cores that were recalled for a group must not go back to their holder, whoever sorts first.
+  void keep_promises() {
+    const auto& credits = cycle_.pool.carried.credits;
+    const auto has_promise = [](const auto& entry) { return entry.second.promised > 0; };
+    if (cycle_.sale.sold_out() || std::ranges::none_of(credits, has_promise)) return;
+    sort_groups();
+    for (const std::size_t index : order_) {
+      branch& group = branches_[index];
+      const auto credit = credits.find(group.id);
+      if (credit == credits.end() || !has_promise(*credit) || waits_for_regroup(index)) continue;
+      const double allocation = std::exchange(group.allocation, credit->second.promised);
+      negotiate(listed_[index], {cycle_.books.group_caps(), &group, group.allocation});
+      group.allocation = allocation;
+    }
   }
 
   /// Whether another round could change anything.

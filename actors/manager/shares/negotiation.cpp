@@ -77,7 +77,7 @@ const std::vector<std::size_t>& negotiation::stakes_of(std::size_t party) {
 }
 
 void negotiation::recall(stake& held) {
-  if (held.claim && !std::exchange(held.recalled, true))
+  if (!std::exchange(held.recalled, true) && held.claim)
     result.recalls.push_back({held.submitter, *held.claim});
 }
 

@@ -29,9 +29,6 @@ bool user_must_yield(const ledger& books, const charge& held, std::size_t waiter
 
 /// Both are within their allocations, as when quotas are oversubscribed or their jobs want the same machines.
 bool is_served_first(const negotiation& cycle, const branch& waiting, const branch& holding, double left) {
-  const double holder_gap = holding.allocation - left;
-  const bool by_steps = cycle.rules.round_robin_rate < holder_gap;
-  if (by_steps && waiting.allocation - waiting.usage < holder_gap) return false;
   return sort_key(cycle.rules, waiting, waiting.usage, cycle.pool.now) + tolerance <
          sort_key(cycle.rules, holding, left, cycle.pool.now);
 }
@@ -90,29 +87,51 @@ public:
     for (const match& each : cycle.result.matches) note(each.submitter, each.weight);
   }
 
-  void serve(std::size_t waiter) {
+  void take_from_others(std::size_t waiter) {
     std::vector<line>& lines = cycle_.books.parties[waiter].lines;
-    // A submitter that has a hold is already being made room for.
-    bool first = std::ranges::none_of(lines, &line::has_hold);
     std::size_t tried = 0;
     for (auto each = lines.begin(); each != lines.end() && tried < most_recalling_lines; ++each) {
-      if (each->left <= 0) continue;
-      const bool overtakes_itself = first && each + 1 != lines.end();
-      if (cycle_.books.parties.size() == 1 && !overtakes_itself) return;
-      const fit* terms = cycle_.sale.ever_fits(*each->request);
-      if (!terms || cycle_.books.check_alone({waiter, terms->weight, terms->limits})) continue;
-      ++tried;
-      const double weight = terms->weight;
-      const bool wide = std::exchange(first, false);
-      std::vector<bool> yielding = who_may_yield(waiter, weight);
-      if (recall_for(waiter, *each, weight, yielding) || !wide) continue;
-      yielding[waiter] = overtakes_itself && !fits_an_own_claim(waiter, *each);
-      if (std::ranges::find(yielding, true) != yielding.end())
+      const auto weight = weight_if_it_could_run(waiter, *each);
+      if (!weight) continue;
+      const bool first = tried++ == 0;
+      const std::vector<bool> yielding = who_may_yield(waiter, *weight);
+      if (std::ranges::find(yielding, true) == yielding.end()) continue;
+      if (recall_for(waiter, *each, *weight, yielding)) {
+        provided_for_.insert(&*each);
+      } else if (first && !has_hold(waiter)) {
         hold_for_wide_job(cycle_, waiter, *each, yielding);
+      }
     }
   }
 
+  /// Keeps a submitter's later jobs from overtaking its first for ever, by reusing claims that are too small.
+  void take_from_itself(std::size_t waiter) {
+    std::vector<line>& lines = cycle_.books.parties[waiter].lines;
+    const auto first = std::find_if(lines.begin(), lines.end() - 1, [&](const line& each) {
+      return weight_if_it_could_run(waiter, each).has_value();
+    });
+    if (first == lines.end() - 1 || provided_for_.contains(&*first) || has_hold(waiter)) return;
+    // A hold would keep from others what they are owed. And in a claim that fits, the job starts anyway.
+    for (const std::size_t index : cycle_.stakes_of(waiter)) {
+      if (cycle_.stakes()[index].recalled || would_reuse(*first, cycle_.stakes()[index])) return;
+    }
+    if (cycle_.stakes_of(waiter).empty()) return;
+    std::vector<bool> yielding = who_may_yield(waiter, first->weight);
+    yielding[waiter] = true;
+    hold_for_wide_job(cycle_, waiter, *first, yielding);
+  }
+
 private:
+  bool has_hold(std::size_t party) const {
+    return std::ranges::any_of(cycle_.books.parties[party].lines, &line::has_hold);
+  }
+
+  std::optional<double> weight_if_it_could_run(std::size_t party, const line& waiting) {
+    const fit* terms = waiting.left > 0 ? cycle_.sale.ever_fits(*waiting.request) : nullptr;
+    if (!terms || cycle_.books.check_alone({party, terms->weight, terms->limits})) return std::nullopt;
+    return terms->weight;
+  }
+
   /// In a steady state nobody does, and no claim is looked at.
   std::vector<bool> who_may_yield(std::size_t waiter, double weight) const {
     std::vector<bool> yielding(lightest_.size());
@@ -137,25 +156,31 @@ private:
           continue;
         if (!trade->would_start_after(held)) continue;
         cycle_.recall(held);
+        promise(waiter, holder);
         found = true;
       }
     }
     return found;
   }
 
-  /// Then the submitter starts the job itself, when that claim's job ends.
-  bool fits_an_own_claim(std::size_t waiter, const line& waiting) {
-    return std::ranges::any_of(cycle_.stakes_of(waiter), [&](std::size_t index) {
-      const stake& own = cycle_.stakes()[index];
-      if (!own.stall || own.recalled) return false;
-      const auto terms = cycle_.sale.judge(*waiting.request->ad, *own.stall, own.terms.share);
-      return terms && terms->limits == own.terms.limits;
-    });
+  void promise(std::size_t waiter, std::size_t holder) {
+    const std::size_t home = cycle_.books.parties[waiter].branch;
+    const branch& group = cycle_.books.branches[home];
+    if (home != cycle_.books.parties[holder].branch)
+      cycle_.result.carried.credits[group.id].promised = group.allocation;
+  }
+
+  bool would_reuse(const line& waiting, const stake& own) {
+    if (!own.stall) return false;
+    const auto terms = cycle_.sale.judge(*waiting.request->ad, *own.stall, own.terms.share);
+    return terms && terms->limits == own.terms.limits;
   }
 
   negotiation& cycle_;
   /// For each party, the weight of its lightest claim, which it is the likeliest to owe.
   std::vector<double> lightest_;
+  /// The requests for which the end of one recalled claim is enough.
+  std::set<const line*> provided_for_;
 };
 
 }  // namespace
@@ -189,7 +214,10 @@ bool must_yield(const negotiation& cycle, const charge& held, std::size_t waiter
 
 void reclaim(negotiation& cycle, const std::vector<std::size_t>& waiters) {
   reclaimer claims(cycle);
-  for (const std::size_t waiter : waiters) claims.serve(waiter);
+  if (cycle.books.parties.size() > 1) {
+    for (const std::size_t waiter : waiters) claims.take_from_others(waiter);
+  }
+  for (const std::size_t waiter : waiters) claims.take_from_itself(waiter);
 }
 
 void recall_excess(negotiation& cycle) {

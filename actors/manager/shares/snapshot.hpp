@@ -61,6 +61,8 @@ struct hold {
 struct group_credit {
   double balance = 0;
   double per_second = 0;
+  /// If other groups' claims were recalled for it, the allocation up to which it is served first.
+  double promised = 0;
 };
 
 /// What one cycle leaves for the next. It is safe to lose, and belongs to one `policy`.
