@@ -25,9 +25,10 @@ namespace http = boost::beast::http;
 using boost::beast::error_code;
 using boost::beast::flat_buffer;
 
-/// The one stream type, for Unix and TCP sockets alike. TLS belongs in a wrapper under this name.
+/// The one socket type, for Unix and TCP alike.
 using stream = asio::basic_stream_socket<asio::generic::stream_protocol, asio::io_context::executor_type>;
-using websocket_stream = boost::beast::websocket::stream<stream, /*deflateSupported=*/false>;
+template <class Stream>
+using websocket_over = boost::beast::websocket::stream<Stream, /*deflateSupported=*/false>;
 
 /// Beast compiles each operation anew for each type of handler, so there are only these two.
 using on_done = std::function<void(error_code)>;

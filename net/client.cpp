@@ -80,7 +80,7 @@ struct websocket_reader::state {
   std::filesystem::path socket;
   asio::io_context io{1};
   flat_buffer message;
-  websocket_stream link;
+  websocket_over<stream> link;
   /// A read outlasts a timeout, and the next call takes it up.
   bool reading = false;
   error_code failure;

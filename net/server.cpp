@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 
 #include <cassert>
+#include <csignal>
 #include <deque>
 #include <limits>
 #include <mutex>
 #include <thread>
 #include <unordered_set>
 
-#include "net/beast.hpp"
+#include "net/served_stream.hpp"
 #include "net/sockets.hpp"
 #include "net/url.hpp"
 #include "runtime/system/error.hpp"
@@ -126,7 +127,7 @@ private:
 
 class websocket_connection : public connection {
 public:
-  websocket_connection(listener& home, stream socket, task closed)
+  websocket_connection(listener& home, served_stream socket, task closed)
       : connection(home), link_(std::move(socket)), closed_(std::move(closed)) {}
 
   void accept(const parsed_request& upgrade) {
@@ -190,12 +191,11 @@ private:
   }
 
   void close_socket() override {
-    error_code ignored;
-    link_.next_layer().close(ignored);
+    link_.next_layer().close();
     closed_();
   }
 
-  websocket_stream link_;
+  websocket_over<served_stream> link_;
   task closed_;
   flat_buffer ignored_;
   std::deque<batch> batches_;
@@ -209,7 +209,21 @@ private:
 class http_connection : public connection {
 public:
   http_connection(listener& home, stream socket, peer from)
-      : connection(home), socket_(std::move(socket)), from_(from) {}
+      : connection(home), socket_(std::move(socket)), from_(std::move(from)) {}
+
+  void start() {
+    if (from_.uid || !home_.options.tls) return read_request();
+    wait_for_client();
+    socket_.detect_tls(
+        home_.options.tls->gateway_context(),
+        [&callbacks = home_.callbacks, from = from_](const std::string& cause) {
+          if (callbacks.handshake_failed) callbacks.handshake_failed(from, cause);
+        },
+        then_simply([this] {
+          from_.secure = socket_.is_secure();
+          read_request();
+        }));
+  }
 
   void read_request() {
     parser_.emplace();
@@ -264,6 +278,9 @@ private:
   }
 
   void admit() {
+    if (!from_.uid && !from_.secure && !from_.address.starts_with("127.")) {
+      return respond(error_response(403, "plain HTTP is served on loopback only; use https"));
+    }
     const parsed_request& head = parser_->get();
     call_ = {.from = from_, .wants_websocket = boost::beast::websocket::is_upgrade(head)};
     try {
@@ -277,8 +294,8 @@ private:
     if (auto* refusal = std::get_if<response>(&verdict)) return respond(std::move(*refusal));
     call_.caller = std::get<std::string>(std::move(verdict));
 
-    if (parser_->content_length().value_or(0) > home_.options.max_body_bytes) return refuse_large_body();
-    parser_->body_limit(home_.options.max_body_bytes);
+    if (parser_->content_length().value_or(0) > body_limit()) return refuse_large_body();
+    parser_->body_limit(body_limit());
     if (parser_->is_done() || !iequals(head[http::field::expect], "100-continue")) return read_body();
     head_ = "HTTP/1.1 100 Continue\r\n\r\n";
     write_from(0, [this] { read_body(); });
@@ -314,16 +331,19 @@ private:
     respond(error_response(400, "the request is not valid HTTP: " + cause.message()));
   }
 
+  std::uint64_t body_limit() const {
+    const bool stranger = !from_.uid && call_.caller.empty();
+    return stranger ? home_.options.max_stranger_body_bytes : home_.options.max_body_bytes;
+  }
+
   void refuse_large_body() {
-    respond(error_response(
-        413, fmt::format("the body is larger than the limit of {} bytes", home_.options.max_body_bytes)));
+    respond(error_response(413, fmt::format("the body is larger than the limit of {} bytes", body_limit())));
   }
 
   /// Closing on unread input would reset the connection, and a client that is still sending would lose the
   /// answer.
   void linger() {
-    error_code ignored;
-    socket_.shutdown(stream::shutdown_send, ignored);
+    socket_.finish_writing();
     parser_.reset();
     wait_for_client();
     discard_input();
@@ -361,12 +381,11 @@ private:
   }
 
   void close_socket() override {
-    error_code ignored;
-    socket_.close(ignored);
+    socket_.close();
     report_sent();
   }
 
-  stream socket_;
+  served_stream socket_;
   peer from_;
   flat_buffer input_;
   std::optional<http::request_parser<http::string_body>> parser_;
@@ -459,11 +478,12 @@ void listener::accept_clients() {
     descriptor accepted(::accept4(socket_.native_handle(), nullptr, nullptr, SOCK_CLOEXEC));
     if (!accepted && errno == EAGAIN) return await_clients();
     if (!accepted) return await_tick();  // Out of descriptors, most likely. Trying again at once would spin.
-    const peer from = family_ == AF_UNIX ? peer{peer_uid(accepted.get())} : peer{};
+    const peer from =
+        family_ == AF_UNIX ? peer{peer_uid(accepted.get())} : peer{.address = peer_address(accepted.get())};
     const auto client =
         std::make_shared<http_connection>(*this, adopt_socket(io_, std::move(accepted), family_), from);
     add(client);
-    client->read_request();
+    client->start();
   }
 }
 
@@ -494,9 +514,11 @@ namespace troupe::net {
 
 struct server::state {
   explicit state(server_options given) : options(std::move(given)) {
-    listeners.emplace_back(io, listen_loopback(options.port), AF_INET, options, mail);
-    listeners.emplace_back(io, listen_unix(options.socket), AF_UNIX, options, mail);
+    listeners.emplace_back(io, listen_tcp(options.interface, options.port), AF_INET, options, mail);
     options.port = local_port(listeners.front().native_handle());
+    if (options.interface != "127.0.0.1" && options.interface != "0.0.0.0")
+      listeners.emplace_back(io, listen_tcp("127.0.0.1", options.port), AF_INET, options, mail);
+    listeners.emplace_back(io, listen_unix(options.socket), AF_UNIX, options, mail);
   }
 
   server_options options;
@@ -527,6 +549,11 @@ void server::start(const server_callbacks& callbacks) {
     each.await_clients();
   }
   state_->thread = std::thread([&io = state_->io] {
+    // OpenSSL writes to a socket without MSG_NOSIGNAL.
+    sigset_t broken_pipe;
+    ::sigemptyset(&broken_pipe);
+    ::sigaddset(&broken_pipe, SIGPIPE);
+    ::pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
     const auto busy = asio::make_work_guard(io);
     io.run();
   });

@@ -16,10 +16,16 @@
 
 namespace troupe::net {
 
+class credentials;
+
 /// What the transport knows about the other end.
 struct peer {
   /// From the kernel, on the Unix socket only.
   std::optional<uid_t> uid;
+  /// Its IP address, on the port only.
+  std::string address = {};
+  /// It speaks TLS.
+  bool secure = false;
 };
 
 /// The server's end of a WebSocket. Any thread may call it; callbacks come on the server's thread.
@@ -58,22 +64,30 @@ struct call {
   std::shared_ptr<responder> reply;
 };
 
-/// Both run on the server's thread, so they must be quick.
+/// These run on the server's thread, so they must be quick.
 struct server_callbacks {
   /// Sees a request before its body is read, and returns the caller's name or a refusal.
+  /// A caller without a name on the port is a stranger, whose body must be small.
   std::function<std::variant<std::string, response>(const request& head, const peer& from)> admit;
   std::function<void(call)> handle;
+  /// Optional. Hears why a TLS handshake failed.
+  std::function<void(const peer& from, const std::string& cause)> handshake_failed = {};
 };
 
 struct server_options {
   /// Open to every local user. A file left by a dead server is replaced.
   std::filesystem::path socket;
-  /// On 127.0.0.1. Zero picks a free one.
+  /// On 127.0.0.1 and on `interface`. Zero picks a free one.
   std::uint16_t port = 0;
+  /// An IPv4 address, or 0.0.0.0 for all.
+  std::string interface = "127.0.0.1";
+  /// With these, the port also speaks TLS. Only clients on loopback may do without it.
+  std::shared_ptr<const credentials> tls = {};
 
   std::uint32_t max_header_bytes = 1U << 20;
   std::uint64_t max_body_bytes = std::uint64_t{256} << 20;
-  /// For each of the two listeners, so that strangers on the port cannot lock out the socket. Further
+  std::uint64_t max_stranger_body_bytes = 64 << 10;
+  /// For each listener, so that strangers on the port cannot lock out the socket. Further
   /// clients wait in the kernel's queue.
   std::size_t max_connections = 1024;
   /// How long a client may owe the server a header, the next bytes of a body or room for an answer.

@@ -1,7 +1,9 @@
 #include "net/sockets.hpp"
 
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
@@ -42,6 +44,26 @@ void turn_on(int socket, int level, int option) {
   if (::setsockopt(socket, level, option, &on, sizeof on) != 0) throw_errno("cannot set a socket's option");
 }
 
+sockaddr_in ipv4_endpoint(const std::string& address, std::uint16_t port) {
+  sockaddr_in endpoint{.sin_family = AF_INET, .sin_port = htons(port)};
+  if (::inet_pton(AF_INET, address.c_str(), &endpoint.sin_addr) != 1)
+    throw input_error(address + " is not an IPv4 address");
+  return endpoint;
+}
+
+std::string dotted(const sockaddr_in& endpoint) {
+  std::array<char, INET_ADDRSTRLEN> text{};
+  return ::inet_ntop(AF_INET, &endpoint.sin_addr, text.data(), text.size());
+}
+
+sockaddr_in own_end(int socket) {
+  sockaddr_in address{};
+  socklen_t size = sizeof address;
+  if (::getsockname(socket, reinterpret_cast<sockaddr*>(&address), &size) != 0)
+    throw_errno("cannot name a socket");
+  return address;
+}
+
 }  // namespace
 
 descriptor connect_unix(const std::filesystem::path& path) {
@@ -67,26 +89,62 @@ descriptor listen_unix(const std::filesystem::path& path) {
   return socket;
 }
 
-descriptor listen_loopback(std::uint16_t port) {
+descriptor listen_tcp(const std::string& address, std::uint16_t port) {
   descriptor socket = new_socket(AF_INET, SOCK_NONBLOCK);
   turn_on(socket.get(), SOL_SOCKET, SO_REUSEADDR);
   turn_on(socket.get(), IPPROTO_TCP, TCP_NODELAY);  // Accepted sockets inherit it.
-  const sockaddr_in address{
-      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  if (::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
+  const sockaddr_in wanted = ipv4_endpoint(address, port);
+  if (::bind(socket.get(), reinterpret_cast<const sockaddr*>(&wanted), sizeof wanted) == 0 &&
       ::listen(socket.get(), SOMAXCONN) == 0) {
     return socket;
   }
-  if (errno == EADDRINUSE) throw input_error(fmt::format("another process listens on 127.0.0.1:{}", port));
-  throw_errno(fmt::format("cannot listen on 127.0.0.1:{}", port));
+  if (errno == EADDRINUSE) throw input_error(fmt::format("another process listens on {}:{}", address, port));
+  if (errno == EADDRNOTAVAIL) throw input_error(fmt::format("{} is not an address of this machine", address));
+  throw_errno(fmt::format("cannot listen on {}:{}", address, port));
+}
+
+descriptor connect_tcp(const std::string& host, std::uint16_t port, std::chrono::seconds patience) {
+  const std::vector<std::string> addresses = addresses_of(host);
+  if (addresses.empty()) throw input_error("cannot find the address of " + host);
+  int error = 0;
+  for (const std::string& address : addresses) {
+    descriptor socket = new_socket(AF_INET, 0);
+    const timeval limit{.tv_sec = patience.count()};
+    for (const int option : {SO_SNDTIMEO, SO_RCVTIMEO}) {
+      if (::setsockopt(socket.get(), SOL_SOCKET, option, &limit, sizeof limit) != 0)
+        throw_errno("cannot set a socket's option");
+    }
+    const sockaddr_in target = ipv4_endpoint(address, port);
+    if (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&target), sizeof target) == 0)
+      return socket;
+    error = errno == EINPROGRESS ? ETIMEDOUT : errno;
+  }
+  throw std::system_error(error, std::generic_category(), fmt::format("cannot connect to {}:{}", host, port));
+}
+
+std::vector<std::string> addresses_of(const std::string& host) {
+  const addrinfo hints{.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (::getaddrinfo(host.c_str(), nullptr, &hints, &found) != 0) return {};
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, ::freeaddrinfo);
+  std::vector<std::string> addresses;
+  for (; found != nullptr; found = found->ai_next)
+    addresses.push_back(dotted(*reinterpret_cast<const sockaddr_in*>(found->ai_addr)));
+  return addresses;
 }
 
 std::uint16_t local_port(int socket) {
+  return ntohs(own_end(socket).sin_port);
+}
+
+std::string local_address(int socket) {
+  return dotted(own_end(socket));
+}
+
+std::string peer_address(int socket) {
   sockaddr_in address{};
   socklen_t size = sizeof address;
-  if (::getsockname(socket, reinterpret_cast<sockaddr*>(&address), &size) != 0)
-    throw_errno("cannot name a socket");
-  return ntohs(address.sin_port);
+  return ::getpeername(socket, reinterpret_cast<sockaddr*>(&address), &size) == 0 ? dotted(address) : "";
 }
 
 uid_t peer_uid(int socket) {

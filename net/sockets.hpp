@@ -1,7 +1,10 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <string>
+#include <vector>
 
 #include "runtime/system/file.hpp"
 
@@ -15,10 +18,20 @@ descriptor connect_unix(const std::filesystem::path& path);
 /// live one's.
 descriptor listen_unix(const std::filesystem::path& path);
 
-/// Listens on 127.0.0.1 without blocking. Throws input_error if the port is taken.
-descriptor listen_loopback(std::uint16_t port);
+/// Listens on an IPv4 address without blocking. Throws input_error if the port is taken, or the address is
+/// not this machine's.
+descriptor listen_tcp(const std::string& address, std::uint16_t port);
+
+/// Blocks, also to look the name up. Connecting, and each later read or write, gives up after `patience`.
+descriptor connect_tcp(const std::string& host, std::uint16_t port, std::chrono::seconds patience);
+
+/// The IPv4 addresses of a name, which may be one itself; none if it is unknown. It may wait for DNS.
+std::vector<std::string> addresses_of(const std::string& host);
 
 std::uint16_t local_port(int socket);
+std::string local_address(int socket);
+/// Empty once the connection is gone.
+std::string peer_address(int socket);
 
 /// The user at the other end of a Unix socket.
 uid_t peer_uid(int socket);
