@@ -4,6 +4,7 @@
 #include <openssl/err.h>
 #include <openssl/rand.h>
 
+#include "net/interfaces.hpp"
 #include "net/openssl.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
@@ -12,7 +13,7 @@ namespace troupe::net {
 namespace {
 
 constexpr std::chrono::seconds authority_lifetime = std::chrono::years(50);
-constexpr std::size_t longest_host_name = 255;
+constexpr std::size_t longest_subject_field = 255;
 
 certificate_handle start_certificate(EVP_PKEY* key, std::int64_t now, std::chrono::seconds lifetime) {
   certificate_handle draft(X509_new());
@@ -28,7 +29,7 @@ certificate_handle start_certificate(EVP_PKEY* key, std::int64_t now, std::chron
 
 void add_to_subject(X509* draft, int field, const std::string& value) {
   const auto* bytes = reinterpret_cast<const unsigned char*>(value.c_str());
-  if (value.size() <= longest_host_name && value == one_line(value) &&
+  if (value.size() <= longest_subject_field && value == one_line(value) &&
       X509_NAME_add_entry_by_NID(X509_get_subject_name(draft), field, MBSTRING_UTF8, bytes, -1, -1, 0) == 1) {
     return;
   }
@@ -46,13 +47,9 @@ void add_extension(X509* draft, X509* issuer, int kind, const char* value) {
 
 /// In the syntax of OpenSSL's extensions, where a comma or a colon in a name would begin another.
 std::string alternative_name(const std::string& host) {
-  const std::unique_ptr<ASN1_OCTET_STRING, freed_by<ASN1_OCTET_STRING_free>> ip(a2i_IPADDRESS(host.c_str()));
-  const std::string_view allowed = ip ? "0123456789abcdef.:" : "abcdefghijklmnopqrstuvwxyz0123456789-_.";
-  if (host.empty() || host.size() > longest_host_name ||
-      to_lower(host).find_first_not_of(allowed) != std::string::npos) {
+  if (!is_host(host))
     throw input_error(fmt::format("\"{:.80}\" is neither a host's name nor an address", one_line(host)));
-  }
-  return (ip ? "IP:" : "DNS:") + host;
+  return (is_ipv4(host) ? "IP:" : "DNS:") + host;
 }
 
 std::string sign_certificate(X509* draft, X509* issuer, EVP_PKEY* issuer_key) {
@@ -102,6 +99,14 @@ std::string authority::issue(const member& node, std::string_view public_key, st
   for (const std::string& host : node.hosts) names += (names.empty() ? "" : ",") + alternative_name(host);
   if (!names.empty()) add_extension(draft.get(), issuer.get(), NID_subject_alt_name, names.c_str());
   return sign_certificate(draft.get(), issuer.get(), parse_private_key(private_key_).get());
+}
+
+bool authority::has_issued(std::string_view certificate) const {
+  const certificate_handle issuer = parse_certificate(certificate_);
+  const bool verified =
+      X509_verify(parse_certificate(certificate).get(), X509_get0_pubkey(issuer.get())) == 1;
+  ERR_clear_error();
+  return verified;
 }
 
 std::shared_ptr<credentials> authority::enrol(const member& node, const wall_clock& clock) const {

@@ -25,6 +25,8 @@ public:
   /// a name or host that a certificate cannot hold.
   std::string issue(const member& node, std::string_view public_key, std::int64_t now) const;
 
+  bool has_issued(std::string_view certificate) const;
+
   /// A new key with its certificate, in memory alone.
   std::shared_ptr<credentials> enrol(const member& node, const wall_clock& clock = system_time) const;
 

@@ -1,6 +1,5 @@
 #include "net/certificate.hpp"
 
-#include <arpa/inet.h>
 #include <fmt/format.h>
 #include <openssl/rand.h>
 
@@ -9,6 +8,7 @@
 #include <span>
 
 #include "net/openssl.hpp"
+#include "runtime/system/text.hpp"
 
 namespace troupe::net {
 namespace {
@@ -29,17 +29,21 @@ std::vector<std::string> hosts_in(X509* certificate) {
   for (int index = 0; index < sk_GENERAL_NAME_num(names.get()); ++index) {
     const GENERAL_NAME* name = sk_GENERAL_NAME_value(names.get(), index);
     if (name->type == GEN_DNS) hosts.push_back(text_of(name->d.dNSName));
-    if (name->type != GEN_IPADD) continue;
-    const std::string bytes = text_of(name->d.iPAddress);
-    if (bytes.size() != sizeof(in_addr) && bytes.size() != sizeof(in6_addr)) continue;
-    std::array<char, INET6_ADDRSTRLEN> text{};
-    ::inet_ntop(bytes.size() == sizeof(in_addr) ? AF_INET : AF_INET6, bytes.data(), text.data(), text.size());
-    hosts.emplace_back(text.data());
+    if (name->type == GEN_IPADD) {
+      const std::span bytes(ASN1_STRING_get0_data(name->d.iPAddress),
+                            static_cast<std::size_t>(ASN1_STRING_length(name->d.iPAddress)));
+      hosts.push_back(fmt::format("{:d}", fmt::join(bytes, ".")));
+    }
   }
   return hosts;
 }
 
 }  // namespace
+
+bool is_host(std::string_view text) {
+  return !text.empty() && text.size() <= 255 &&
+         to_lower(text).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.") == std::string::npos;
+}
 
 std::string make_private_key() {
   const key_handle key(EVP_EC_gen("P-256"));

@@ -13,11 +13,11 @@
 // what it should be throws input_error.
 namespace troupe::net {
 
-/// SCHEDD, STARTD, COLLECTOR and NEGOTIATOR, as in DAEMON_LIST, and `manager_role`.
+/// MASTER, SCHEDD, STARTD, COLLECTOR and NEGOTIATOR, as in DAEMON_LIST, and `manager_role`.
 using role_set = std::set<std::string, std::less<>>;
 
 /// Marks the node that holds the pool's authority. No invitation gives it.
-inline constexpr const char* manager_role = "MANAGER";
+inline constexpr const char* manager_role = "REGISTRY";
 
 inline constexpr std::chrono::seconds certificate_lifetime = std::chrono::days(90);
 /// A certificate is valid from this long before it was made.
@@ -34,6 +34,9 @@ struct member {
   /// Set by the authority.
   std::int64_t expires = 0;
 };
+
+/// Whether `text` has the form of a host's name or an IPv4 address.
+bool is_host(std::string_view text);
 
 /// A new P-256 key.
 std::string make_private_key();

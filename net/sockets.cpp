@@ -10,8 +10,10 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
+#include <algorithm>
 #include <cerrno>
 
+#include "net/interfaces.hpp"
 #include "runtime/system/error.hpp"
 
 namespace troupe::net {
@@ -39,9 +41,9 @@ int at_unix_address(decltype(::connect) operation, int socket, const std::filesy
   return TEMP_FAILURE_RETRY(operation(socket, generic, sizeof address)) == 0 ? 0 : errno;
 }
 
-void turn_on(int socket, int level, int option) {
-  const int on = 1;
-  if (::setsockopt(socket, level, option, &on, sizeof on) != 0) throw_errno("cannot set a socket's option");
+void set_option(int socket, int level, int option, const auto& value) {
+  if (::setsockopt(socket, level, option, &value, sizeof value) != 0)
+    throw_errno("cannot set a socket's option");
 }
 
 sockaddr_in ipv4_endpoint(const std::string& address, std::uint16_t port) {
@@ -90,30 +92,19 @@ descriptor listen_unix(const std::filesystem::path& path) {
 }
 
 descriptor listen_tcp(const std::string& address, std::uint16_t port) {
-  descriptor socket = new_socket(AF_INET, SOCK_NONBLOCK);
-  turn_on(socket.get(), SOL_SOCKET, SO_REUSEADDR);
-  turn_on(socket.get(), IPPROTO_TCP, TCP_NODELAY);  // Accepted sockets inherit it.
-  const sockaddr_in wanted = ipv4_endpoint(address, port);
-  if (::bind(socket.get(), reinterpret_cast<const sockaddr*>(&wanted), sizeof wanted) == 0 &&
-      ::listen(socket.get(), SOMAXCONN) == 0) {
-    return socket;
-  }
-  if (errno == EADDRINUSE) throw input_error(fmt::format("another process listens on {}:{}", address, port));
-  if (errno == EADDRNOTAVAIL) throw input_error(fmt::format("{} is not an address of this machine", address));
-  throw_errno(fmt::format("cannot listen on {}:{}", address, port));
+  descriptor socket = listen_at(address, port);
+  set_option(socket.get(), IPPROTO_TCP, TCP_NODELAY, 1);  // Accepted sockets inherit it.
+  return socket;
 }
 
 descriptor connect_tcp(const std::string& host, std::uint16_t port, std::chrono::seconds patience) {
-  const std::vector<std::string> addresses = addresses_of(host);
+  const std::vector<std::string> addresses = look_up_host(host);
   if (addresses.empty()) throw input_error("cannot find the address of " + host);
   int error = 0;
   for (const std::string& address : addresses) {
     descriptor socket = new_socket(AF_INET, 0);
     const timeval limit{.tv_sec = patience.count()};
-    for (const int option : {SO_SNDTIMEO, SO_RCVTIMEO}) {
-      if (::setsockopt(socket.get(), SOL_SOCKET, option, &limit, sizeof limit) != 0)
-        throw_errno("cannot set a socket's option");
-    }
+    for (const int option : {SO_SNDTIMEO, SO_RCVTIMEO}) set_option(socket.get(), SOL_SOCKET, option, limit);
     const sockaddr_in target = ipv4_endpoint(address, port);
     if (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&target), sizeof target) == 0)
       return socket;
@@ -122,15 +113,12 @@ descriptor connect_tcp(const std::string& host, std::uint16_t port, std::chrono:
   throw std::system_error(error, std::generic_category(), fmt::format("cannot connect to {}:{}", host, port));
 }
 
-std::vector<std::string> addresses_of(const std::string& host) {
-  const addrinfo hints{.ai_family = AF_INET, .ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  if (::getaddrinfo(host.c_str(), nullptr, &hints, &found) != 0) return {};
-  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, ::freeaddrinfo);
-  std::vector<std::string> addresses;
-  for (; found != nullptr; found = found->ai_next)
-    addresses.push_back(dotted(*reinterpret_cast<const sockaddr_in*>(found->ai_addr)));
-  return addresses;
+std::string confirmed_name_of(const std::string& address) {
+  const sockaddr_in endpoint = ipv4_endpoint(address, 0);
+  std::array<char, NI_MAXHOST> name{};
+  const bool found = ::getnameinfo(reinterpret_cast<const sockaddr*>(&endpoint), sizeof endpoint, name.data(),
+                                   name.size(), nullptr, 0, NI_NAMEREQD) == 0;
+  return found && std::ranges::count(look_up_host(name.data()), address) > 0 ? name.data() : "";
 }
 
 std::uint16_t local_port(int socket) {

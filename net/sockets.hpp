@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
-#include <vector>
 
 #include "runtime/system/file.hpp"
 
@@ -18,15 +17,14 @@ descriptor connect_unix(const std::filesystem::path& path);
 /// live one's.
 descriptor listen_unix(const std::filesystem::path& path);
 
-/// Listens on an IPv4 address without blocking. Throws input_error if the port is taken, or the address is
-/// not this machine's.
+/// `listen_at`, for connections that send each write at once.
 descriptor listen_tcp(const std::string& address, std::uint16_t port);
 
 /// Blocks, also to look the name up. Connecting, and each later read or write, gives up after `patience`.
 descriptor connect_tcp(const std::string& host, std::uint16_t port, std::chrono::seconds patience);
 
-/// The IPv4 addresses of a name, which may be one itself; none if it is unknown. It may wait for DNS.
-std::vector<std::string> addresses_of(const std::string& host);
+/// The name of an IPv4 address, if that name leads back to it; otherwise empty. It may wait for DNS.
+std::string confirmed_name_of(const std::string& address);
 
 std::uint16_t local_port(int socket);
 std::string local_address(int socket);

@@ -6,6 +6,7 @@
 
 #include <jwt/jwt.hpp>
 
+#include "net/certificate.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/file.hpp"
 
@@ -55,7 +56,7 @@ std::string token_authority::issue(std::string_view subject, time_point expires)
   jwt::jwt_payload claims;
   claims.add_claim("sub", std::string(subject));
   claims.add_claim("exp", epoch_seconds(expires));
-  claims.add_claim("jti", base64_url(random_bytes(12)));
+  claims.add_claim("jti", random_hex(8));
   const auto signed_part =
       jwt::jwt_header(jwt::algorithm::HS256).base64_encode() + '.' + claims.base64_encode();
   return signed_part + '.' + signature_of(signed_part, key_);
@@ -63,7 +64,7 @@ std::string token_authority::issue(std::string_view subject, time_point expires)
 
 // jwt::decode parses a token before it checks the signature, and compares in variable time. Checking first
 // also pins the algorithm, since the token's own header is never read.
-std::string token_authority::verify(std::string_view token, time_point now) const {
+token_claims token_authority::verify(std::string_view token, time_point now) const {
   const auto signed_part = token.substr(0, token.rfind('.'));
   const auto expected = '.' + signature_of(signed_part, key_);
   const auto given = token.substr(signed_part.size());
@@ -71,9 +72,10 @@ std::string token_authority::verify(std::string_view token, time_point now) cons
     throw input_error("the token was not issued by this pool");
   }
   const jwt::jwt_payload claims(signed_part.substr(signed_part.find('.') + 1));
-  if (claims.get_claim_value<std::int64_t>("exp") <= epoch_seconds(now))
-    throw input_error("the token has expired");
-  return claims.get_claim_value<std::string>("sub");
+  token_claims found{claims.get_claim_value<std::string>("jti"), claims.get_claim_value<std::string>("sub"),
+                     claims.get_claim_value<std::int64_t>("exp")};
+  if (found.has_expired(now)) throw input_error("the token has expired");
+  return found;
 }
 
 }  // namespace troupe::net

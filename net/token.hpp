@@ -7,6 +7,17 @@
 
 namespace troupe::net {
 
+struct token_claims {
+  std::string id;
+  std::string subject;
+  /// Seconds since 1970.
+  std::int64_t expires = 0;
+
+  bool has_expired(std::chrono::system_clock::time_point now) const {
+    return expires <= std::chrono::system_clock::to_time_t(now);
+  }
+};
+
 /// Issues and checks bearer tokens: JSON Web Tokens under HS256, with `sub`, `exp` and `jti`. Thread-safe.
 class token_authority {
 public:
@@ -17,8 +28,8 @@ public:
 
   std::string issue(std::string_view subject, time_point expires) const;
 
-  /// The token's subject. Throws input_error with the cause unless it is ours and unexpired at `now`.
-  std::string verify(std::string_view token, time_point now) const;
+  /// Throws input_error with the cause unless it is ours and unexpired at `now`.
+  token_claims verify(std::string_view token, time_point now) const;
 
 private:
   std::string key_;

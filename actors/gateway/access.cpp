@@ -1,9 +1,12 @@
 #include "actors/gateway/access.hpp"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "net/interfaces.hpp"
+#include "net/sockets.hpp"
 #include "runtime/system/account.hpp"
 #include "runtime/system/error.hpp"
 
@@ -16,16 +19,30 @@ net::response unauthorized(std::string_view cause) {
   return answer;
 }
 
+/// The knob that keeps the caller from a route, if any does.
+std::string bar_to(need wanted, bool reads, const standing& rank) {
+  if (wanted != need::queue && rank.administers && (wanted == need::acquaintance || !reads)) return {};
+  return reads || wanted == need::acquaintance ? rank.barred_from_reading : rank.barred_from_writing;
+}
+
 }  // namespace
 
 access::access(const config::settings& configured)
-    : tokens_(std::filesystem::path(configured.string("LOCAL_DIR")) / "token.key"),
+    : tokens_(configured.string("LOCAL_DIR")),
       personal_(configured.personal()),
-      admins_{"root", user_name(::geteuid())} {
-  const auto domain = '@' + configured.string("UID_DOMAIN");
-  for (const std::string& entry : configured.list("QUEUE_SUPER_USERS")) {
+      domain_('@' + configured.string("UID_DOMAIN")),
+      own_account_(user_name(::geteuid())),
+      super_users_{"root", own_account_},
+      this_machine_{.addresses = net::own_addresses("*"),
+                    .names = split_list(configured.expand("localhost $(HOSTNAME) $(FULL_HOSTNAME)")),
+                    .is_local = true},
+      node_policy_(configured, "MASTER"),
+      queue_policy_(configured, "SCHEDD"),
+      joiners_(configured, "ALLOW_DAEMON") {
+  for (const std::string& entry : configured.for_subsystem("SCHEDD").list("QUEUE_SUPER_USERS")) {
     const auto at = entry.find('@');
-    if (at == std::string::npos || iequals(entry.substr(at), domain)) admins_.push_back(entry.substr(0, at));
+    if (at == std::string::npos || iequals(entry.substr(at), domain_))
+      super_users_.push_back(entry.substr(0, at));
   }
 }
 
@@ -35,22 +52,54 @@ std::variant<std::string, net::response> access::admit(const net::request& head,
     if (!personal_ || from.uid == 0U || from.uid == ::geteuid()) return std::string();
     return net::error_response(403, "this is another user's personal pool");
   }
+  if (head.path == join_path && from.secure) return std::string();
   constexpr std::string_view scheme = "Bearer ";
   const auto header = head.headers.find("Authorization");
   if (header == head.headers.end() || !istarts_with(header->second, scheme)) {
     return unauthorized("send the header \"Authorization: Bearer TOKEN\"; `troupe token` prints a token");
   }
   try {
-    return tokens_.verify(trim(std::string_view(header->second).substr(scheme.size())),
-                          std::chrono::system_clock::now());
+    const auto token = trim(std::string_view(header->second).substr(scheme.size()));
+    return tokens_.verify(token, std::chrono::system_clock::now()).id;
   } catch (const input_error& error) {
     return unauthorized(error.what());
   }
 }
 
-caller access::identify(const net::call& admitted) const {
-  const std::string user = admitted.from.uid ? user_name(*admitted.from.uid) : admitted.caller;
-  return {user, std::find(admins_.begin(), admins_.end(), user) != admins_.end()};
+std::variant<caller, net::response> access::authorize(const net::call& admitted, need wanted) const {
+  const net::peer& from = admitted.from;
+  if (wanted == need::joining) {
+    if (!from.secure)
+      return net::error_response(403, "a node joins over TLS, with 'troupe node --join CODE'");
+    if (joiners_.empty() || joiners_.includes_host(describe("", from))) return caller{};
+    return net::error_response(403, fmt::format("ALLOW_DAEMON admits no node from {}", from.address));
+  }
+  const auto user =
+      from.uid ? user_name(*from.uid) : tokens_.holder(admitted.caller, std::chrono::system_clock::now());
+  if (!user) return unauthorized("the token has expired or been revoked");
+
+  const bool super_user = std::ranges::count(super_users_, *user) > 0;
+  const standing rank = (wanted == need::queue ? queue_policy_ : node_policy_)
+                            .judge(describe(*user, from), super_user, !from.uid);
+  const bool reads = admitted.message.method == "GET";
+  const std::string bar = bar_to(wanted, reads, rank);
+  if (bar.empty()) return caller{*user, wanted == need::queue ? rank.rules_jobs : rank.administers};
+  return net::error_response(
+      403, fmt::format("{}{} at {} may not {} here, by this node's {}", *user, domain_,
+                       from.uid ? "this machine" : from.address,
+                       rank.barred_from_reading.empty() ? "submit or change anything" : "read", bar));
+}
+
+visitor access::describe(const std::string& user, const net::peer& from) const {
+  visitor who = this_machine_;
+  if (!from.uid && !net::is_loopback(from.address) && std::ranges::count(who.addresses, from.address) == 0) {
+    who = {.addresses = {from.address}};
+    if (node_policy_.has_host_patterns() || queue_policy_.has_host_patterns() || joiners_.has_host_patterns())
+      who.names = split_list(net::confirmed_name_of(from.address));
+  }
+  who.users = {user + domain_};
+  if (user == own_account_) who.users.push_back("condor" + domain_);
+  return who;
 }
 
 }  // namespace troupe::actors::gateway

@@ -1,35 +1,60 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "actors/gateway/policy.hpp"
+#include "actors/gateway/token_book.hpp"
 #include "actors/protocol/gateway_messages.hpp"
 #include "net/server.hpp"
-#include "net/token.hpp"
 #include "runtime/config/settings.hpp"
 
 namespace troupe::actors::gateway {
 
-/// Decides who a client is and whether they are an admin. Any thread may call it.
+/// The one route for strangers: the code in its body is their proof.
+inline constexpr std::string_view join_path = "/v1/join";
+
+/// What a route asks of its caller. Those for admins alone also check `caller::admin`.
+enum class need : std::uint8_t {
+  /// READ for a GET; otherwise WRITE or ADMINISTRATOR.
+  usual,
+  /// READ or ADMINISTRATOR, whatever the method.
+  acquaintance,
+  /// READ for a GET, and otherwise WRITE, by the queue server's lists. An admin is who may change any job.
+  queue,
+  /// To come from a host that ALLOW_DAEMON admits, over TLS.
+  joining,
+};
+
+/// Decides who a client is and what they may do. Any thread may call it.
 class access {
 public:
   explicit access(const config::settings& configured);
 
-  /// The subject of a TCP client's token, an empty name for a client of the Unix socket, or a refusal. Never
-  /// blocks.
+  /// The id of a TCP client's token, nothing for a client of the Unix socket or one that joins, or a refusal.
+  /// Never blocks.
   std::variant<std::string, net::response> admit(const net::request& head, const net::peer& from) const;
 
-  /// May wait for the system's database of users.
-  caller identify(const net::call& admitted) const;
+  /// The caller, or a refusal. May wait for the system's databases of users and hosts.
+  std::variant<caller, net::response> authorize(const net::call& admitted, need wanted) const;
 
-  const net::token_authority& tokens() const { return tokens_; }
+  token_book& tokens() const { return tokens_; }
 
 private:
-  net::token_authority tokens_;
+  visitor describe(const std::string& user, const net::peer& from) const;
+
+  mutable token_book tokens_;
   /// A personal pool runs every job as its own user, so it serves nobody else but root.
   bool personal_;
-  std::vector<std::string> admins_;
+  std::string domain_;
+  std::string own_account_;
+  std::vector<std::string> super_users_;
+  visitor this_machine_;
+  policy node_policy_;
+  policy queue_policy_;
+  access_list joiners_;
 };
 
 }  // namespace troupe::actors::gateway

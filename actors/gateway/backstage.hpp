@@ -31,6 +31,8 @@ public:
   virtual const access& rules() const = 0;
   virtual node_facts facts() const = 0;
   virtual std::uint16_t port() const = 0;
+  /// Where a client with a token finds the gateway.
+  virtual std::string url() const = 0;
 };
 
 }  // namespace troupe::actors::gateway

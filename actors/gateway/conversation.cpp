@@ -1,5 +1,7 @@
 #include "actors/gateway/conversation.hpp"
 
+#include <fmt/format.h>
+
 #include "actors/gateway/inquiry.hpp"
 #include "actors/gateway/replies.hpp"
 #include "runtime/system/error.hpp"
@@ -11,10 +13,20 @@ conversation::conversation(std::shared_ptr<backstage> stage, net::call call)
 
 void conversation::begin(step first) {
   constexpr std::size_t bytes_for_a_job = 256;
-  then(lane_for(request().body.size() / bytes_for_a_job), [first = std::move(first)](conversation& self) {
-    self.by_ = self.stage_->rules().identify(self.call_);
-    first(self);
-  });
+  then(lane_for(request().body.size() / bytes_for_a_job), std::move(first));
+}
+
+bool conversation::authorize(need wanted) {
+  auto verdict = stage_->rules().authorize(call_, wanted);
+  if (auto* known = std::get_if<caller>(&verdict)) {
+    by_ = std::move(*known);
+    return true;
+  }
+  auto& refused = std::get<net::response>(verdict);
+  stage_->tell_actor(
+      gateway_note{fmt::format("Refused {} {}: {}", request().method, request().path, trim(refused.body))});
+  reply(std::move(refused));
+  return false;
 }
 
 void conversation::then(lane where, step next) {

@@ -19,8 +19,10 @@ public:
 
   conversation(std::shared_ptr<backstage> stage, net::call call);
 
-  /// Identifies the caller, and then runs `first`.
   void begin(step first);
+
+  /// Identifies the caller. If they lack what is wanted, it replies and returns false.
+  bool authorize(need wanted);
 
   void then(lane where, step next);
 

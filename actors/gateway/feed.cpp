@@ -14,6 +14,8 @@ namespace {
 struct follower {
   std::shared_ptr<backstage> stage;
   std::shared_ptr<net::websocket> socket;
+  /// Empty on the Unix socket.
+  std::string token;
 
   void ask_after(std::uint64_t position) const {
     answer_slot slot(
@@ -23,6 +25,8 @@ struct follower {
 
   void take(const message& answer) const {
     if (const auto* refused = answer.get<refusal>()) return end_with(feed_error_text(refused->cause));
+    if (!token.empty() && !stage->rules().tokens().holder(token, std::chrono::system_clock::now()))
+      return end_with(feed_error_text("the token has expired or been revoked"));
     const feed_page& page = *answer.get<feed_page>();
     if (page.behind) return end_with(behind_text(*page.behind));
     std::vector<std::string> texts;
@@ -48,7 +52,8 @@ void follow_feed(conversation& talk) {
     if (after > now.position) {
       throw input_error(fmt::format("\"after\" is {}, but the newest event is {}", *after, now.position));
     }
-    follower{resumed.stage(), resumed.upgrade()}.ask_after(after.value_or(now.position));
+    follower{resumed.stage(), resumed.upgrade(), resumed.call().caller}.ask_after(
+        after.value_or(now.position));
   });
 }
 

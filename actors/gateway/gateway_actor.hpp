@@ -2,9 +2,11 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "actors/gateway/inquiry.hpp"
 #include "actors/protocol/actor.hpp"
+#include "actors/protocol/link_messages.hpp"
 #include "actors/protocol/node_messages.hpp"
 
 namespace troupe::actors::gateway {
@@ -20,11 +22,13 @@ public:
   };
 
   /// Waiting is counted in ticks, so the time that a node spends stopped fails nothing.
-  static constexpr std::chrono::seconds tick{15};
-  static constexpr int collector_ticks = 2;
-  static constexpr int server_ticks = 40;
+  static constexpr std::chrono::seconds tick{5};
+  static constexpr int collector_ticks = 8;
+  static constexpr int server_ticks = 120;
+  /// For another node, while this one has no link to a collector.
+  static constexpr int unlinked_ticks = 2;
 
-  explicit gateway_actor(hooks service) : service_(std::move(service)) {}
+  gateway_actor(role_set roles, hooks service) : roles_(roles), service_(std::move(service)) {}
   void wake() override;
 
 private:
@@ -33,21 +37,30 @@ private:
     answer_slot answer;
     /// A read of the feed is repeated instead of failed.
     std::optional<read_feed> repeat;
-    int ticks_left = 0;
+    /// A question to the pool that changes nothing is put again when a link comes back.
+    std::optional<message> harmless = {};
+    int ticks_waited = 0;
   };
 
   void start() override;
   bool receive(const message& content) override;
 
   void on_inquiry(inquiry& asked);
+  void on_note(const gateway_note& note);
+  void on_peer_up(const peer_up& peer);
+  void on_peer_down(const peer_down& peer);
   void on_stop(const stop_node& order);
   void on_server_restarted(const server_restarted&);
   void on_ask_activity(const ask_activity&);
 
+  bool is_local(const address& role) const;
+  int patience_for(const address& role) const;
   void ask(open_question waiting, message question);
   void abandon(const std::function<bool(open_question&)>& is_lost, std::string_view what_happened);
 
+  role_set roles_;
   hooks service_;
+  std::set<std::string> linked_collectors_;
   std::map<std::uint64_t, open_question> open_;
   std::uint64_t last_ticket_ = 0;
   bool ticking_ = false;

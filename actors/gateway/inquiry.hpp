@@ -33,4 +33,9 @@ struct inquiry {
   answer_slot answer;
 };
 
+/// To the gateway's actor: a line for its log.
+struct gateway_note {
+  std::string line;
+};
+
 }  // namespace troupe::actors::gateway

@@ -111,18 +111,26 @@ void list_machines(conversation& talk) {
                       });
 }
 
+void reply_node(conversation& talk, const queue_summary& summary) {
+  const backstage& stage = *talk.stage();
+  const node_facts facts = stage.facts();
+  std::vector<std::string_view> roles;
+  for (const role each : {role::collector, role::negotiator, role::schedd, role::startd}) {
+    if (facts.roles.contains(each)) roles.push_back(to_string(each));
+  }
+  talk.reply(
+      {200, fmt::format(R"({{"name":{},"id":{},"roles":"{}","address":{},"collector_host":{},"version":{},)"
+                        R"("pid":{},"personal":{},"gateway_port":{},"user":{},"seq":{}}})"
+                        "\n",
+                        json_string(facts.name), json_string(facts.id), fmt::join(roles, " "),
+                        json_string(facts.address), json_string(stage.configured().string("COLLECTOR_HOST")),
+                        json_string(version()), ::getpid(), stage.configured().personal(), stage.port(),
+                        json_string(talk.by().user), summary.newest_seq)});
+}
+
 void get_node(conversation& talk) {
-  talk.ask<queue_summary>(
-      names::server, summarize_queue{talk.by()}, [](conversation& resumed, const queue_summary& summary) {
-        const backstage& stage = *resumed.stage();
-        const node_facts facts = stage.facts();
-        resumed.reply({200, fmt::format(R"({{"name":{},"address":{},"version":{},"pid":{},"personal":{},)"
-                                        R"("gateway_port":{},"user":{},"seq":{}}})"
-                                        "\n",
-                                        json_string(facts.name), json_string(facts.address),
-                                        json_string(version()), ::getpid(), stage.configured().personal(),
-                                        stage.port(), json_string(resumed.by().user), summary.newest_seq)});
-      });
+  if (!talk.stage()->facts().roles.contains(role::schedd)) return reply_node(talk, {});
+  talk.ask<queue_summary>(names::server, summarize_queue{talk.by()}, reply_node);
 }
 
 void post_stop(conversation& talk) {
@@ -131,17 +139,6 @@ void post_stop(conversation& talk) {
   talk.reply({202, "{}\n"}, [stage = talk.stage(), user = talk.by().user] {
     stage->tell_actor(stop_node{"asked by " + user});
   });
-}
-
-void post_token(conversation& talk) {
-  // Otherwise a stolen token could renew itself for ever.
-  if (!talk.call().from.uid)
-    return talk.reply(net::error_response(403, "tokens are issued on the Unix socket only"));
-  const auto expires = std::chrono::system_clock::now() + read_token_lifetime(talk.request().body);
-  talk.reply({201, fmt::format(R"({{"token":"{}","expires":{},"url":"http://127.0.0.1:{}"}})"
-                               "\n",
-                               talk.stage()->rules().tokens().issue(talk.by().user, expires),
-                               std::chrono::system_clock::to_time_t(expires), talk.stage()->port())});
 }
 
 const key_list listing_parameters{"ids", "owners", "constraint", "projection", "limit", "after"};
@@ -158,16 +155,20 @@ const std::vector<route> job_routes{
     {"POST", "/v1/jobs/*/release", change_one<job_action::release>},
     {"DELETE", "/v1/jobs/*", change_one<job_action::remove>},
     {"PATCH", "/v1/jobs/*", change_one<job_action::edit>},
-    {"GET", "/v1/machines", list_machines, {"constraint", "projection", "type"}},
-    {"GET", "/v1/node", get_node},
-    {"POST", "/v1/node/stop", post_stop},
-    {"POST", "/v1/tokens", post_token},
     {"GET", "/v1/events", follow_feed, {"after"}},
+};
+
+const std::vector<route> node_routes{
+    {"GET", "/v1/machines", list_machines, {"constraint", "projection", "type"}},
+    {"GET", "/v1/node", get_node, {}, need::acquaintance},
+    {"POST", "/v1/node/stop", post_stop},
 };
 
 const std::vector<route>& all_routes() {
   static const std::vector<route> routes = [] {
     std::vector<route> joined = job_routes;
+    for (route& each : joined) each.wanted = need::queue;
+    joined.insert(joined.end(), node_routes.begin(), node_routes.end());
     for (const auto table : {member_routes, network_routes, operation_routes, share_routes}) {
       std::ranges::copy(table(), std::back_inserter(joined));
     }
@@ -188,6 +189,7 @@ void follow_route(conversation& talk) {
     if (each.path != pattern) continue;
     methods.push_back(each.method);
     if (each.method != request.method) continue;
+    if (!talk.authorize(each.wanted)) return;
     for (const auto& [name, value] : request.query) require_known(name, each.parameters, "parameter");
     return each.follow(talk);
   }

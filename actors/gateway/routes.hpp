@@ -11,6 +11,7 @@ struct route {
   std::string_view path;
   void (*follow)(conversation&);
   key_list parameters;
+  need wanted = need::usual;
 };
 
 /// The tables beside that of jobs, each in the routes_*.cpp of its name.

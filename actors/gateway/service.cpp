@@ -1,5 +1,7 @@
 #include "actors/gateway/service.hpp"
 
+#include <fmt/format.h>
+
 #include <mutex>
 
 #include "actors/gateway/gateway_actor.hpp"
@@ -7,16 +9,25 @@
 #include "runtime/system/worker_pool.hpp"
 
 namespace troupe::actors::gateway {
+namespace {
+
+net::server_options transport_options(const config::settings& configured, const listening& where) {
+  const auto port = static_cast<std::uint16_t>(configured.integer("GATEWAY_PORT", 0, 65535));
+  return {.socket = std::filesystem::path(configured.string("LOCAL_DIR")) / "gateway.sock",
+          .port = port == 0 ? where.usual_port : port,
+          .interface = where.interface,
+          .tls = where.tls};
+}
+
+}  // namespace
 
 /// Shared with the requests under way, some of which end after the service.
 class service::state : public backstage, public std::enable_shared_from_this<state> {
 public:
-  explicit state(const config::settings& configured)
+  state(const config::settings& configured, const listening& where)
       : configured_(configured),
-        server_(std::in_place,
-                net::server_options{
-                    .socket = std::filesystem::path(configured.string("LOCAL_DIR")) / "gateway.sock",
-                    .port = static_cast<std::uint16_t>(configured.integer("GATEWAY_PORT", 0, 65535))}),
+        is_public_(where.tls && !where.interface.starts_with("127.")),
+        server_(std::in_place, transport_options(configured, where)),
         port_(server_->port()),
         rules_(configured) {}
 
@@ -28,6 +39,11 @@ public:
          .handle =
              [this](net::call call) {
                std::make_shared<conversation>(shared_from_this(), std::move(call))->begin(follow_route);
+             },
+         .handshake_failed =
+             [this](const net::peer& from, const std::string& cause) {
+               tell_actor(gateway_note{
+                   fmt::format("No TLS with the client or joining node at {}: {}", from.address, cause)});
              }});
   }
 
@@ -64,6 +80,12 @@ public:
   const access& rules() const override { return rules_; }
   std::uint16_t port() const override { return port_; }
 
+  std::string url() const override {
+    if (!is_public_) return fmt::format("http://127.0.0.1:{}", port_);
+    const std::string contact = facts().address;
+    return fmt::format("https://{}:{}", contact.substr(1, contact.find(':') - 1), port_);
+  }
+
   node_facts facts() const override {
     const std::scoped_lock lock(mutex_);
     return facts_;
@@ -84,6 +106,7 @@ private:
   }
 
   config::settings configured_;
+  bool is_public_;
   /// Before the token key: of two nodes that start together, only the one that has the socket creates it.
   std::optional<net::server> server_;
   std::uint16_t port_;
@@ -98,7 +121,8 @@ private:
   time_point last_busy_ = std::chrono::steady_clock::now();
 };
 
-service::service(const config::settings& configured) : state_(std::make_shared<state>(configured)) {}
+service::service(const config::settings& configured, const listening& where)
+    : state_(std::make_shared<state>(configured, where)) {}
 
 service::~service() {
   state_->shut_down();
@@ -109,10 +133,11 @@ std::uint16_t service::port() const {
 }
 
 std::unique_ptr<actor> service::make_actor(node_facts facts) {
-  return std::make_unique<gateway_actor>(gateway_actor::hooks{
-      .started = [shared = state_,
-                  facts = std::move(facts)](mailbox own) { shared->attach(std::move(own), facts); },
-      .quiet_for = [shared = state_] { return shared->quiet_for(); }});
+  const role_set roles = facts.roles;
+  return std::make_unique<gateway_actor>(
+      roles, gateway_actor::hooks{.started = [shared = state_, facts = std::move(facts)](
+                                                 mailbox own) { shared->attach(std::move(own), facts); },
+                                  .quiet_for = [shared = state_] { return shared->quiet_for(); }});
 }
 
 }  // namespace troupe::actors::gateway

@@ -5,7 +5,12 @@
 #include <string>
 
 #include "actors/protocol/actor.hpp"
+#include "actors/protocol/role.hpp"
 #include "runtime/config/settings.hpp"
+
+namespace troupe::net {
+class credentials;
+}
 
 namespace troupe::actors::gateway {
 
@@ -18,6 +23,17 @@ struct node_facts {
   actors::address collector{.name = names::collector};
   actors::address negotiator{.name = names::negotiator};
   actors::address registry{.name = names::registry};
+  std::string id = {};
+  role_set roles{role::collector, role::negotiator, role::schedd, role::startd};
+};
+
+struct listening {
+  /// An IPv4 address, beside 127.0.0.1.
+  std::string interface = "127.0.0.1";
+  /// Taken if GATEWAY_PORT is 0.
+  std::uint16_t usual_port = 0;
+  /// Without these, the port speaks plain HTTP alone.
+  std::shared_ptr<const net::credentials> tls = {};
 };
 
 /// The gateway's sockets and threads, which outlive its actor. docs/api.md describes what it serves.
@@ -25,7 +41,7 @@ class service {
 public:
   /// Binds $(LOCAL_DIR)/gateway.sock and GATEWAY_PORT, and loads or creates $(LOCAL_DIR)/token.key. It
   /// blocks, starts threads and may throw.
-  explicit service(const config::settings& configured);
+  explicit service(const config::settings& configured, const listening& where = {});
   ~service();
 
   std::uint16_t port() const;

@@ -83,7 +83,8 @@ const node_info& client::node(bool fresh) {
                                  .personal = reply.boolean("personal").value_or(false),
                                  .gateway_port = required_integer(reply, "gateway_port"),
                                  .user = required_string(reply, "user"),
-                                 .seq = required_integer(reply, "seq")});
+                                 .seq = required_integer(reply, "seq"),
+                                 .collector_host = reply.string("collector_host").value_or("")});
 }
 
 std::int64_t client::reserve_cluster() {
@@ -167,6 +168,10 @@ access_token client::token(std::optional<std::int64_t> lifetime_seconds) {
   if (lifetime_seconds) body.set("lifetime", *lifetime_seconds);
   const auto reply = call(post_of("/v1/tokens", to_json(body)), repeat::while_node_lives);
   return {required_string(reply, "token"), required_integer(reply, "expires"), required_string(reply, "url")};
+}
+
+classad::ad client::post(std::string path, const classad::ad& body) {
+  return request(post_of(std::move(path), to_json(body)));
 }
 
 void client::stop() {

@@ -44,6 +44,8 @@ struct node_info {
   std::string user;
   /// Of the newest event.
   std::int64_t seq = 0;
+  /// As the node knows it, perhaps from its invitation.
+  std::string collector_host = {};
 };
 
 struct submit_receipt {
@@ -159,6 +161,8 @@ public:
   classad::ad request(const net::request& message) {
     return call(message, message.method == "GET" ? repeat::while_node_lives : repeat::never);
   }
+
+  classad::ad post(std::string path, const classad::ad& body);
 
 private:
   enum class repeat : std::uint8_t {

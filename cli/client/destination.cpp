@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "runtime/config/joined.hpp"
 #include "runtime/system/platform.hpp"
 #include "runtime/system/text.hpp"
 
@@ -55,7 +56,7 @@ endpoint endpoint_of(const config::settings& settings) {
   const std::filesystem::path local_dir = settings.string("LOCAL_DIR");
   endpoint found;
   found.socket = local_dir / "gateway.sock";
-  if (settings.personal()) {
+  if (settings.personal() && !std::filesystem::exists(config::joined_file(local_dir))) {
     found.personal = personal_node{.program = std::filesystem::read_symlink("/proc/self/exe"),
                                    .local_dir = local_dir,
                                    .console = std::filesystem::path(settings.string("LOG")) / "console"};
@@ -66,12 +67,16 @@ endpoint endpoint_of(const config::settings& settings) {
 client connect(const config::settings& settings, const destination& wanted) {
   client gateway(endpoint_of(settings));
   if (!wanted.name.empty() && !names_server(wanted.name, gateway.node())) {
-    throw input_error(fmt::format("-name {}: there is no such queue server. This pool has one, {}.",
-                                  wanted.name, gateway.node().name));
+    throw input_error(
+        fmt::format("-name {}: there is no such queue server here. Commands reach only this node's, {}.",
+                    wanted.name, gateway.node().name));
   }
-  if (!wanted.pool.empty() && !names_pool(wanted.pool, settings.string("COLLECTOR_HOST"), gateway.node())) {
+  if (wanted.pool.empty()) return gateway;
+  const std::string manager = settings.find("COLLECTOR_HOST").value_or(gateway.node().collector_host);
+  if (!names_pool(wanted.pool, manager, gateway.node()) &&
+      !names_pool(wanted.pool, gateway.node().collector_host, gateway.node())) {
     throw input_error(fmt::format("-pool {}: Troupe's commands reach only this node's pool, on {}.",
-                                  wanted.pool, this_host().full_name));
+                                  wanted.pool, manager.empty() ? this_host().full_name : manager));
   }
   return gateway;
 }

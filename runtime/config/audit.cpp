@@ -1,12 +1,11 @@
 #include "runtime/config/audit.hpp"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <algorithm>
 
 #include "runtime/config/knobs.hpp"
-#include "runtime/config/syntax.hpp"
+#include "runtime/config/security.hpp"
 #include "runtime/system/error.hpp"
 
 namespace troupe::config {
@@ -17,7 +16,7 @@ namespace {
 
 /// Without these, someone would have access who should not.
 constexpr std::string_view access_knobs =
-    "DENY_* HOSTDENY_* CERTIFICATE_MAPFILE PROTECTED_JOB_ATTRS IMMUTABLE_JOB_ATTRS SECURE_JOB_ATTRS "
+    "CERTIFICATE_MAPFILE PROTECTED_JOB_ATTRS IMMUTABLE_JOB_ATTRS SECURE_JOB_ATTRS "
     "SYSTEM_*_JOB_ATTRS SUBMIT_REQUIREMENT_* SLOT*_USER STARTER_ALLOW_RUNAS_OWNER "
     "ALLOW_SUBMIT_FROM_KNOWN_USERS_ONLY "
     "LIMIT_DIRECTORY_ACCESS START_LOCAL_UNIVERSE START_SCHEDULER_UNIVERSE SLOT*_START";
@@ -31,7 +30,7 @@ constexpr std::string_view result_knobs =
 
 /// HTCondor's families of knobs. A name in one of them is no helper, even if another macro refers to it.
 constexpr std::string_view condor_knobs =
-    "ALLOW_* HOSTALLOW_* SEC_* MASTER_* COLLECTOR_* NEGOTIATOR_* SCHEDD_* SHADOW_* STARTD_* STARTER_* "
+    "ALLOW_* MASTER_* COLLECTOR_* NEGOTIATOR_* SCHEDD_* SHADOW_* STARTD_* STARTER_* "
     "DAGMAN_* "
     "GROUP_* PREEMPT PREEMPTION_* SUSPEND CONTINUE KILL WANT_* IS_OWNER MaxJobRetirementTime NUM_SLOTS* "
     "SLOT_TYPE_* MACHINE_RESOURCE_* MAX_JOBS_* FLOCK_* CCB_* CGROUP_* CONCURRENCY_* HISTORY EVENT_LOG* "
@@ -55,45 +54,7 @@ constexpr std::pair<std::string_view, std::string_view> satisfied_knobs[] = {
     {"-1", "MAX_TRANSFER_*_MB"},
     {"100%", "SLOT_TYPE_1"},
     {"2147483647", "MaxJobRetirementTime"},
-    {"*", "ALLOW_READ* ALLOW_WRITE*"},
 };
-
-bool matches_pattern(std::string_view pattern, std::string_view text) {
-  return ::fnmatch(std::string(pattern).c_str(), std::string(text).c_str(), FNM_CASEFOLD) == 0;
-}
-
-bool is_among(std::string_view name, std::string_view patterns) {
-  return std::ranges::any_of(split_list(patterns),
-                             [&](const auto& each) { return matches_pattern(each, name); });
-}
-
-/// Whether an entry of an ALLOW list, which is `HOST`, `USER@DOMAIN` or `USER@DOMAIN/HOST`, admits every
-/// account on this machine. Those are all who can reach a node today.
-bool admits_local_users(std::string_view entry, const settings& configured) {
-  if (entry.starts_with("127.0.0.0/")) return true;
-  auto [user, host] = cut_at(entry, '/');
-  if (!host && user.find('@') == std::string_view::npos) host = std::exchange(user, "*");
-  const auto [account, domain] = cut_at(user, '@');
-  if (account != "*" || !matches_pattern(domain.value_or("*"), configured.string("UID_DOMAIN"))) return false;
-  return std::ranges::any_of(
-      split_list(configured.expand("127.0.0.1 localhost $(HOSTNAME) $(FULL_HOSTNAME)")),
-      [host = host](const auto& own) { return matches_pattern(host.value_or("*"), own); });
-}
-
-bool restricts_access(std::string_view name, std::string_view value, const settings& configured) {
-  const auto items = split_list(value);
-  if (is_among(name, "ALLOW_READ* ALLOW_WRITE* HOSTALLOW_READ* HOSTALLOW_WRITE*")) {
-    return std::ranges::none_of(items,
-                                [&](const auto& entry) { return admits_local_users(entry, configured); });
-  }
-  // Troupe knows a local user by their account, as the FS method does. A list that extends HTCondor's
-  // default, which has FS, starts with a comma here.
-  if (is_among(name, "SEC_DEFAULT_AUTHENTICATION_METHODS SEC_READ_AUTH*_METHODS SEC_WRITE_AUTH*_METHODS")) {
-    const auto is_local = [](const auto& method) { return is_among(method, "FS CLAIMTOBE"); };
-    return !value.starts_with(',') && std::ranges::none_of(items, is_local);
-  }
-  return is_among(name, access_knobs);
-}
 
 bool is_satisfied(std::string_view name, std::string_view value) {
   return value.empty() || std::ranges::any_of(satisfied_knobs, [&](const auto& row) {
@@ -141,7 +102,8 @@ audit_report audit(const settings& configured) {
   audit_report report;
   for (const definition& set : configured.definitions()) {
     const std::string name = set.name.substr(set.name.rfind('.') + 1);
-    if (find_knob(name) || find_knob(set.name) || listed.contains(name)) continue;
+    const bool is_security = is_security_knob(name);
+    if (!is_security && (find_knob(name) || find_knob(set.name) || listed.contains(name))) continue;
     if (set.where.line == 0 && is_among(name, job_variables)) continue;
     const std::string value = value_for_audit(set, configured);
     if (is_satisfied(name, value)) continue;
@@ -151,7 +113,11 @@ audit_report audit(const settings& configured) {
       return unsupported_knob{set.name, set.where,
                               fmt::format("{}: {}{} {}", to_string(set.where), set.name, origin, finding)};
     };
-    if (restricts_access(name, value, configured)) {
+    if (is_security) {
+      const auto [result, finding] = judge_security_knob(set, value, configured);
+      if (result == security_verdict::kind::refused) report.refused.push_back(entry(finding));
+      if (result == security_verdict::kind::ignored) report.ignored.push_back(entry(finding));
+    } else if (is_among(name, access_knobs)) {
       report.refused.push_back(entry("is not supported, and ignoring it would change who has access"));
     } else if (is_among(name, result_knobs)) {
       report.refused.push_back(entry("is not supported, and ignoring it would change the results of jobs"));

@@ -17,7 +17,7 @@ struct pool_key {
 };
 
 BOOST_FIXTURE_TEST_CASE(a_token_names_its_subject_until_it_expires, pool_key) {
-  BOOST_TEST(net::token_authority(folder / "key").verify(issued, now + 59s) == "ada");
+  BOOST_TEST(net::token_authority(folder / "key").verify(issued, now + 59s).subject == "ada");
   BOOST_CHECK_THROW(authority.verify(issued, now + 60s), input_error);
   BOOST_TEST(authority.issue("ada", now + 60s) != issued);
 }

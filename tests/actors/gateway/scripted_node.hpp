@@ -13,13 +13,18 @@ namespace troupe::testing {
 /// A real gateway on real sockets. Its actor runs on the test's thread, and the test plays every other role.
 class scripted_node : public actors::context {
 public:
-  explicit scripted_node(const std::string& knobs = "")
-      : service(config::settings::from_text("LOCAL_DIR = " + folder.path().string() + '\n' + knobs)) {
+  using preparation = std::function<void(const std::filesystem::path& local_dir)>;
+
+  explicit scripted_node(const std::string& knobs = "", const preparation& prepare = {})
+      : service([&] {
+          if (prepare) prepare(folder.path());
+          return config::settings::from_text("LOCAL_DIR = " + folder.path().string() + '\n' + knobs);
+        }()) {
     restart_gateway();
   }
 
-  void restart_gateway() {
-    gateway = service.make_actor({"node1", "<127.0.0.1:1>"});
+  void restart_gateway(actors::gateway::node_facts facts = {"node1", "<127.0.0.1:1>"}) {
+    gateway = service.make_actor(std::move(facts));
     gateway->begin(*this);
   }
 
@@ -29,10 +34,13 @@ public:
     });
   }
 
+  /// Gives the actor the next message from its service.
+  void take_one() { gateway->deliver({inbox_->pop()}); }
+
   /// Runs the actor until it sends something, which must be a `Content` for `role`.
   template <class Content>
   Content expect(std::string_view role = actors::names::server) {
-    while (sent_.empty()) gateway->deliver({inbox_->pop()});
+    while (sent_.empty()) take_one();
     auto [to, mail] = std::move(sent_.front());
     sent_.pop_front();
     BOOST_TEST(to == role);

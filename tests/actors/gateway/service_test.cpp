@@ -1,8 +1,9 @@
 #include <unistd.h>
 
+#include "actors/gateway/token_book.hpp"
 #include "actors/protocol/gateway_messages.hpp"
+#include "actors/protocol/link_messages.hpp"
 #include "actors/protocol/node_messages.hpp"
-#include "net/token.hpp"
 #include "runtime/classad/json.hpp"
 #include "runtime/system/account.hpp"
 #include "tests/actors/gateway/scripted_node.hpp"
@@ -153,15 +154,40 @@ BOOST_AUTO_TEST_CASE(a_token_from_the_socket_opens_the_port) {
 }
 
 BOOST_AUTO_TEST_CASE(only_admins_stop_the_node) {
-  scripted_node node("UID_DOMAIN = here\nQUEUE_SUPER_USERS = ada@here, bo@elsewhere");
-  const auto stop_as = [&](const char* user) {
-    const auto token =
-        net::token_authority(node.folder / "token.key").issue(user, std::chrono::system_clock::now() + 1h);
-    return over_tcp(node.service.port(), "POST /v1/node/stop", token);
-  };
-  BOOST_TEST(stop_as("bo").starts_with("HTTP/1.1 403"));
-  BOOST_TEST(stop_as("ada").starts_with("HTTP/1.1 202"));
+  std::map<std::string, std::string> tokens;
+  scripted_node node("UID_DOMAIN = here\nQUEUE_SUPER_USERS = ada@here, bo@elsewhere",
+                     [&](const auto& local_dir) {
+                       actors::gateway::token_book book(local_dir);
+                       for (const char* user : {"ada", "bo"})
+                         tokens[user] = book.issue(user, std::chrono::system_clock::now(), 1h);
+                     });
+  BOOST_TEST(over_tcp(node.service.port(), "POST /v1/node/stop", tokens["bo"]).starts_with("HTTP/1.1 403"));
+  BOOST_TEST(over_tcp(node.service.port(), "POST /v1/node/stop", tokens["ada"]).starts_with("HTTP/1.1 202"));
   BOOST_TEST(node.expect<stop_node>(names::node).cause == "asked by ada");
+}
+
+BOOST_AUTO_TEST_CASE(a_node_refuses_at_once_for_a_role_that_it_lacks_and_asks_the_pool_for_the_rest) {
+  restart_gateway(
+      {.name = "node1", .collector = {aliases::collector, names::collector}, .roles = {role::startd}});
+  BOOST_TEST(call({"GET", "/v1/node"}).get().status == 200);
+  auto queue = call({"GET", "/v1/jobs"});
+  take_one();
+  BOOST_TEST(queue.get().body.find("lacks the role SCHEDD") != std::string::npos);
+
+  auto machines = call({"GET", "/v1/machines"});
+  expect<find_ads>(names::collector);
+  gateway->deliver({peer_up{"cm", {role::collector}}});
+  expect<find_ads>(names::collector);
+  gateway->deliver({ads_found{}, {"cm", names::collector}, ticket});
+  expect_reply(machines, 200, R"({"machines": []})");
+}
+
+BOOST_AUTO_TEST_CASE(another_node_cannot_answer_for_this_one) {
+  auto reply = call({"POST", "/v1/clusters"});
+  expect<reserve_cluster>();
+  gateway->deliver({refusal{}, {"node2", names::server}, ticket});
+  answer(cluster_reserved{1});
+  BOOST_TEST(reply.get().status == 201);
 }
 
 BOOST_AUTO_TEST_CASE(a_request_that_will_not_be_answered_is_503) {

@@ -66,17 +66,22 @@ BOOST_AUTO_TEST_CASE(what_troupe_does_anyway_passes_in_silence) {
 
 BOOST_AUTO_TEST_CASE(access_and_results_are_protected) {
   for (const std::string line :
-       {"DENY_WRITE = eve@*", "ALLOW_WRITE = ada@*", "SCHEDD.ALLOW_READ = 10.0.0.0/8",
-        "allow_write = */far.example", "SEC_DEFAULT_AUTHENTICATION_METHODS = KERBEROS",
+       {"STARTD.ALLOW_WRITE = ada@*", "DENY_READ_COLLECTOR = 10.0.0.0/8", "HOSTDENY_WRITE = far.example",
+        "ALLOW_DAEMON = *.lab.example", "ALLOW_ADVERTISE_STARTD = condor@*/10.*", "DENY_NEGOTIATOR = *",
+        "SEC_DEFAULT_AUTHENTICATION_METHODS = KERBEROS", "SEC_TOKEN_REVOCATION_EXPR = true",
         "USER_JOB_WRAPPER = /w", "JOB_TRANSFORM_A = x", "SUBMIT_REQUIREMENT_A = false",
         "SYSTEM_PERIODIC_HOLD = true"}) {
     BOOST_TEST(verdict(line) == line.substr(0, line.find(' ')) + " /");
   }
   for (const char* line :
-       {"ALLOW_WRITE = far.example, 127.*", "ALLOW_WRITE = *@$(UID_DOMAIN)", "use SECURITY : Host_Based",
-        "use ROLE : get_htcondor_submit", "SEC_DEFAULT_AUTHENTICATION_METHODS = IDTOKENS, FS"}) {
-    BOOST_TEST(verdict(line).starts_with("/ "), line);
+       {"DENY_WRITE = eve@*", "allow_write = */far.example", "SCHEDD.ALLOW_READ = 10.0.0.0/8",
+        "ALLOW_WRITE_SCHEDD = ada@*", "ALLOW_WRITE = ada@*\nALLOW_WRITE_STARTD = $(ALLOW_WRITE)",
+        "use ROLE : get_htcondor_submit", "use SECURITY : User_Based",
+        "SEC_DEFAULT_AUTHENTICATION_METHODS = IDTOKENS, FS"}) {
+    BOOST_TEST(verdict(line) == "/", line);
   }
+  BOOST_TEST(verdict("use SECURITY : Host_Based\nSEC_PASSWORD_FILE = /p") ==
+             "/ ALLOW_DAEMON SEC_PASSWORD_FILE");
 }
 
 BOOST_AUTO_TEST_CASE(the_rest_is_named_with_its_place) {

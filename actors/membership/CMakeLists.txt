@@ -1,0 +1,1 @@
+troupe_library(membership HEADERS msgpack LINKS troupe_protocol troupe_net troupe_config troupe_classad troupe_system)
