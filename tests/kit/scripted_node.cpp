@@ -1,10 +1,8 @@
 #include "tests/kit/scripted_node.hpp"
 
-#include <caf/actor_system.hpp>
-#include <caf/actor_system_config.hpp>
-#include <caf/scheduler/test_coordinator.hpp>
 #include <cstdlib>
 
+#include "actors/node/node_setup.hpp"
 #include "actors/node/supervisor.hpp"
 
 namespace troupe::testing {
@@ -12,10 +10,6 @@ namespace troupe::testing {
 using namespace actors;
 
 namespace {
-
-constexpr const char* node_id = "local";
-/// 2027-01-15 08:00:00 UTC.
-constexpr std::int64_t first_unix_time = 1'800'000'000;
 
 constexpr std::string_view usual_knobs = R"(
 DAEMON_LIST = MASTER COLLECTOR NEGOTIATOR SCHEDD STARTD
@@ -27,24 +21,12 @@ FILESYSTEM_DOMAIN = example.org
 )";
 
 struct client_request {
-  std::string to;
+  address to;
   message content;
   std::uint64_t ticket = 0;
 };
 
 }  // namespace
-
-struct scripted_node::scheduler {
-  struct stepped : caf::actor_system_config {
-    stepped() { set("scheduler.policy", caf::atom("testing")).set("logger.inline-output", true); }
-  };
-
-  stepped config;
-  caf::actor_system system{config};
-  caf::scheduler::test_coordinator& steps =
-      dynamic_cast<caf::scheduler::test_coordinator&>(system.scheduler());
-  const time_point started = steps.clock().now();
-};
 
 class scripted_node::client : public actor {
 public:
@@ -53,7 +35,7 @@ public:
 private:
   bool receive(const message& content) override {
     if (const auto* request = content.get<client_request>()) {
-      send(local(request->to), request->content, request->ticket);
+      send(request->to, request->content, request->ticket);
       last_asked_ = now();
     } else if (content.get<ask_activity>()) {
       actor::answer(asker(), gateway_activity{now() - last_asked_});
@@ -70,32 +52,45 @@ private:
 scripted_node::scripted_node(std::string_view knobs, std::optional<duration> idle_timeout)
     : settings(config::settings::from_text(std::string(usual_knobs).append(knobs))),
       host([this] { return now(); }),
-      scheduler_(std::make_unique<scheduler>()),
+      own_world_(std::make_unique<simulation>()),
+      place_{*own_world_, lone_node},
       idle_timeout_(idle_timeout) {
+  place_.world.parts.push_back(this);
+  restart();
+}
+
+scripted_node::scripted_node(const placement& place, std::string_view knobs)
+    : settings(config::settings::from_text(std::string(usual_knobs).append(knobs))),
+      host([this] { return now(); }),
+      place_(place) {
+  place_.world.parts.push_back(this);
   restart();
 }
 
 scripted_node::~scripted_node() {
   stage_.reset();
-  deliver_all();
-  scheduler_->steps.clock().cancel_all();
+  place_.world.deliver_all();
+  std::erase(place_.world.parts, static_cast<part*>(this));
 }
 
 void scripted_node::restart() {
   stage_.reset();
-  deliver_all();
+  place_.world.deliver_all();
   ended.reset();
-  stage_ = std::make_unique<node::stage>(scheduler_->system, node_id, static_cast<surroundings&>(*this));
-  const node_identity identity{
-      .id = node_id,
-      .roles = {role::master, role::collector, role::negotiator, role::startd, role::schedd},
-      .host = "node.example.org",
-      .contact = "<127.0.0.1:9618>",
-      .account = "root",
-      .has_root = true,
-      .collector = {node_id, names::collector},
-      .negotiator = {node_id, names::negotiator}};
-  std::vector<node::role_recipe> recipes = node::configure_roles(settings, identity, store, host);
+  surroundings& outside = *this;
+  stage_ = std::make_unique<node::stage>(place_.world.system(), id(), outside);
+  node::node_setup setup{settings, store, outside};
+  setup.identity = {.id = id(),
+                    .roles = {role::master, role::collector, role::negotiator, role::startd, role::schedd},
+                    .host = (own_world_ ? "node" : id()) + ".example.org",
+                    .contact = "<127.0.0.1:9618>",
+                    .account = "root",
+                    .has_root = true,
+                    .collector = {id(), names::collector},
+                    .negotiator = {id(), names::negotiator}};
+  if (place_.join) place_.join(setup);
+  std::vector<node::role_recipe> recipes = node::configure_roles(settings, setup.identity, store, host);
+  recipes.insert(recipes.end(), setup.recipes.begin(), setup.recipes.end());
   recipes.push_back(node::single_actor_role(role::gateway, names::gateway,
                                             [this] { return std::make_unique<client>(answers_); }));
   const node::supervisor::options chosen{
@@ -104,16 +99,15 @@ void scripted_node::restart() {
   std::vector<node::named_actor> cast;
   cast.push_back({names::node, std::make_unique<node::supervisor>(*stage_, std::move(recipes), chosen)});
   stage_->start_role(role::master, std::move(cast));
-  deliver_all();
-}
-
-void scripted_node::deliver_all() {
-  while (scheduler_->steps.try_run_once()) {
-  }
+  place_.world.deliver_all();
 }
 
 bool scripted_node::step() {
-  return scheduler_->steps.try_run_once() || host.step() || (!disk_stalled && store.sync());
+  return place_.world.step();
+}
+
+bool scripted_node::step_outside() {
+  return host.step() || (!disk_stalled && store.sync());
 }
 
 void scripted_node::settle() {
@@ -125,43 +119,41 @@ void scripted_node::pass(duration time) {
 }
 
 bool scripted_node::run_until(const std::function<bool()>& done, duration limit) {
-  auto& clock = scheduler_->steps.clock();
-  const time_point end = now() + limit;
-  while (!done()) {
-    if (step()) continue;
-    time_point next = std::min(end, host.next_due().value_or(end));
-    if (clock.has_pending_timeout()) next = std::min(next, clock.schedule().begin()->first);
-    const bool at_end = now() >= end;
-    if (clock.advance_time(std::max(next - now(), duration::zero())) == 0 && at_end) return false;
-  }
-  return true;
+  return place_.world.run_until(done, limit);
 }
 
 time_point scripted_node::now() const {
-  return scheduler_->steps.clock().now();
+  return place_.world.now();
 }
 
 std::int64_t scripted_node::unix_time() const {
-  return first_unix_time +
-         std::chrono::duration_cast<std::chrono::seconds>(now() - scheduler_->started).count();
+  return place_.world.unix_time();
 }
 
 std::uint64_t scripted_node::random() {
-  return random_state_ = random_state_ * 6364136223846793005U + 1442695040888963407U;
+  return place_.world.random();
+}
+
+void scripted_node::trace(std::string_view line) const {
+  fmt::print(stderr, "{:>6} {}{}\n", place_.world.seconds_passed(), own_world_ ? "" : id() + ": ", line);
 }
 
 void scripted_node::log(role, std::string_view line) {
-  if (std::getenv("TROUPE_TRACE") != nullptr)
-    fmt::print(stderr, "{:>6} {}\n", unix_time() - first_unix_time, line);
+  if (std::getenv("TROUPE_TRACE") != nullptr) trace(line);
   log_lines.emplace_back(line);
+}
+
+bool scripted_node::logged(std::string_view text) const {
+  return std::ranges::any_of(log_lines,
+                             [&](const std::string& line) { return line.find(text) != std::string::npos; });
 }
 
 bool scripted_node::passes(const address& to, const envelope& mail) {
   sent_.push_back(mail.content);
   const bool kept = std::ranges::all_of(filters, [&](filter& each) { return each(to, mail); });
   if (std::getenv("TROUPE_TRACE") != nullptr) {
-    fmt::print(stderr, "{:>6} {} -> {}: {}{}\n", unix_time() - first_unix_time, mail.from.name, to.name,
-               mail.content.type_name(), kept ? "" : " (lost)");
+    trace(fmt::format("{} -> {}{}: {}{}", mail.from.name, to.name, to.node == id() ? "" : " on " + to.node,
+                      mail.content.type_name(), kept ? "" : " (lost)"));
   }
   return kept;
 }
@@ -177,7 +169,11 @@ message scripted_node::await(const std::function<bool(const message&)>& wanted, 
 }
 
 std::uint64_t scripted_node::ask(const std::string& name, message request) {
-  stage_->post(names::gateway, client_request{name, std::move(request), ++last_ticket_});
+  return ask(address{id(), name}, std::move(request));
+}
+
+std::uint64_t scripted_node::ask(const address& to, message request) {
+  stage_->post(names::gateway, client_request{to, std::move(request), ++last_ticket_});
   return last_ticket_;
 }
 
@@ -200,9 +196,16 @@ void scripted_node::crash(role which, unsynced commits) {
 }
 
 void scripted_node::cut_power(unsynced commits) {
+  power_off(commits);
+  restart();
+}
+
+void scripted_node::power_off(unsynced commits) {
   crash_store(commits);
   host.cut_power();
-  restart();
+  stage_.reset();
+  if (place_.unplug) place_.unplug();
+  place_.world.deliver_all();
 }
 
 void scripted_node::stop() {

@@ -10,6 +10,11 @@
 #include "runtime/config/settings.hpp"
 #include "tests/kit/memory_store.hpp"
 #include "tests/kit/scripted_host.hpp"
+#include "tests/kit/simulation.hpp"
+
+namespace troupe::actors::node {
+struct node_setup;
+}
 
 namespace troupe::testing {
 
@@ -18,10 +23,19 @@ using actors::role;
 /// What becomes of the commits that a crash catches before their sync is answered.
 enum class unsynced : std::uint8_t { lost, written };
 
+/// What makes a scripted node one of several. A `network` fills it in.
+struct placement {
+  simulation& world;
+  std::string id;
+  /// At each start, and at a power cut.
+  std::function<void(actors::node::node_setup&)> join;
+  std::function<void()> unplug;
+};
+
 /// A node of the real actors on CAF's stepped scheduler and virtual clock. Everything runs on the test's
 /// thread, only when the test says so, and the same way each time. A stand-in for the gateway asks and keeps
 /// the answers.
-class scripted_node : private actors::node::surroundings {
+class scripted_node : private actors::node::surroundings, private simulation::part {
 public:
   /// Decides the fate of each message that an actor sends: false loses it.
   using filter = std::function<bool(const actors::address& to, const actors::envelope& mail)>;
@@ -29,10 +43,13 @@ public:
   /// `knobs` is configuration text, read over that of a machine with 4 CPUs and 16 GiB. With an
   /// `idle_timeout` the node stops when idle, as a personal pool does.
   explicit scripted_node(std::string_view knobs = "", std::optional<actors::duration> idle_timeout = {});
+  scripted_node(const placement& place, std::string_view knobs);
   scripted_node(const scripted_node&) = delete;
   ~scripted_node() override;
 
-  // Time.
+  const std::string& id() const { return place_.id; }
+
+  // Time, which passes for all the nodes of a `network` alike.
 
   /// Delivers one message, or else does one thing for the disk or a job. False if all wait for time to pass.
   bool step();
@@ -68,6 +85,7 @@ public:
 
   /// Sends a request as the gateway would. `answer` is null until there is one.
   std::uint64_t ask(const std::string& name, actors::message request);
+  std::uint64_t ask(const actors::address& to, actors::message request);
   const actors::message* answer(std::uint64_t ticket) const;
 
   // Faults.
@@ -76,6 +94,8 @@ public:
   void crash(role which, unsynced commits = unsynced::lost);
   /// Every role and every job ends, users' files lose what was not synced, and the node starts again.
   void cut_power(unsynced commits = unsynced::lost);
+  /// The same, but it stays off until `restart`. Other nodes are not told.
+  void power_off(unsynced commits = unsynced::lost);
   /// As SIGTERM does. `restart` brings it back.
   void stop();
   void restart();
@@ -86,6 +106,8 @@ public:
   std::optional<std::string> ended;
   /// The lines of all the roles' logs.
   std::vector<std::string> log_lines;
+  /// Whether one of them holds `text`.
+  bool logged(std::string_view text) const;
   /// How many actors have a name that starts so, such as "shadow/".
   std::size_t actors_named(std::string_view prefix) const;
 
@@ -94,22 +116,24 @@ public:
   scripted_host host;
 
 private:
-  struct scheduler;
   class client;
 
   std::uint64_t random() override;
   void log(role source, std::string_view line) override;
   bool passes(const actors::address& to, const actors::envelope& mail) override;
+  bool step_outside() override;
+  std::optional<actors::time_point> next_due() const override { return host.next_due(); }
 
   actors::message await(const std::function<bool(const actors::message&)>& wanted,
                         const std::type_info& type);
-  void deliver_all();
+  void trace(std::string_view line) const;
   void crash_store(unsynced commits);
 
-  std::unique_ptr<scheduler> scheduler_;
+  /// Null for a node of a `network`.
+  std::unique_ptr<simulation> own_world_;
+  placement place_;
   std::unique_ptr<actors::node::stage> stage_;
   std::optional<actors::duration> idle_timeout_;
-  std::uint64_t random_state_ = 1;
   std::vector<actors::message> sent_;
   std::uint64_t last_ticket_ = 0;
   std::map<std::uint64_t, actors::message> answers_;

@@ -1,0 +1,1 @@
+troupe_test(link LINKS troupe_kit)

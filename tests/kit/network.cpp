@@ -1,0 +1,52 @@
+#include "tests/kit/network.hpp"
+
+#include <fmt/format.h>
+
+#include "actors/node/networking.hpp"
+
+namespace troupe::testing {
+
+using namespace actors;
+
+namespace {
+
+void fill_identity(node_identity& identity, role_set roles) {
+  const auto place = [&](role which, const char* alias, const char* name) {
+    return address{roles.contains(which) ? identity.id : alias, name};
+  };
+  identity.roles = roles;
+  identity.collector = place(role::collector, aliases::collector, names::collector);
+  identity.negotiator = place(role::negotiator, aliases::negotiator, names::negotiator);
+  identity.registry = place(role::registry, aliases::manager, names::registry);
+}
+
+}  // namespace
+
+network::network() : authority(world.unix_time()) {
+  world.parts.push_back(&wires);
+}
+
+pool& network::add(const std::string& name, std::string_view roles, std::string_view knobs,
+                   node_options options) {
+  net::member certified{.id = name, .name = name + ".example.org"};
+  for (std::string& word : split_list(roles)) certified.roles.insert(std::move(word));
+  if (nodes_.empty()) certified.roles.insert(net::manager_role);
+  const auto credentials = authority.enrol(certified, [this] { return world.unix_time(); });
+  credentials_[name] = credentials;
+
+  const auto join = [this, credentials, options = std::move(options)](node::node_setup& setup) {
+    fill_identity(setup.identity, link::certified_roles(credentials->self()));
+    const std::string address = setup.knobs.string("NETWORK_INTERFACE") + ":9618";
+    auto settings = link::configure_link(setup.knobs, credentials, setup.identity.roles, {address});
+    if (options.tamper) options.tamper(settings);
+    node::add_link_roles(setup, settings, [this, id = setup.identity.id, address, site = options.site] {
+      return node::link_ground{wires.plug(id, address, site)};
+    });
+  };
+  const std::string all_knobs =
+      fmt::format("DAEMON_LIST = {}\nCOLLECTOR_HOST = 10.0.0.1\nNETWORK_INTERFACE = 10.0.0.{}\n{}", roles,
+                  nodes_.size() + 1, knobs);
+  return nodes_.emplace_back(placement{world, name, join, [this, name] { wires.unplug(name); }}, all_knobs);
+}
+
+}  // namespace troupe::testing
