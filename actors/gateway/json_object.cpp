@@ -12,7 +12,7 @@ namespace troupe::actors::gateway {
 
 using classad::value_type;
 
-void require_known(std::string_view name, key_list known, std::string_view what) {
+void require_known(std::string_view name, std::span<const std::string_view> known, std::string_view what) {
   if (std::any_of(known.begin(), known.end(), [&](std::string_view each) { return iequals(each, name); }))
     return;
   const auto meant = nearest_name(name, known);

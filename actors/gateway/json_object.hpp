@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,7 +16,7 @@ using key_list = std::initializer_list<std::string_view>;
 
 /// Throws input_error, with the likely meant name, unless `name` is `known`. `what` reads "key" or
 /// "parameter".
-void require_known(std::string_view name, key_list known, std::string_view what);
+void require_known(std::string_view name, std::span<const std::string_view> known, std::string_view what);
 
 /// Throws input_error, naming `what`, unless there is a number and it is within the bounds.
 std::int64_t bounded(std::optional<std::int64_t> number, std::string_view what, std::int64_t lowest,

@@ -10,7 +10,7 @@ struct route {
   /// With `*` for a job's id.
   std::string_view path;
   void (*follow)(conversation&);
-  key_list parameters;
+  std::vector<std::string_view> parameters;
   need wanted = need::usual;
 };
 

@@ -33,8 +33,8 @@ void print_invitation(const classad::ad& made, std::int64_t uses) {
              format_timestamp(required_integer(made, "expires")), code);
   if (code.starts_with("127."))
     fmt::print(stderr,
-               "The manager is on loopback, so only nodes on this machine can join. Its NETWORK_INTERFACE "
-               "decides.\n");
+               "The manager is on loopback, so only nodes on this machine can join. For others, "
+               "set its CONDOR_HOST.\n");
 }
 
 int run_invite(arguments words) {
