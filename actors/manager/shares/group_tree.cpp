@@ -81,11 +81,11 @@ void group_tree::add(const std::string& name, const config::settings& knobs) {
   }
   group_id parent = root_group;
   if (const auto dot = name.rfind('.'); dot != std::string::npos) {
-    const auto found = ids_.find(std::string_view(name).substr(0, dot));
+    const auto found = ids_.find(to_lower(name.substr(0, dot)));
     if (found == ids_.end()) refuse(fmt::format("needs its parent '{}' in the list", name.substr(0, dot)));
     parent = found->second;
   }
-  if (!ids_.emplace(name, size()).second) refuse("is listed twice");
+  if (!ids_.emplace(to_lower(name), size()).second) refuse("is listed twice");
   groups_.push_back({.name = name, .parent = parent, .end = size() + 1});
   for (; parent != root_group; parent = groups_[parent].parent) groups_[parent].end = size();
   groups_[root_group].end = size();
@@ -99,7 +99,7 @@ void group_tree::read_group_knob(const config::definition& set, const config::se
     return;
 
   const std::string_view name = knob.substr(family->size());
-  const auto found = ids_.find(name);
+  const auto found = ids_.find(to_lower(name));
   if (found == ids_.end()) {
     // Its author believes that the group is closed to others.
     if (*family == "GROUP_USERS_") knobs.reject(knob, fmt::format("'{}' is not in GROUP_NAMES", name));
@@ -117,7 +117,7 @@ void group_tree::read_group_knob(const config::definition& set, const config::se
 }
 
 group_id group_tree::place(std::string_view submitter) const {
-  const std::string_view name = submitter.substr(0, submitter.find('@'));
+  const std::string name = to_lower(submitter.substr(0, submitter.find('@')));
   group_id deepest = root_group;
   for (auto dot = name.find('.'); dot != std::string_view::npos; dot = name.find('.', dot + 1)) {
     const auto found = ids_.find(name.substr(0, dot));

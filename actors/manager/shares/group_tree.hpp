@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "runtime/config/settings.hpp"
@@ -66,7 +66,8 @@ private:
   void read_group_knob(const config::definition& set, const config::settings& knobs);
 
   std::vector<group_rules> groups_;
-  std::map<std::string, group_id, iless> ids_;
+  /// By name in lower case. Hashed, so that placing a submitter costs the same however many groups there are.
+  std::unordered_map<std::string, group_id> ids_;
   std::string domain_;
   std::vector<std::string> warnings_;
   bool any_autoregroups_ = false;
