@@ -12,7 +12,7 @@ namespace troupe::actors::execute {
 /// another slot.
 class lease {
 public:
-  explicit lease(time_point now) : heard_(now), last_beat_(now) {}
+  explicit lease(time_point now = {}) : heard_(now), last_beat_(now) {}
 
   void set_term(duration term) { term_ = term; }
 
@@ -31,6 +31,8 @@ public:
     if (told_ && *told_ <= deadline() && deadline() < *told_ + term_ / 10) return std::nullopt;
     return told_ = deadline();
   }
+
+  TROUPE_FIELDS(MSGPACK_NVP("term", term_), MSGPACK_NVP("heard", heard_))
 
 private:
   duration term_ = opening_lease;

@@ -2,167 +2,112 @@
 
 #include <fmt/format.h>
 
-#include "actors/protocol/attributes.hpp"
 #include "runtime/system/error.hpp"
 
 namespace troupe::actors::execute {
 
-namespace {
-
-void describe_slot(classad::ad& shown, const std::string& name, const resources& size, std::int64_t since) {
-  shown.update({
-      {attr::name, name},
-      {"TotalSlotCpus", size.cpus},
-      {"TotalSlotMemory", size.memory_mib},
-      {"TotalSlotDisk", static_cast<double>(size.disk_kib)},
-      {"EnteredCurrentState", since},
-      {"EnteredCurrentActivity", since},
-  });
-}
-
-}  // namespace
-
 void machine::start() {
-  started_ = unix_time();
+  started_ = entered_state_ = unix_time();
+  adopt_slots();
   wake();
 }
 
 bool machine::receive(const message& content) {
+  // The next process answers whoever asks again.
+  if (handing_over_) {
+    dispatch(content, this, &machine::on_slot_left, &machine::on_slot_closed);
+    return true;
+  }
   return dispatch(content, this, &machine::on_claim, &machine::on_slot_closed, &machine::on_send_report,
-                  &machine::on_slot_changed, &machine::on_resume, &machine::on_resend, &machine::on_stop,
-                  &machine::on_set_aside);
+                  &machine::on_slot_changed, &machine::on_resume, &machine::on_preempt, &machine::on_resend,
+                  &machine::on_peer_up, &machine::on_peer_down, &machine::on_set_aside, &machine::on_order,
+                  &machine::on_empty, &machine::on_stop, &machine::on_hand_over);
 }
 
-void machine::wake() {
-  report_soon();
-  world().wake_at(now() + report_interval);
+/// Empty while it takes claims.
+std::string machine::cause_of_refusals() const {
+  if (closed_) return "the machine is stopping";
+  if (estate_.draining) return "the machine is draining";
+  return now() < estate_.aside_until ? "the machine is set aside" : "";
 }
 
 void machine::on_claim(const request_claim& request) {
-  if (slots_.contains(request.claim)) return;
-  if (settings_->collector) unsent_.settled.push_back(request.claim);
+  const auto refuse = [&](std::string cause) { send(sender(), claim_ended{std::move(cause)}); };
+  if (!settings_->collector && sender().node != world().self().node)
+    return refuse("the local machine serves its own node only");
+  if (const auto known = slots_.find(request.claim); known != slots_.end()) {
+    if (known->second.holder != sender().node) refuse("another node holds the claim");
+    return;
+  }
+  if (settings_->collector) settled_.push_back(request.claim);
   report_soon();
 
+  if (std::string cause = cause_of_refusals(); !cause.empty()) return refuse(std::move(cause));
   const classad::ad offer = offer_ad();
-  if (stopping_) return send(sender(), claim_ended{"the machine is stopping"});
   auto portion = settings_->collector ? share_for(*request.request, offer, unix_time()) : settings_->total;
-  if (!portion) return send(sender(), claim_ended{"the machine has no room for the job"});
-  if (!classad::matches(*request.request, offer, unix_time())) {
-    return send(sender(), claim_ended{"the job and the machine do not meet each other's requirements"});
-  }
+  if (!portion) return refuse("the machine has no room for the job");
+  if (!classad::matches(*request.request, offer, unix_time()))
+    return refuse("the job and the machine do not meet each other's requirements");
 
-  const int number = take_slot_number();
-  std::string account;
+  slot_state state{.claim = request.claim,
+                   .number = take_slot_number(),
+                   .shadow = sender(),
+                   .opened = now(),
+                   .lease = lease(now())};
   try {
-    account = job_account(request, number, settings_->launch);
+    state.account = job_account(request, state.number, settings_->launch);
   } catch (const input_error& fault) {
-    spare_numbers_.insert(number);
-    return send(sender(), claim_ended{fault.what()});
+    spare_numbers_.insert(state.number);
+    return refuse(fault.what());
   }
-  if (settings_->collector) free_ -= *portion;
-  const shared_ad ad = share(slot_ad(number, *portion, request));
-  auto rules = std::make_unique<slot>(slot::terms{request.claim, account, ad, sender(), world().self()},
-                                      settings_, host_);
-  slots_[request.claim] = {world().spawn(fmt::format("slot/{:x}", request.claim), std::move(rules)), number,
-                           *portion, ad};
-  changed_.insert(request.claim);
+  state.ad = slot_ad(state.number, *portion, request);
+  open_slot(std::move(state), nullptr);
+}
+
+void machine::open_slot(slot_state state, process::lasting_host* adopting_from) {
+  if (settings_->collector) {
+    free_ -= resources_of(state.ad);
+    changed_.insert(state.claim);
+  }
+  carved& entry = slots_[state.claim] = {{}, state.number, state.shadow.node, state.ad, state.activity};
+  // A new name, so that nothing meant for the slot of the process before reaches this one.
+  std::string name = fmt::format("slot/{:x}", adopting_from ? world().random() : state.claim);
+  entry.where = world().spawn(std::move(name), std::make_unique<slot>(std::move(state), world().self(),
+                                                                      settings_, host_, adopting_from));
 }
 
 void machine::on_resume(const resume_claim& request) {
-  if (const auto found = slots_.find(request.claim); found != slots_.end()) {
+  if (request.shadow.node != sender().node) return;
+  const auto found = slots_.find(request.claim);
+  if (found != slots_.end() && found->second.holder == sender().node) {
     send(found->second.where, request);
   } else {
     send(request.shadow, claim_ended{"the machine no longer has the claim"});
   }
 }
 
-void machine::on_slot_changed(const slot_changed& change) {
-  slots_.at(change.claim).ad = change.ad;
-  changed_.insert(change.claim);
-  report_soon();
+void machine::on_preempt(const preempt_claim& order) {
+  if (const auto found = slots_.find(order.claim); found != slots_.end())
+    send(found->second.where, evict_job{pace::graceful, order.cause});
 }
 
 void machine::on_slot_closed(const slot_closed& closed) {
   const carved gone = std::move(slots_.extract(closed.claim).mapped());
   spare_numbers_.insert(gone.number);
-  changed_.erase(closed.claim);
   if (settings_->collector) {
-    free_ += gone.share;
-    unsent_.slots_gone.push_back(gone.ad->string(attr::name).value_or(""));
+    free_ += resources_of(gone.ad);
+    changed_.insert(closed.claim);
     report_soon();
   }
-  if (stopping_ && slots_.empty()) answer(*stopping_, role_stopped{});
-}
-
-void machine::on_resend(const resend_report&) {
-  unsent_.complete = true;
-  for (const auto& [claim, each] : slots_) changed_.insert(claim);
-  report_soon();
+  check_emptied();
 }
 
 void machine::on_set_aside(const set_aside& order) {
   world().log(fmt::format("Taking no new claims for {} minutes: {}", order.length / std::chrono::minutes(1),
                           order.cause));
-  aside_until_ = now() + std::min<duration>(order.length, std::chrono::hours(1));
-  aside_cause_ = order.cause;
+  estate_.aside_until = now() + std::min<duration>(order.length, std::chrono::hours(1));
+  estate_.aside_cause = order.cause;
   report_soon();
-}
-
-void machine::report_soon() {
-  if (settings_->collector && !std::exchange(report_queued_, true)) send(world().self(), send_report{});
-}
-
-void machine::on_send_report(const send_report&) {
-  report_queued_ = false;
-  machine_report report = std::exchange(unsent_, {});
-  report.number = ++reports_;
-  report.offer = share(offer_ad());
-  for (const claim_id claim : std::exchange(changed_, {})) report.slots.push_back(slots_.at(claim).ad);
-  send(*settings_->collector, std::move(report));
-}
-
-void machine::on_stop(const stop_role&) {
-  stopping_ = asker();
-  report_soon();
-  for (const auto& [claim, each] : slots_) send(each.where, stop_role{});
-  if (slots_.empty()) answer(*stopping_, role_stopped{});
-}
-
-classad::ad machine::offer_ad() const {
-  classad::ad offer(settings_->ad);
-  describe_slot(offer, "slot1@" + settings_->name, settings_->total, started_);
-  set_resources(offer, free_);
-  offer.update({
-      {"SlotType", "Partitionable"},
-      {"PartitionableSlot", true},
-      {"NumDynamicSlots", slots_.size()},
-      {"State", "Unclaimed"},
-      {"Activity", "Idle"},
-      {"DaemonStartTime", started_},
-      {"MyCurrentTime", unix_time()},
-  });
-  if (now() < aside_until_) offer.set("SetAsideReason", aside_cause_);
-  if (stopping_ || now() < aside_until_) offer.set(attr::requirements, false);
-  return offer;
-}
-
-classad::ad machine::slot_ad(int number, const resources& share, const request_claim& request) const {
-  classad::ad shown(settings_->ad);
-  const std::string name =
-      settings_->collector ? fmt::format("slot1_{}@{}", number, settings_->name) : settings_->name;
-  describe_slot(shown, name, share, unix_time());
-  set_resources(shown, share);
-  shown.update({
-      {"SlotType", "Dynamic"},
-      {"DynamicSlot", true},
-      {"DSlotId", number},
-      {"State", "Claimed"},
-      {"Activity", "Busy"},
-      {"RemoteOwner", request.submitter},
-      {"TroupeClaim", static_cast<std::int64_t>(request.claim)},
-      {"RemoteUser", request.submitter},
-  });
-  return shown;
 }
 
 /// The lowest that is free, so that names stay short.

@@ -81,6 +81,7 @@ classad::ad common_ad(const config::settings& knobs, const node_identity& node, 
       {attr::requirements, classad::reference_to(attr::start)},
       {attr::rank, 0.0},
   });
+  common.update(node.network_attributes);
   return common;
 }
 
@@ -102,11 +103,18 @@ machine_settings configure_machine(const config::settings& knobs, const node_ide
   machine_settings settings = common_settings(knobs, node);
   settings.name = node.qualify(knobs.string("STARTD_NAME"));
   settings.collector = node.collector;
+  settings.preempt = knobs.expression("PREEMPT");
+  if (settings.preempt == classad::expr(false)) settings.preempt.reset();
+  settings.retirement = knobs.expression("MaxJobRetirementTime").value_or(0);
+  settings.polling_interval = std::chrono::seconds(knobs.integer("POLLING_INTERVAL", 1, 1'000'000));
+  settings.measure_load = load_average;
 
   classad::ad common = common_ad(knobs, node, settings.total);
   const auto adopt = [&](const classad::name& attribute, std::string_view knob) {
     if (auto configured = knobs.expression(knob)) common.set(attribute, std::move(*configured));
   };
+  common.update(settings.launch.attributes);
+  common.set("MaxJobRetirementTime", settings.retirement);
   adopt(attr::start, "START");
   adopt(attr::rank, "RANK");
   adopt(attr::consumption_cpus, "MODIFY_REQUEST_EXPR_REQUESTCPUS");

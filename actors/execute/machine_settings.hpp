@@ -28,6 +28,13 @@ struct machine_settings {
   duration vacate_time{};
   duration killing_timeout{};
   launch_settings launch;
+
+  /// Both are evaluated in a slot's ad, against its job. A PREEMPT that is plainly false is absent.
+  std::optional<classad::expr> preempt;
+  classad::expr retirement = 0;
+  duration polling_interval = std::chrono::seconds(5);
+  /// The machine's load average. It does not block.
+  double (*measure_load)() = nullptr;
 };
 
 /// These ask the operating system about the machine, so they may block. They throw input_error for a knob

@@ -5,6 +5,7 @@
 #include "actors/execute/launch.hpp"
 #include "actors/protocol/attributes.hpp"
 #include "runtime/classad/forms.hpp"
+#include "runtime/process/lasting_host.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/overloaded.hpp"
 
@@ -18,64 +19,79 @@ constexpr std::chrono::seconds advertising_delay{1};
 }  // namespace
 
 void slot::start() {
-  opened_ = ready_since_ = now();
-  keeper_ = host_.open_keeper(
-      terms_.account, settings_->execute_folder,
-      [post = world().own_mailbox()](process::keeper_event event) { post(std::move(event)); });
-  lease_.emplace(now());
-  link_.emplace(world(), terms_.shadow);
-  link_->send(claim_accepted{terms_.ad});
+  ready_since_ = now();
+  link_.emplace(world(), state_.shadow);
+  const auto on_event = [post = world().own_mailbox()](process::keeper_event event) {
+    post(std::move(event));
+  };
+  if (adopting_from_) {
+    keeper_ = adopting_from_->adopt(state_.keeper, on_event);
+    if (!state_.attempt || state_.attempt->awaits_inputs) return end_claim("its node has restarted");
+    // A shadow on this node has gone with the old process, and its successor will ask.
+    if (state_.shadow.node != world().self().node) resume_with_shadow();
+    // If its result was committed, the release was lost. A server that starts with it is there by then.
+    ready_since_ -= ordered_link::first_retry;
+    world().wake_at(advertise_at_.emplace(now() + advertising_delay));
+    return;
+  }
+  keeper_ = host_.open_keeper(state_.account, settings_->execute_folder, on_event);
+  link_->send(claim_accepted{share(state_.ad)});
 }
 
 bool slot::receive(const message& content) {
-  if (sender() != link_->peer()) {
-    return dispatch(content, this, &slot::on_keeper, &slot::on_resume, &slot::on_disowned,
-                    &slot::on_stop_role);
+  if (sender() == link_->peer()) {
+    return leaving_ || !link_->accept(mail()) ||
+           dispatch(content, this, &slot::on_start, &slot::on_stop, &slot::on_heartbeat, &slot::on_release) ||
+           pass_to_keeper(content);
   }
-  return !link_->accept(mail()) ||
-         dispatch(content, this, &slot::on_start, &slot::on_stop, &slot::on_stream_taken, &slot::on_heartbeat,
-                  &slot::on_release) ||
-         pass_to_keeper(content);
+  if (sender() == machine_) {
+    return dispatch(content, this, &slot::on_resume, &slot::on_evict, &slot::on_stop_role,
+                    &slot::on_hand_over);
+  }
+  return dispatch(content, this, &slot::on_keeper, &slot::on_disowned, &slot::on_detached);
 }
 
 void slot::on_start(const start_attempt& order) {
-  if (retiring_) return end_claim("the slot takes no more jobs");
+  if (state_.retiring) return end_claim("the slot takes no more jobs");
   // The machine judged the first job's request when it carved this slot.
-  if (attempt_ && !classad::accepts(*terms_.ad, *order.job_ad, unix_time())) {
+  if (state_.attempt && !classad::accepts(state_.ad, *order.job_ad, unix_time())) {
     return end_claim("the machine's START expression refuses the job");
   }
-  attempt_ = {order.attempt, order.job, order.epoch, *order.job_ad};
-  lease_->set_term(order.lease);
-  lease_->confirm(ready_since_);
+  state_.attempt = {order.attempt, order.job, order.epoch, order.job_ad, order.paths.has_inputs};
+  state_.lease.set_term(order.lease);
+  state_.lease.confirm(ready_since_);
   keep_lease();
   try {
-    process::run_job launch = launch_order(order, *terms_.ad, settings_->launch, unix_time());
-    classad::append_long(launch.machine_ad, ranked_ad(), classad::order::any);
+    process::run_job launch = launch_order(order, state_.ad, settings_->launch, unix_time());
+    classad::ad ranked = state_.ad;
+    ranked.set("CurrentRank", classad::rank(state_.ad, *order.job_ad, unix_time()));
+    classad::append_long(launch.machine_ad, ranked, classad::order::any);
     keeper_->send(std::move(launch));
   } catch (const input_error& fault) {
-    report_result(process::start_failed{order.attempt, process::start_stage::execute, {0, fault.what()}});
+    report_result(state_.attempt->failed.emplace(
+        process::start_failed{order.attempt, process::start_stage::execute, {0, fault.what()}}));
   }
   if (!advertise_at_) world().wake_at(advertise_at_.emplace(now() + advertising_delay));
 }
 
 void slot::on_stop(const stop_attempt& order) {
-  if (job_running()) keeper_->send(stop_order(attempt_->job_ad, order.why, settings_->vacate_time));
-}
-
-void slot::on_stream_taken(const process::stream_taken& taken) {
-  if (attempt_) attempt_->unwritten_stream.reset();
-  keeper_->send(taken);
+  if (job_running()) keeper_->send(stop_order(*state_.attempt->job_ad, order.why, settings_->vacate_time));
 }
 
 /// The table of wire types decides which of a keeper's requests a shadow may send.
 bool slot::pass_to_keeper(const message& content) {
+  if (auto& attempt = state_.attempt) {
+    if (content.get<process::stream_taken>()) attempt->unwritten_stream.reset();
+    if (content.get<process::pack_outputs>()) attempt->chunks_owed = 0;
+    if (content.get<process::pull_output>() && attempt->chunks_owed) ++*attempt->chunks_owed;
+  }
   return [&]<class... Request>(std::type_identity<std::variant<Request...>>) {
     return ((content.get<Request>() && (keeper_->send(*content.get<Request>()), true)) || ...);
   }(std::type_identity<process::keeper_request>{});
 }
 
 void slot::on_heartbeat(const heartbeat& echo) {
-  lease_->confirm(std::min(echo.sent, now()));
+  state_.lease.confirm(std::min(echo.sent, now()));
   keep_lease();
 }
 
@@ -84,116 +100,154 @@ void slot::on_release(const release_claim&) {
 }
 
 void slot::on_keeper(process::keeper_event& event) {
+  auto& attempt = state_.attempt;
   const auto on_event = overloaded{
-      [&](process::job_started& started) { link_->send(attempt_->started.emplace(std::move(started))); },
+      [&](process::job_started& started) { on_job_started(started); },
+      [&](process::usage_report& report) { on_usage(report); },
+      [&](process::packed_output& packed) { on_packed(packed); },
       [&](process::streamed_output& part) {
-        link_->send(attempt_->unwritten_stream.emplace(std::move(part)));
+        link_->send(attempt->unwritten_stream.emplace(std::move(part)));
       },
-      [&](process::start_failed& failed) { report_result(std::move(failed)); },
+      [&](process::start_failed& failed) { report_result(attempt->failed.emplace(std::move(failed))); },
       [&](process::job_ended& ended) {
         if (ended.lease_expired) return end_claim("the lease ran out");
-        report_result(ended);
+        report_result(attempt->ended.emplace(ended));
       },
       [&](auto& other) { link_->send(std::move(other)); },
   };
   std::visit(overloaded{[&](process::keeper_lost& lost) { end_claim(std::move(lost.cause)); },
                         [&](auto& news) {
-                          if (attempt_ && news.attempt == attempt_->number) on_event(news);
+                          if (attempt && news.attempt == attempt->number) on_event(news);
                         }},
              event);
 }
 
+void slot::on_job_started(const process::job_started& started) {
+  attempt_state& attempt = *state_.attempt;
+  attempt.awaits_inputs = false;
+  attempt.started_at = attempt.measured_at = now();
+  attempt.start_date = unix_time();
+  link_->send(attempt.started.emplace(started));
+  if (!advertise_at_) world().wake_at(advertise_at_.emplace(now() + advertising_delay));
+}
+
+void slot::on_usage(const process::usage_report& report) {
+  attempt_state& attempt = *state_.attempt;
+  const auto cpu_time = [](const process::usage& used) {
+    return std::chrono::duration<double, std::micro>(used.user_cpu_us + used.system_cpu_us);
+  };
+  if (now() > attempt.measured_at)
+    attempt.load = (cpu_time(report.used) - cpu_time(attempt.used)) / (now() - attempt.measured_at);
+  attempt.used = report.used;
+  attempt.measured_at = now();
+  link_->send(report);
+  if (!advertise_at_) advertise(/*only_figures=*/true);
+}
+
+void slot::on_packed(process::packed_output& packed) {
+  attempt_state& attempt = *state_.attempt;
+  if (attempt.stale_chunks > 0) {
+    attempt.stale_chunks = packed.part.last ? 0 : attempt.stale_chunks - 1;
+    return;
+  }
+  if (packed.part.last) attempt.chunks_owed.reset();
+  if (attempt.chunks_owed) --*attempt.chunks_owed;
+  link_->send(std::move(packed));
+}
+
 void slot::report_result(message result) {
   const duration worklife = settings_->claim_worklife;
-  if (worklife >= duration::zero() && now() - opened_ >= worklife) retire();
+  if (worklife >= duration::zero() && now() - state_.opened >= worklife) retire("");
+  state_.attempt->awaits_inputs = false;
   ready_since_ = now();
-  link_->send(attempt_->result.emplace(std::move(result)));
+  link_->send(std::move(result));
 }
 
 void slot::on_resume(const resume_claim& request) {
   if (request.shadow == link_->peer()) return link_->send_unordered(heartbeat{now()});
-  link_.emplace(world(), request.shadow);
+  link_.emplace(world(), state_.shadow = request.shadow);
   // An attempt that was still taking its inputs starts afresh more simply than its stream would resume.
-  if (!attempt_ || attempt_->job != request.job || attempt_->epoch != request.epoch || !attempt_->started) {
+  const auto& attempt = state_.attempt;
+  if (!attempt || attempt->job != request.job || attempt->epoch != request.epoch || attempt->awaits_inputs) {
     return end_claim("the job had not started there");
   }
+  resume_with_shadow();
+}
+
+void slot::resume_with_shadow() {
+  attempt_state& attempt = *state_.attempt;
+  // The shadow will fetch the outputs from their beginning.
+  attempt.stale_chunks += std::exchange(attempt.chunks_owed, std::nullopt).value_or(0);
   ready_since_ = now();
-  link_->send(claim_resumed{terms_.ad, attempt_->number});
-  if (retiring_) link_->send(claim_retiring{});
-  for (const auto& missed : {attempt_->started, attempt_->unwritten_stream, attempt_->result}) {
-    if (missed) link_->send(*missed);
-  }
+  link_->send(claim_resumed{share(state_.ad), attempt.number});
+  if (state_.retiring) link_->send(claim_retiring{state_.cause});
+  if (attempt.started) link_->send(*attempt.started);
+  if (attempt.unwritten_stream) link_->send(*attempt.unwritten_stream);
+  if (attempt.failed) link_->send(*attempt.failed);
+  if (attempt.ended) link_->send(*attempt.ended);
   link_->send_unordered(heartbeat{now()});
 }
 
 void slot::on_disowned(const check_claim& verdict) {
-  if (verdict.attempt == (attempt_ ? attempt_->number : 0))
+  if (sender() == address{state_.shadow.node, names::server} &&
+      verdict.attempt == (state_.attempt ? state_.attempt->number : 0)) {
     end_claim("the queue server has no job on this claim");
+  }
 }
 
-void slot::on_stop_role(const stop_role&) {
-  retire();
-  if (!job_running()) return;
-  const duration longest = std::min(settings_->vacate_time, settings_->killing_timeout);
-  keeper_->send(stop_order(attempt_->job_ad, stop_reason::vacate, longest));
+void slot::on_hand_over(const hand_over& order) {
+  leaving_ = true;
+  order.host->detach(*keeper_, [post = world().own_mailbox()](int number) { post(keeper_detached{number}); });
 }
 
-void slot::retire() {
-  if (!std::exchange(retiring_, true)) link_->send(claim_retiring{});
+void slot::on_detached(const keeper_detached& detached) {
+  state_.keeper = detached.number;
+  send(machine_, slot_left{std::move(state_)});
+  world().quit();
 }
 
 void slot::wake() {
-  if (now() >= lease_->deadline()) return end_claim("the lease ran out");
-  if (now() >= lease_->next_beat()) {
-    lease_->beat(now());
+  if (leaving_) return;
+  lease& terms = state_.lease;
+  if (now() >= terms.deadline()) return end_claim("the lease ran out");
+  if (now() >= terms.next_beat()) {
+    terms.beat(now());
     link_->send_unordered(heartbeat{now()});
   }
-  world().wake_at(std::min(lease_->next_beat(), lease_->deadline()));
+  world().wake_at(std::min(terms.next_beat(), terms.deadline()));
 
   const bool shadow_silent = link_->retry();
   if (!job_running() && (shadow_silent || now() - ready_since_ >= ordered_link::first_retry)) {
-    send({link_->peer().node, names::server}, check_claim{terms_.claim, attempt_ ? attempt_->number : 0});
+    send({state_.shadow.node, names::server},
+         check_claim{state_.claim, state_.attempt ? state_.attempt->number : 0});
   }
   if (!job_running()) world().wake_at(now() + ordered_link::slowest_retry);
 
-  if (advertise_at_ && now() >= *advertise_at_) advertise_job();
+  apply_policy();
+  if (advertise_at_ && now() >= *advertise_at_) advertise();
   if (advertise_at_) world().wake_at(*advertise_at_);
 }
 
 void slot::keep_lease() {
-  if (const auto deadline = lease_->news_for_keeper()) {
+  if (const auto deadline = state_.lease.news_for_keeper()) {
     using std::chrono::milliseconds;
     // A server on this node sleeps when the machine does, so a closed laptop need not lose its jobs.
-    const bool counts_sleep = link_->peer().node != world().self().node;
+    const bool counts_sleep = state_.shadow.node != world().self().node;
     keeper_->send(process::renew_lease{std::chrono::duration_cast<milliseconds>(*deadline - now()).count(),
                                        counts_sleep});
   }
-  world().wake_at(lease_->next_beat());
-}
-
-classad::ad slot::ranked_ad() {
-  classad::ad ranked = *terms_.ad;
-  ranked.set("CurrentRank", classad::rank(*terms_.ad, attempt_->job_ad, unix_time()));
-  return ranked;
-}
-
-void slot::advertise_job() {
-  advertise_at_.reset();
-  classad::ad shown = ranked_ad();
-  shown.set("JobId", to_string(attempt_->job));
-  shown.set(attr::global_job_id, attempt_->job_ad.evaluate(attr::global_job_id));
-  send(terms_.machine, slot_changed{terms_.claim, share(std::move(shown))});
+  world().wake_at(state_.lease.next_beat());
 }
 
 void slot::end_claim(std::string cause) {
-  world().log(fmt::format("{} ends its claim: {}", terms_.ad->string(attr::name).value_or(""), cause));
+  world().log(fmt::format("{} ends its claim: {}", state_.ad.string(attr::name).value_or(""), cause));
   link_->send_unordered(claim_ended{std::move(cause)});
   close();
 }
 
 void slot::close() {
   keeper_.reset();
-  send(terms_.machine, slot_closed{terms_.claim});
+  send(machine_, slot_closed{state_.claim});
   world().quit();
 }
 

@@ -3,18 +3,28 @@
 #include <memory>
 #include <optional>
 
-#include "actors/execute/lease.hpp"
 #include "actors/execute/machine_settings.hpp"
+#include "actors/execute/slot_state.hpp"
 #include "actors/protocol/node_messages.hpp"
 #include "actors/protocol/ordered_link.hpp"
 #include "runtime/process/host.hpp"
 
 namespace troupe::actors::execute {
 
-/// Slot → machine: its ad, which now shows the job that it runs.
+/// Machine → slot: take no further job, and end this one at that pace.
+struct evict_job {
+  pace how = pace::graceful;
+  std::string cause;
+  /// A later one, at the pace `peaceful`, spares a job that has not been signalled yet.
+  bool for_drain = false;
+};
+
+/// Slot → machine: what its ad now shows of its job.
 struct slot_changed {
   claim_id claim = 0;
-  shared_ad ad;
+  classad::ad activity;
+  /// It can wait for the machine's next report.
+  bool only_figures = false;
 };
 
 /// Slot → machine: its resources are free again.
@@ -22,33 +32,30 @@ struct slot_closed {
   claim_id claim = 0;
 };
 
+/// Slot → machine, after `hand_over`.
+struct slot_left {
+  slot_state state;
+};
+
 /// A carved share of a machine, for as long as one claim lasts. It has a keeper run job after job, and holds
 /// each result until the shadow says that it is committed.
 class slot : public actor {
 public:
-  struct terms {
-    claim_id claim = 0;
-    std::string account;
-    shared_ad ad;
-    address shadow;
-    address machine;
-  };
-
-  slot(terms agreed, std::shared_ptr<const machine_settings> settings, process::host& host)
-      : terms_(std::move(agreed)), settings_(std::move(settings)), host_(host) {}
+  /// With `adopting_from`, the state is that of a slot in the process before.
+  slot(slot_state state, address machine, std::shared_ptr<const machine_settings> settings,
+       process::host& host, process::lasting_host* adopting_from = nullptr)
+      : state_(std::move(state)),
+        machine_(std::move(machine)),
+        settings_(std::move(settings)),
+        host_(host),
+        adopting_from_(adopting_from) {}
 
   void wake() override;
 
 private:
-  struct current_attempt {
-    std::uint64_t number = 0;
-    job_id job;
-    std::uint32_t epoch = 0;
-    classad::ad job_ad;
-    /// What a shadow that resumes the claim must be told again.
-    std::optional<message> started;
-    std::optional<message> unwritten_stream;
-    std::optional<message> result;
+  /// To itself, after the keeper's last event.
+  struct keeper_detached {
+    int number = -1;
   };
 
   void start() override;
@@ -56,37 +63,48 @@ private:
 
   void on_start(const start_attempt& order);
   void on_stop(const stop_attempt& order);
-  void on_stream_taken(const process::stream_taken&);
   bool pass_to_keeper(const message& content);
   void on_heartbeat(const heartbeat& echo);
   void on_release(const release_claim&);
 
   void on_keeper(process::keeper_event& event);
+  void on_job_started(const process::job_started& started);
+  void on_usage(const process::usage_report& report);
+  void on_packed(process::packed_output& packed);
   void on_resume(const resume_claim& request);
   void on_disowned(const check_claim& verdict);
-  void on_stop_role(const stop_role&);
+  void on_hand_over(const hand_over& order);
+  void on_detached(const keeper_detached& detached);
 
   void report_result(message result);
-  void retire();
+  void resume_with_shadow();
   void keep_lease();
-  classad::ad ranked_ad();
-  void advertise_job();
   void end_claim(std::string cause);
   void close();
-  bool job_running() const { return attempt_ && !attempt_->result; }
+  bool job_running() const { return state_.attempt && !state_.attempt->failed && !state_.attempt->ended; }
 
-  terms terms_;
+  // In slot_policy.cpp.
+  void on_evict(const evict_job& order);
+  void on_stop_role(const stop_role&);
+  void retire(const std::string& cause);
+  void apply_policy();
+  void kill_job(pace how, duration vacate_time);
+  classad::ad measured_job_ad() const;
+  classad::ad activity() const;
+  void advertise(bool only_figures = false);
+
+  slot_state state_;
+  address machine_;
   std::shared_ptr<const machine_settings> settings_;
   process::host& host_;
+  process::lasting_host* adopting_from_;
   std::unique_ptr<process::keeper> keeper_;
   std::optional<ordered_link> link_;
-  std::optional<lease> lease_;
-  std::optional<current_attempt> attempt_;
-  time_point opened_;
   /// When the message was sent that the next `start_attempt` answers.
   time_point ready_since_;
   std::optional<time_point> advertise_at_;
-  bool retiring_ = false;
+  /// Its keeper is being detached, and can be told nothing more.
+  bool leaving_ = false;
 };
 
 }  // namespace troupe::actors::execute

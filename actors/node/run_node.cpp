@@ -14,7 +14,10 @@
 
 #include "actors/node/membership_setup.hpp"
 #include "actors/node/networking.hpp"
+#include "actors/node/presence.hpp"
 #include "actors/node/real_surroundings.hpp"
+#include "actors/node/restart_check.hpp"
+#include "actors/node/succession.hpp"
 #include "actors/node/supervisor.hpp"
 #include "runtime/config/audit.hpp"
 #include "runtime/process/launcher.hpp"
@@ -29,7 +32,7 @@ namespace troupe::actors::node {
 namespace {
 
 /// How other threads wake the main thread.
-constexpr int finished_signal = SIGUSR1;
+constexpr int wake_signal = SIGUSR1;
 constexpr int launcher_lost_signal = SIGUSR2;
 
 /// Returns the warnings.
@@ -58,24 +61,29 @@ descriptor lock_local_folder(const config::settings& knobs) {
   return lock;
 }
 
-/// Each claim and each client takes a descriptor.
-void allow_all_descriptors() {
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
+/// Each claim and each client takes a descriptor. Returns the limit before.
+rlimit allow_all_descriptors() {
+  rlimit before{};
+  ::getrlimit(RLIMIT_NOFILE, &before);
+  const rlimit raised{before.rlim_max, before.rlim_max};
+  ::setrlimit(RLIMIT_NOFILE, &raised);
+  return before;
 }
 
-/// Threads inherit the mask, so these reach only the main thread's sigwait.
-sigset_t block_signals() {
+sigset_t awaited_signals() {
   sigset_t awaited;
   ::sigemptyset(&awaited);
-  for (const int number : {SIGTERM, SIGINT, SIGQUIT, SIGHUP, finished_signal, launcher_lost_signal})
+  for (const int number : {SIGTERM, SIGINT, SIGQUIT, SIGHUP, wake_signal, launcher_lost_signal})
     ::sigaddset(&awaited, number);
+  return awaited;
+}
+
+/// Threads inherit the mask, so these reach only the main thread's sigwait. An exec keeps it too.
+void block_signals() {
+  const sigset_t awaited = awaited_signals();
   ::pthread_sigmask(SIG_BLOCK, &awaited, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  return awaited;
 }
 
 void configure_scheduler(caf::actor_system_config& scheduler) {
@@ -85,66 +93,89 @@ void configure_scheduler(caf::actor_system_config& scheduler) {
   scheduler.set("scheduler.max-throughput", 100);
 }
 
-/// Returns the cause, if the node failed.
-std::optional<std::string> perform(node_setup& setup, networking& links, const sigset_t& awaited) {
-  const config::settings& knobs = setup.knobs;
-  surroundings& outside = setup.outside;
+/// What this file reads of the configuration.
+struct node_options {
+  explicit node_options(const config::settings& knobs) {
+    const auto seconds = [&](const char* knob) {
+      return std::chrono::seconds(knobs.integer(knob, 0, 1'000'000'000));
+    };
+    if (const auto bytes = knobs.bytes("MAX_DEFAULT_LOG"); bytes > 0)
+      log_bytes = static_cast<std::size_t>(bytes);
+    supervision.stop_timeout = seconds("KILLING_TIMEOUT") + std::chrono::seconds(15);
+    supervision.graceful_timeout = seconds("SHUTDOWN_GRACEFUL_TIMEOUT");
+    if (const auto idle = seconds("PERSONAL_POOL_IDLE_TIMEOUT"); knobs.personal() && idle.count() > 0)
+      supervision.idle_timeout = idle;
+  }
+
+  std::size_t log_bytes = SIZE_MAX;
+  supervisor::options supervision;
+};
+
+void pass_on_signal(int number, stage& actors) {
+  const std::string name = fmt::format("SIG{}", ::sigabbrev_np(number));
+  if (number == SIGHUP) {
+    actors.post(names::node, node_order{.what = node_order::kind::restart, .by = name});
+  } else if (number == SIGQUIT) {
+    actors.post(names::node, node_order{.what = node_order::kind::off, .by = name, .how = pace::fast});
+  } else if (number == launcher_lost_signal) {
+    actors.post(names::node, fail_node{"the launcher was killed, so no job can start"});
+  } else if (number != wake_signal) {
+    actors.post(names::node, stop_node{"it got " + name});
+  }
+}
+
+/// Runs the actors. Returns the estates if the node is to restart, and throws if it has failed.
+std::optional<estates> perform(node_setup& setup, networking& links, supervisor::options chosen,
+                               const successor& next) {
   std::promise<std::optional<std::string>> ending;
   auto ended = ending.get_future();
-  supervisor::options chosen{
-      .stop_timeout = std::chrono::seconds(knobs.integer("KILLING_TIMEOUT", 0, 1'000'000'000) + 15),
-      .finished = [&](std::optional<std::string> failure) {
-        ending.set_value(std::move(failure));
-        ::kill(::getpid(), finished_signal);
-      }};
-  if (const auto seconds = knobs.integer("PERSONAL_POOL_IDLE_TIMEOUT", 0, 1'000'000'000);
-      knobs.personal() && seconds > 0) {
-    chosen.idle_timeout = std::chrono::seconds(seconds);
-  }
+  std::atomic<bool> check_wanted = false;
+  std::optional<estates> bequeathed;
+  chosen.finished = [&](std::optional<std::string> failure) {
+    ending.set_value(std::move(failure));
+    ::kill(::getpid(), wake_signal);
+  };
+  chosen.restarts->check = [&] {
+    check_wanted = true;
+    ::kill(::getpid(), wake_signal);
+  };
+  chosen.restarts->bequeath = [&](estates left) { bequeathed = std::move(left); };
+  chosen.shown = configure_presence(setup.knobs, setup.identity, setup.outside.unix_time());
 
   caf::actor_system_config scheduler;
   configure_scheduler(scheduler);
   links.configure(scheduler);
   caf::actor_system system(scheduler);
-  stage actors(system, setup.identity.id, outside);
+  stage actors(system, setup.identity.id, setup.outside);
   const std::shared_ptr<void> linked = links.attach(system, actors);
   std::vector<named_actor> cast;
   cast.push_back(
       {names::node, std::make_unique<supervisor>(actors, std::move(setup.recipes), std::move(chosen))});
   actors.start_role(role::master, std::move(cast));
 
+  const sigset_t awaited = awaited_signals();
   while (ended.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
     int number = 0;
     ::sigwait(&awaited, &number);
-    if (number == SIGHUP) {
-      outside.log(role::master, "Ignoring SIGHUP: a node reads its configuration only when it starts");
-    } else if (number == launcher_lost_signal) {
-      actors.post(names::node, fail_node{"the launcher was killed, so no job can start"});
-    } else if (number != finished_signal) {
-      actors.post(names::node, stop_node{fmt::format("it got SIG{}", ::sigabbrev_np(number))});
-    }
+    pass_on_signal(number, actors);
+    if (check_wanted.exchange(false))
+      actors.post(names::node, successor_checked{next.find_fault(setup.knobs)});
   }
-  return ended.get();
+  if (const auto failure = ended.get()) throw std::runtime_error(*failure);
+  return bequeathed;
 }
 
-}  // namespace
-
-void run_node(const config::settings& knobs) {
-  const std::vector<std::string> warnings = check_configuration(knobs);
-  const descriptor lock = lock_local_folder(knobs);
-  const std::unique_ptr<process::host> host =
-      process::start_host({.on_launcher_lost = [] { ::kill(::getpid(), launcher_lost_signal); }});
-  const sigset_t awaited = block_signals();
-  allow_all_descriptors();
-
+/// All that ends before an exec: the store, the logs, the ports and the actors.
+std::optional<estates> serve(const config::settings& knobs, node_options chosen, const successor& next,
+                             const std::vector<std::string>& warnings) {
   // First, so that the folders of a real HTCondor are refused before anything is put into them or taken out.
   const std::unique_ptr<store::store> stored = store::open_database(knobs.string("SPOOL"));
   for (const char* folder : {"LOG", "EXECUTE"}) std::filesystem::create_directories(knobs.string(folder));
-  process::remove_leftovers(knobs.string("EXECUTE"));
+  // After a restart the launchers have seen to that, and a new keeper may not have locked its sandbox yet.
+  const supervisor::succession& restarts = *chosen.supervision.restarts;
+  if (restarts.inherited.empty()) process::remove_leftovers(knobs.string("EXECUTE"));
 
-  const auto log_bytes = knobs.bytes("MAX_DEFAULT_LOG");
-  real_surroundings outside(knobs.string("LOG"),
-                            log_bytes > 0 ? static_cast<std::size_t>(log_bytes) : SIZE_MAX);
+  real_surroundings outside(knobs.string("LOG"), chosen.log_bytes);
   for (const std::string& warning : warnings) {
     fmt::print(stderr, "WARNING: {}\n", warning);
     outside.log(role::master, "WARNING: " + warning);
@@ -154,11 +185,36 @@ void run_node(const config::settings& knobs) {
   establish_membership(setup);
   networking links(setup);
   const std::shared_ptr<void> gateway = open_gateway(setup);
-  const std::vector<role_recipe> listed = configure_roles(setup.knobs, setup.identity, *stored, *host);
+  const std::vector<role_recipe> listed =
+      configure_roles(setup.knobs, setup.identity, *stored, *restarts.host);
   setup.recipes.insert(setup.recipes.begin(), listed.begin(), listed.end());
 
   outside.log(role::master, fmt::format("Troupe {} is starting as process {}", version(), ::getpid()));
-  if (auto failure = perform(setup, links, awaited)) throw std::runtime_error(*failure);
+  return perform(setup, links, std::move(chosen.supervision), next);
+}
+
+}  // namespace
+
+void run_node(const config::settings& knobs) {
+  const std::vector<std::string> warnings = check_configuration(knobs);
+  node_options chosen(knobs);
+  if (started_for_check()) {
+    rehearse_start(knobs);
+    return confirm_check(knobs);
+  }
+  const successor next;
+  testament before = read_testament().value_or(testament{});
+  const descriptor lock = before.lock >= 0 ? descriptor(before.lock) : lock_local_folder(knobs);
+  block_signals();
+  const std::unique_ptr<process::lasting_host> host =
+      process::start_host({.on_launcher_lost = [] { ::kill(::getpid(), launcher_lost_signal); },
+                           .inheritance = std::move(before.helpers)});
+  const rlimit jobs_limit = allow_all_descriptors();
+
+  chosen.supervision.restarts = {host.get(), std::move(before.estates)};
+  std::optional<estates> left = serve(knobs, std::move(chosen), next, warnings);
+  if (!left) return;
+  next.take_over({.lock = lock.get(), .helpers = host->bequeath(), .estates = std::move(*left)}, jobs_limit);
 }
 
 }  // namespace troupe::actors::node

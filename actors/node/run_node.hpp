@@ -4,7 +4,8 @@
 
 namespace troupe::actors::node {
 
-/// Makes this process a node, and returns once it has stopped. Call it before any thread exists, since it
+/// Makes this process a node, and returns once it has stopped. To restart, it execs the
+/// program again. Call it before any thread exists, since it
 /// forks the launcher. Throws if the node cannot start or has failed.
 void run_node(const config::settings& knobs);
 

@@ -5,6 +5,14 @@
 namespace troupe::actors::node {
 
 void supervisor::start() {
+  run_ = fmt::format("{:016x}", world().random());
+  if (options_.shown) {
+    for (shared_ad& ad : options_.shown->report.ads) {
+      classad::ad marked = *ad;
+      marked.set("TroupeRun", run_);
+      ad = share(std::move(marked));
+    }
+  }
   last_job_seen_ = now();
   for (const role_recipe& recipe : recipes_) start_role(recipe);
   wake();
@@ -13,18 +21,34 @@ void supervisor::start() {
 bool supervisor::receive(const message& content) {
   return dispatch(content, this, &supervisor::on_role_ended, &supervisor::on_stop,
                   &supervisor::on_role_stopped, &supervisor::on_fail, &supervisor::on_summary,
-                  &supervisor::on_activity);
+                  &supervisor::on_activity, &supervisor::on_resend, &supervisor::on_order,
+                  &supervisor::on_successor_checked, &supervisor::on_machine_emptied,
+                  &supervisor::on_handed_over);
 }
 
 void supervisor::start_role(const role_recipe& recipe) {
   role_state& state = roles_[recipe.which];
   state.started = now();
   state.restart_at.reset();
-  stage_.start_role(recipe.which, recipe.cast());
+  state.machines.clear();
+  std::vector<named_actor> cast = recipe.cast();
+  for (const named_actor& part : cast) {
+    auto* machine = dynamic_cast<heir*>(part.rules.get());
+    if (machine) state.machines.push_back(part.name);
+    if (!machine || !options_.restarts) continue;
+    if (const auto estate = options_.restarts->inherited.extract(part.name))
+      machine->inherit(estate.mapped(), *options_.restarts->host);
+  }
+  stage_.start_role(recipe.which, std::move(cast));
+  if (recipe.which == role::collector && options_.shown) {
+    send(local(names::collector), options_.shown->terms);
+    next_report_ = now();
+  }
 }
 
 void supervisor::on_role_ended(const role_ended& ended) {
   if (stop_deadline_) return;
+  if (switching_off_) return on_stop({fmt::format("the role {} has failed", to_string(ended.which))});
   role_state& state = roles_[ended.which];
   state.quick_failures = now() - state.started < stable_after ? state.quick_failures + 1 : 1;
   if (state.quick_failures >= most_quick_failures) {
@@ -35,11 +59,26 @@ void supervisor::on_role_ended(const role_ended& ended) {
 }
 
 void supervisor::wake() {
-  if (stop_deadline_) {
-    if (now() < *stop_deadline_) return world().wake_at(*stop_deadline_);
-    world().log("Stopping without waiting any longer for the roles");
-    return finish(std::nullopt);
+  if (stop_deadline_ && now() >= *stop_deadline_) {
+    world().log("Going on without waiting any longer for the roles");
+    return estates_ ? finish_handing_over() : finish(std::nullopt);
   }
+  if (stop_deadline_) {
+    world().wake_at(*stop_deadline_);
+  } else {
+    restart_due_roles();
+    if (options_.shown && now() >= next_report_) on_resend({});
+    if (options_.shown) world().wake_at(next_report_);
+    if (options_.idle_timeout && now() >= next_idle_check_) {
+      next_idle_check_ = now() + *options_.idle_timeout / 4;
+      send(local(names::server), summarize_queue{});
+    }
+    if (options_.idle_timeout) world().wake_at(next_idle_check_);
+  }
+  follow_orders();
+}
+
+void supervisor::restart_due_roles() {
   for (const role_recipe& recipe : recipes_) {
     const std::optional<time_point> due = roles_[recipe.which].restart_at;
     if (due && now() < *due) {
@@ -49,12 +88,12 @@ void supervisor::wake() {
       if (recipe.which == role::schedd) send(local(names::gateway), server_restarted{});
     }
   }
-  if (!options_.idle_timeout) return;
-  if (now() >= next_idle_check_) {
-    next_idle_check_ = now() + *options_.idle_timeout / 4;
-    send(local(names::server), summarize_queue{});
-  }
-  world().wake_at(next_idle_check_);
+}
+
+void supervisor::on_resend(const resend_report&) {
+  if (!options_.shown) return;
+  next_report_ = now() + report_interval;
+  send(options_.shown->collector, options_.shown->report);
 }
 
 void supervisor::on_summary(const queue_summary& summary) {
@@ -65,14 +104,16 @@ void supervisor::on_summary(const queue_summary& summary) {
 
 void supervisor::on_activity(const gateway_activity& activity) {
   if (activity.quiet_for < *options_.idle_timeout) return;
-  stage_.end_role(
-      role::gateway);  // A client that comes now must start a new pool, and not leave its jobs with this one.
+  // A client that comes now must start a new pool, and not leave its jobs with this one.
+  stage_.end_role(role::gateway);
   on_stop({"there has been no job and no client for a while"});
 }
 
 void supervisor::on_stop(const stop_node& order) {
-  if (stop_deadline_) return;
+  if (stop_deadline_ && !estates_) return;
   world().log("Stopping: " + order.cause);
+  // Machines that are handing over can no longer wind down. Their keepers end with the process.
+  if (estates_) return finish(std::nullopt);
   world().wake_at(stop_deadline_.emplace(now() + options_.stop_timeout));
   for (const role_recipe& recipe : recipes_) {
     if (roles_[recipe.which].restart_at) continue;

@@ -1,27 +1,37 @@
 #pragma once
 
+#include <map>
+
 #include "actors/protocol/match_messages.hpp"
-#include "runtime/system/fields.hpp"
 
 // What the collector is told, and what it passes on. Each report is repeated at `report_interval`.
 namespace troupe::actors {
+
+/// What turns one ad's own attributes into another's.
+struct ad_change {
+  classad::ad set;
+  std::vector<classad::name> erased;
+  TROUPE_FIELDS(set, erased)
+};
 
 /// Machine → collector: what changed since its last report.
 struct machine_report {
   /// Counts up by one, so that the collector notices a gap.
   std::uint64_t number = 0;
-  /// `slots` holds every slot.
+  /// Its changes start from nothing, and it has `common`.
   bool complete = false;
+  /// What all its slots share.
+  classad::ad common;
   /// The partitionable slot, with what is still free.
-  shared_ad offer;
-  std::vector<shared_ad> slots;
-  std::vector<std::string> slots_gone;
+  ad_change offer;
+  std::map<claim_id, ad_change> slots;
+  std::vector<claim_id> slots_gone;
   /// The claims that were asked for, whether carved or refused.
   std::vector<claim_id> settled;
-  TROUPE_FIELDS(number, complete, offer, slots, slots_gone, settled)
+  TROUPE_FIELDS(number, complete, common, offer, slots, slots_gone, settled)
 };
 
-/// Collector → machine: send a complete report.
+/// Collector → machine or node: send a complete report.
 struct resend_report {};
 
 /// Server → collector.

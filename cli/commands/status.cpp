@@ -9,6 +9,8 @@
 #include "cli/output/machine_views.hpp"
 #include "cli/output/output_choice.hpp"
 #include "cli/output/terminal.hpp"
+#include "runtime/classad/json.hpp"
+#include "runtime/system/text.hpp"
 
 namespace troupe::cli {
 
@@ -17,12 +19,15 @@ namespace {
 struct status_request {
   destination where;
   output_choice output;
-  std::string type = "machine";
+  /// A MyType, or empty for all.
+  std::string type = "Machine";
   std::vector<classad::expr> clauses;
   std::vector<classad::expr> sort_keys;
   std::int64_t limit = -1;
   bool claimed = false;
   bool compact = false;
+  bool resources = false;
+  bool states = false;
   bool only_total = false;
 };
 
@@ -38,14 +43,11 @@ classad::expr named_ads(const std::vector<std::string>& names) {
 }
 
 void add_unsupported_status_flags(flags& line) {
-  for (const char* spec :
-       {"ma|ster", "col|lector", "ne|gotiator", "an|y", "ge|neric", "gr|id", "li|cense", "sto|rage",
-        "def|rag", "subs|ystem", "acc|ounting", "ck|ptsrvr", "world", "mult|iple"}) {
-    line.refuse(spec, "Troupe has ads of slots, queue servers and submitters");
+  for (const char* spec : {"def|rag", "acc|ounting", "world", "mult|iple"}) {
+    line.refuse(spec, "Troupe's collector has no such ads");
   }
-  for (const char* spec :
-       {"se|rver", "stat|e", "gpu|s", "ab|sent", "of|fline", "brok|en", "heal|thy", "java", "vm", "cod",
-        "lvm", "da|ta", "group|-by", "snap|shot", "annex-|name", "annex-|slots"}) {
+  for (const char* spec : {"gpu|s", "ab|sent", "of|fline", "brok|en", "heal|thy", "java", "vm", "cod", "lvm",
+                           "da|ta", "group|-by", "snap|shot", "annex-|name", "annex-|slots"}) {
     line.refuse(spec, "Troupe has no such view; use -af");
   }
   for (const char* spec : {"ad|s", "merge", "targ|et", "dir|ect"}) {
@@ -54,12 +56,35 @@ void add_unsupported_status_flags(flags& line) {
   line.ignore("e|xpert").ignore("stati|stics WHICH").ignore("dia|gnose");
 }
 
+void add_ad_type_flags(flags& line, status_request& request) {
+  const auto type = [&](const char* chosen) { return [&, chosen](flag_reader&) { request.type = chosen; }; };
+  line.on("sc|hedd", "queue servers", type("Scheduler"))
+      .on("subm|itters", "users with jobs", type("Submitter"));
+  line.on("star|td", "", type("Machine")).on("sl|ots", "", type("Machine"));
+  line.on("ma|ster", "nodes", type("DaemonMaster")).on("col|lector", "collectors", type("Collector"));
+  line.on("ne|gotiator", "negotiators", type("Negotiator")).on("an|y", "ads of every type", type(""));
+  line.on("gr|id", "", type("Grid")).on("lic|ense", "", type("License")).on("sto|rage", "", type("Storage"));
+  line.on("ck|ptsrvr", "", type("CkptServer"));
+  line.on("ge|neric", "ads of the types that only 'troupe advertise' posts", [&](flag_reader&) {
+    request.type.clear();
+    request.clauses.push_back(classad::parse_expr(
+        R"(!stringListIMember(MyType, "Machine Scheduler Submitter DaemonMaster Collector Negotiator"))"));
+  });
+  line.on("subs|ystem TYPE", "ads whose MyType is TYPE", [&](flag_reader& reader) {
+    request.type = reader.value();
+    constexpr std::pair<const char*, const char*> of_role[] = {
+        {"startd", "Machine"}, {"schedd", "Scheduler"}, {"master", "DaemonMaster"}};
+    for (const auto& [role, its_type] : of_role) {
+      if (iequals(request.type, role)) request.type = its_type;
+    }
+  });
+}
+
 status_request read_status_request(arguments words) {
   status_request request;
   flags line("troupe status [NAME]... [FLAG]...",
              "Shows the slots of the pool, or those of the named machines.",
              "troupe status -af:h Name State Cpus Memory");
-  const auto type = [&](const char* chosen) { return [&, chosen](flag_reader&) { request.type = chosen; }; };
   const auto usual = [](flag_reader&) {};
   line.on("con|straint EXPR", "only the ads of which EXPR is true", [&](flag_reader& reader) {
     request.clauses.push_back(parse_argument("-constraint", reader.value()));
@@ -72,8 +97,9 @@ status_request read_status_request(arguments words) {
   line.on("com|pact", "a line for each machine", request.compact);
   line.on("noco|mpact", "", [&](flag_reader&) { request.compact = false; });
   line.on("t|otal", "only the summary", request.only_total).on("totals", "", request.only_total);
-  line.on("sc|hedd", "queue servers", type("schedd")).on("subm|itters", "users with jobs", type("submitter"));
-  line.on("star|td", "", type("machine")).on("sl|ots", "", type("machine")).on("nat|ural", "", usual);
+  line.on("se|rver", "the slots' resources", request.resources).on("nat|ural", "", usual);
+  line.on("stat|e", "how long the slots have been in their states", request.states);
+  add_ad_type_flags(line, request);
   line.on("so|rt EXPR", "order by EXPR; may be repeated",
           [&](flag_reader& reader) { request.sort_keys.push_back(parse_argument("-sort", reader.value())); });
   line.on("li|mit N", "at most N ads", [&](flag_reader& reader) { request.limit = reader.integer(); });
@@ -82,23 +108,32 @@ status_request read_status_request(arguments words) {
   line.with_common_flags();
   add_unsupported_status_flags(line);
   if (const auto names = line.parse(words); !names.empty()) request.clauses.push_back(named_ads(names));
-  if (request.type != "machine" && (request.claimed || request.compact)) {
-    throw input_error("-claimed, -run and -compact are for slots only");
+  if (request.type != "Machine" &&
+      (request.claimed || request.compact || request.resources || request.states)) {
+    throw input_error("-claimed, -run, -compact, -server and -state are for slots only");
   }
   if (request.claimed) request.clauses.push_back(equals_text("State", "Claimed"));
   return request;
 }
 
 view status_view(const status_request& request) {
-  if (request.type == "schedd") return server_view();
-  if (request.type == "submitter") return submitter_view();
+  const std::int64_t now = std::time(nullptr);
+  if (request.type == "Scheduler") return server_view();
+  if (request.type == "Submitter") return submitter_view();
+  if (request.type == "DaemonMaster" || request.type == "Collector" || request.type == "Negotiator")
+    return node_view(now);
+  if (request.type != "Machine") return any_view();
   if (request.claimed) return claimed_view();
-  return request.compact ? compact_view() : slot_view(std::time(nullptr));
+  if (request.compact) return compact_view();
+  if (request.resources) return resource_view();
+  return request.states ? state_view(now) : slot_view(now);
 }
 
 std::string status_summary(const status_request& request, std::span<const classad::ad> ads) {
-  if (request.type == "schedd") return server_summary(ads);
-  return request.type == "submitter" ? submitter_summary(ads) : slot_summary(ads);
+  if (request.type == "Scheduler") return "\n" + server_summary(ads);
+  if (request.type == "Submitter") return "\n" + submitter_summary(ads);
+  if (request.type == "Machine") return "\n" + slot_summary(ads);
+  return request.only_total ? fmt::format("Total: {}\n", ads.size()) : "";
 }
 
 /// Numbers come before everything else.
@@ -122,6 +157,18 @@ void sort_ads(std::vector<classad::ad>& ads, const std::vector<classad::expr>& k
   for (std::size_t i = 0; i < ads.size(); ++i) ads[i] = std::move(keyed[i].second);
 }
 
+std::vector<classad::ad> fetch_ads(client& gateway, const std::string& type, const std::string& constraint,
+                                   const std::vector<std::string>& projection) {
+  for (const auto& [my_type, word] :
+       {std::pair{"Machine", "machine"}, {"Scheduler", "schedd"}, {"Submitter", "submitter"}}) {
+    if (type == my_type) return gateway.machines(constraint, projection, word);
+  }
+  net::request message{.path = "/v1/ads", .query = {{"type", type}}};
+  if (!constraint.empty()) message.query["constraint"] = constraint;
+  if (!projection.empty()) message.query["projection"] = fmt::to_string(fmt::join(projection, ","));
+  return nested_ads(gateway.request(message), "machines");
+}
+
 int run_status(arguments words) {
   const status_request request = read_status_request(words);
   const bool for_programs = request.output.is_custom() && !request.only_total;
@@ -138,7 +185,7 @@ int run_status(arguments words) {
   }
   client gateway = connect(config::settings::load(), request.where);
   const auto constraint = request.clauses.empty() ? "" : to_string(classad::all_of(request.clauses));
-  auto ads = gateway.machines(constraint, projection, request.type);
+  auto ads = fetch_ads(gateway, request.type, constraint, projection);
   sort_ads(ads, sort_keys);
   if (request.limit >= 0) ads.resize(std::min(ads.size(), static_cast<std::size_t>(request.limit)));
   if (ads.empty() && !for_programs) return 0;
@@ -151,7 +198,7 @@ int run_status(arguments words) {
     }
     printer.finish();
   }
-  if (!for_programs) write_output("\n" + status_summary(request, ads));
+  if (!for_programs) write_output(status_summary(request, ads));
   return 0;
 }
 

@@ -24,6 +24,10 @@ view_column load_column() {
   return number_column("LoadAv", 6, "%.3f", "CondorLoadAvg ?: (LoadAvg ?: 0)");
 }
 
+view_column elapsed_column(const char* heading, const char* attribute, std::int64_t now) {
+  return number_column(heading, 12, "%T", fmt::format("max({{0, {} - {}}})", now, attribute));
+}
+
 /// `prefix` is "Total" in a server's ad.
 view job_count_view(std::string_view prefix) {
   return {text_column("Name"), text_column("Machine"),
@@ -96,7 +100,7 @@ view slot_view(std::int64_t now) {
           text_column("Activity", 8),
           load_column(),
           number_column("Mem", 6, "%d", "Memory"),
-          number_column("ActvtyTime", 12, "%T", fmt::format("max({{0, {} - EnteredCurrentActivity}})", now))};
+          elapsed_column("ActvtyTime", "EnteredCurrentActivity", now)};
 }
 
 view claimed_view() {
@@ -116,6 +120,39 @@ view compact_view() {
           number_column("FreeGb", 8, "%.2f", "Memory / 1024.0"),
           number_column("CpuLoad", 7, "%.2f", "real(TotalLoadAvg) / TotalCpus"),
           formatted_column({"ST"}, "%s", "strcat(substr(State, 0, 1), toLower(substr(Activity, 0, 1)))")};
+}
+
+view resource_view() {
+  return {text_column("Name", 18),
+          text_column("OpSys", 10),
+          text_column("Arch", 6),
+          load_column(),
+          number_column("Cpus", 4, "%d", "Cpus"),
+          number_column("Memory", 8, "%d", "Memory"),
+          number_column("Disk", 10, "%d", "Disk")};
+}
+
+view state_view(std::int64_t now) {
+  return {text_column("Name", 18),
+          number_column("Cpu", 3, "%d", "Cpus"),
+          number_column("Mem", 6, "%d", "Memory"),
+          load_column(),
+          text_column("State", 9),
+          elapsed_column("StateTime", "EnteredCurrentState", now),
+          formatted_column({"Activ", 8}, "%s", "Activity"),
+          elapsed_column("ActvtyTime", "EnteredCurrentActivity", now)};
+}
+
+view node_view(std::int64_t now) {
+  return {text_column("Name", 18), formatted_column({"Version"}, "%s", "TroupeVersion"),
+          number_column("Cpus", 4, "%d", "DetectedCpus"),
+          number_column("Memory", 10, "%.1f GB", "DetectedMemory / 1024.0"),
+          elapsed_column("Uptime", "DaemonStartTime", now)};
+}
+
+view any_view() {
+  return {text_column("MyType", 18), formatted_column({"TargetType", 18}, "%s", R"(TargetType ?: "None")"),
+          text_column("Name")};
 }
 
 view server_view() {

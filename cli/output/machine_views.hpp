@@ -14,8 +14,13 @@ view slot_view(std::int64_t now);
 view claimed_view();
 /// For partitionable slots, each of which stands for its machine.
 view compact_view();
+view resource_view();
+view state_view(std::int64_t now);
 view server_view();
 view submitter_view();
+/// For the ads of nodes, collectors and negotiators.
+view node_view(std::int64_t now);
+view any_view();
 
 /// The sums under the tables. Only the first reads more than its views do: `slot_summary_reads`.
 std::string slot_summary(std::span<const classad::ad> slots);

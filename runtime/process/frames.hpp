@@ -67,6 +67,10 @@ public:
   /// The next whole frame, valid until the next call of either function. Throws past the limit.
   std::optional<frame> next();
 
+  /// The start of a frame that has not all arrived, for another reader of the same socket to `resume` with.
+  std::string unread() const { return bytes_.substr(taken_); }
+  void resume(std::string unread) { bytes_ = std::move(unread); }
+
 private:
   std::size_t body_limit_;
   std::string bytes_;
@@ -83,6 +87,8 @@ public:
   /// Writes what fits without waiting. What is meant for a peer that is gone is dropped.
   void flush(int socket);
   bool empty() const { return bytes_.empty(); }
+  /// For another writer to the same socket to `add`.
+  std::string unsent() const { return bytes_.substr(sent_); }
 
 private:
   std::string bytes_;

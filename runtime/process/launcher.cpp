@@ -14,16 +14,20 @@ namespace {
 
 class keeper_handle final : public keeper {
 public:
-  keeper_handle(switchboard& board, launch_request request, std::function<void(keeper_event)> on_event)
+  /// `origin` is a launch request, or the number of an inherited connection.
+  template <class Origin>
+  keeper_handle(switchboard& board, Origin origin, std::function<void(keeper_event)> on_event)
       : events_(std::make_shared<callback_gate<keeper_event>>(std::move(on_event))) {
     link_ =
-        board.connect(std::move(request), {[events = events_](const frame& received) {
-                                             events->deliver(decode_alternative<keeper_event>(received));
-                                           },
-                                           [events = events_](const std::string& cause) {
-                                             events->deliver(keeper_lost{"lost the job's keeper: " + cause});
-                                           }});
+        board.connect(std::move(origin), {[events = events_](const frame& received) {
+                                            events->deliver(decode_alternative<keeper_event>(received));
+                                          },
+                                          [events = events_](const std::string& cause) {
+                                            events->deliver(keeper_lost{"lost the job's keeper: " + cause});
+                                          }});
   }
+
+  const std::shared_ptr<connection>& link() const { return link_; }
 
   ~keeper_handle() override {
     events_->close();
@@ -37,11 +41,12 @@ private:
   std::shared_ptr<connection> link_;
 };
 
-class launcher_host final : public host {
+class launcher_host final : public lasting_host {
 public:
   explicit launcher_host(host_options options)
       : board_({options.helper_idle_time, [lanes = lanes_] { lanes->retire_idle(); },
-                std::move(options.on_launcher_lost)}) {
+                std::move(options.on_launcher_lost)},
+               options.inheritance) {
     lanes_->use(&board_);
   }
 
@@ -60,6 +65,19 @@ public:
     return lanes_->open(account, std::move(on_reply));
   }
 
+  void detach(keeper& handle, std::function<void(int)> done) override {
+    board_.park(static_cast<keeper_handle&>(handle).link(), std::move(done));
+  }
+
+  std::unique_ptr<keeper> adopt(int number, std::function<void(keeper_event)> on_event) override {
+    return std::make_unique<keeper_handle>(board_, number, std::move(on_event));
+  }
+
+  std::string bequeath() override {
+    lanes_->use(nullptr);
+    return board_.bequeath();
+  }
+
 private:
   std::shared_ptr<lane_router> lanes_ = std::make_shared<lane_router>();
   switchboard board_;
@@ -67,7 +85,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<host> start_host(host_options options) {
+std::unique_ptr<lasting_host> start_host(host_options options) {
   if (::access("/proc/thread-self/children", R_OK) != 0) {
     throw_errno("cannot follow jobs' processes without /proc and a kernel with CONFIG_PROC_CHILDREN");
   }

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "runtime/process/host.hpp"
+#include "runtime/process/lasting_host.hpp"
 
 namespace troupe::process {
 
@@ -15,6 +15,9 @@ struct host_options {
   /// Called once, on the host's thread, if the launcher is killed. Running helpers go on, but no other can
   /// start until the node itself starts again.
   std::function<void()> on_launcher_lost;
+  /// From `lasting_host::bequeath`, before the exec. The launcher of that time stays until its keepers have
+  /// ended, so new jobs get keepers of the new program.
+  std::string inheritance;
 };
 
 /// Forks the launcher, from which keepers and file helpers fork in turn, and starts the thread that serves
@@ -23,7 +26,7 @@ struct host_options {
 ///
 /// Destroying the host ends all helpers and waits a few seconds at most until their jobs are gone. Keepers
 /// and lanes may outlive it; they then do nothing.
-std::unique_ptr<host> start_host(host_options options = {});
+std::unique_ptr<lasting_host> start_host(host_options options = {});
 
 /// Removes the sandboxes under `execute_folder` whose keepers are dead, and first kills the processes that
 /// are provably their jobs'. It blocks and does not throw. Sandboxes in use and other files are left alone.

@@ -38,6 +38,7 @@ int send_launch(int control, const launch_request& request, int socket) {
   rights->cmsg_type = SCM_RIGHTS;
   rights->cmsg_len = CMSG_LEN(sizeof socket);
   std::memcpy(CMSG_DATA(rights), &socket, sizeof socket);
+  if (socket < 0) packet.header.msg_controllen = 0;
   return ::sendmsg(control, &packet.header, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 ? errno : 0;
 }
 

@@ -14,7 +14,9 @@ struct launch_request {
   bool is_keeper = false;
   std::string account;
   std::string execute_folder;
-  MSGPACK_DEFINE_MAP(is_keeper, account, execute_folder)
+  /// In place of all that, and without a socket: end once the last helper has.
+  bool retire = false;
+  MSGPACK_DEFINE_MAP(is_keeper, account, execute_folder, retire)
 };
 
 /// Does not wait. Returns 0 or the errno.

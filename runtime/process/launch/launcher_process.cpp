@@ -81,11 +81,12 @@ public:
   explicit launcher_loop(int control) : control_(control) { title_.set("troupe-launcher"); }
 
   void run() {
-    for (;;) {
+    for (bool retired = false; !retired || !helpers_.empty() || has_strays_;) {
       const short events = wait(control_, std::chrono::steady_clock::time_point::max());
       if (events == 0) continue;
       auto received = (events & POLLHUP) != 0 ? std::nullopt : receive_launch(control_);
       if (!received) return;
+      retired = retired || received->request.retire;
       if (received->socket) launch(received->request, received->socket.get());
     }
   }

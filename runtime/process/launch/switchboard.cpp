@@ -1,5 +1,6 @@
 #include "runtime/process/launch/switchboard.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -29,6 +30,16 @@ bool make_socket_pair(int type, descriptor& first, descriptor& second) {
   first = descriptor(ends[0]);
   second = descriptor(ends[1]);
   return true;
+}
+
+/// Shuts our side of each socket, and waits a few seconds at most until the peers have closed theirs.
+void see_off(const std::vector<int>& sockets) {
+  for (const int socket : sockets) ::shutdown(socket, SHUT_WR);
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(5);
+  for (const int socket : sockets) {
+    pollfd gone{socket, 0, 0};
+    while (::poll(&gone, 1, poll_timeout(deadline)) < 0 && errno == EINTR) continue;
+  }
 }
 
 /// Blocks all signals in this thread while it lives, and so in the processes and threads made meanwhile.
@@ -79,7 +90,7 @@ void connection::close() {
   outgoing_ = {};
 }
 
-switchboard::switchboard(hooks callbacks)
+switchboard::switchboard(hooks callbacks, std::string_view inheritance)
     : hooks_(std::move(callbacks)),
       epoll_(::epoll_create1(EPOLL_CLOEXEC)),
       wake_up_(::eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {
@@ -89,6 +100,13 @@ switchboard::switchboard(hooks callbacks)
       !watch(epoll_.get(), EPOLL_CTL_ADD, control_.get(), EPOLLOUT | EPOLLET, &control_)) {
     throw_errno("cannot connect to the launcher");
   }
+  if (!inheritance.empty()) lasting_ = decode<lasting_parts>(inheritance);
+  inherited_ = std::exchange(lasting_.connections, {});
+  for (const auto& [socket, parked] : inherited_) ::fcntl(socket, F_SETFD, FD_CLOEXEC);
+  for (const auto& [socket, pid] : lasting_.launchers) {
+    ::fcntl(socket, F_SETFD, FD_CLOEXEC);
+    watch(epoll_.get(), EPOLL_CTL_ADD, socket, 0, &lasting_);
+  }
   // The node's signals are for the node's own threads.
   const signals_blocked blocked;
   launcher_ = ::fork();
@@ -97,23 +115,108 @@ switchboard::switchboard(hooks callbacks)
   thread_ = std::thread([this] { run(); });
 }
 
-switchboard::~switchboard() {
+void switchboard::stop_thread() {
+  if (!thread_.joinable()) return;
   {
     const std::scoped_lock lock(mutex_);
     stopping_ = true;
   }
   wake();
   thread_.join();
+  lasting_.launchers.emplace(control_.release(), launcher_);
+}
+
+switchboard::~switchboard() {
+  stop_thread();
+  drop_inherited();
+  for (const auto& [socket, parked] : lasting_.connections) ::close(socket);
   for (const auto& [address, link] : connections_) {
     link->close();
     link->handlers_ = {};
   }
-  // The launcher takes the end of its input as the order to finish, and its own end closes the socket.
-  ::shutdown(control_.get(), SHUT_WR);
-  pollfd gone{control_.get(), 0, 0};
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(5);
-  while (::poll(&gone, 1, poll_timeout(deadline)) < 0 && errno == EINTR) continue;
-  ::waitpid(launcher_, nullptr, gone.revents != 0 ? 0 : WNOHANG);
+  // A launcher takes the end of its input as the order to finish, and its own end closes the socket.
+  std::vector<int> sockets;
+  for (const auto& [socket, pid] : lasting_.launchers) sockets.push_back(socket);
+  see_off(sockets);
+  reap_retired_launchers();
+  for (const auto& [socket, pid] : lasting_.launchers) ::close(socket);
+}
+
+std::string switchboard::bequeath() {
+  stop_thread();
+  drop_inherited();
+  // A file helper that went on could write to a log while its successor checks it.
+  std::vector<int> sockets;
+  for (const auto& [address, link] : connections_) sockets.push_back(link->socket_.get());
+  launches_.clear();
+  see_off(sockets);
+  for (const auto& [socket, parked] : lasting_.connections) ::fcntl(socket, F_SETFD, 0);
+  for (const auto& [socket, pid] : lasting_.launchers) {
+    send_launch(socket, {.retire = true}, -1);
+    ::fcntl(socket, F_SETFD, 0);
+  }
+  return encode(lasting_);
+}
+
+void switchboard::drop_inherited() {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [socket, parked] : std::exchange(inherited_, {})) ::close(socket);
+}
+
+void switchboard::reap_retired_launchers() {
+  std::erase_if(lasting_.launchers, [&](const auto& launcher) {
+    pollfd gone{launcher.first, 0, 0};
+    if (::poll(&gone, 1, 0) != 1) return false;
+    watch(epoll_.get(), EPOLL_CTL_DEL, launcher.first, 0, nullptr);
+    ::close(launcher.first);
+    ::waitpid(launcher.second, nullptr, 0);
+    return true;
+  });
+}
+
+void switchboard::park(std::shared_ptr<connection> link, std::function<void(int)> done) {
+  {
+    const std::scoped_lock lock(mutex_);
+    to_park_.emplace_back(std::move(link), std::move(done));
+  }
+  wake();
+}
+
+void switchboard::park_connections() {
+  std::unique_lock lock(mutex_);
+  const auto waiting = std::exchange(to_park_, {});
+  lock.unlock();
+  for (const auto& [link, done] : waiting) {
+    int socket = -1;
+    {
+      const std::scoped_lock both(mutex_, link->mutex_);
+      if (connections_.erase(link.get()) > 0) socket = link->socket_.release();
+      if (socket >= 0) lasting_.connections[socket] = {link->incoming_.unread(), link->outgoing_.unsent()};
+    }
+    watch(epoll_.get(), EPOLL_CTL_DEL, socket, 0, nullptr);
+    link->handlers_ = {};
+    done(socket);
+  }
+}
+
+std::shared_ptr<connection> switchboard::connect(int number, connection::handlers handlers) {
+  auto link = std::make_shared<connection>();
+  link->epoll_ = epoll_.get();
+  link->handlers_ = std::move(handlers);
+  const std::scoped_lock lock(mutex_, link->mutex_);
+  connections_.emplace(link.get(), link);
+  if (auto parked = inherited_.extract(number)) {
+    link->socket_ = descriptor(number);
+    link->incoming_.resume(std::move(parked.mapped().unread));
+    link->outgoing_.add(std::move(parked.mapped().unsent));
+  }
+  if (watch(epoll_.get(), EPOLL_CTL_ADD, link->socket_.get(), EPOLLIN, link.get())) {
+    link->flush();
+  } else {
+    launches_.push_back({.link = link, .error = errno});
+    wake();
+  }
+  return link;
 }
 
 void switchboard::wake() {
@@ -146,6 +249,10 @@ void switchboard::run() {
     const int count = ::epoll_wait(epoll_.get(), events.data(), events.size(), poll_timeout(tick_at));
     bool may_launch = false;
     for (const epoll_event& event : std::span(events).first(static_cast<std::size_t>(std::max(count, 0)))) {
+      if (event.data.ptr == &lasting_) {
+        reap_retired_launchers();
+        continue;
+      }
       if (event.data.ptr != &wake_up_ && event.data.ptr != &control_) {
         serve(*static_cast<connection*>(event.data.ptr), event.events);
         continue;
@@ -155,8 +262,10 @@ void switchboard::run() {
     }
     // After the batch, because a failed launch ends a connection that the batch may name.
     if (may_launch && !send_launches()) return;
+    if (may_launch) park_connections();
     if (const auto now = std::chrono::steady_clock::now(); now >= tick_at) {
       tick_at = now + hooks_.tick_interval;
+      drop_inherited();
       hooks_.on_tick();
     }
   }

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <thread>
@@ -56,8 +57,8 @@ public:
     std::function<void()> on_launcher_lost;
   };
 
-  /// Forks the launcher. Throws std::system_error.
-  explicit switchboard(hooks callbacks);
+  /// Forks the launcher. `inheritance` is empty, or from `bequeath`. Throws std::system_error.
+  switchboard(hooks callbacks, std::string_view inheritance);
   switchboard(const switchboard&) = delete;
   switchboard& operator=(const switchboard&) = delete;
   /// Closes all connections without calling their handlers, and waits a while for the launcher to end.
@@ -66,7 +67,30 @@ public:
   /// Starts a helper. Frames can be sent at once. If it cannot start, its connection ends.
   std::shared_ptr<connection> connect(launch_request request, connection::handlers handlers);
 
+  /// Takes a connection out of service, with what is half read and half written. `done` comes on the
+  /// switchboard's thread, in place of `on_end`, with a number for the next process; or after it, with -1.
+  void park(std::shared_ptr<connection> link, std::function<void(int)> done);
+
+  /// Serves a connection that the process before has parked.
+  std::shared_ptr<connection> connect(int number, connection::handlers handlers);
+
+  /// See `lasting_host::bequeath`. Nothing can be connected afterwards.
+  std::string bequeath();
+
 private:
+  struct parked_connection {
+    std::string unread;
+    std::string unsent;
+    MSGPACK_DEFINE_MAP(unread, unsent)
+  };
+  /// What lasts across an exec, by descriptor.
+  struct lasting_parts {
+    std::map<int, parked_connection> connections;
+    /// The ids of the launchers that start nothing more.
+    std::map<int, pid_t> launchers;
+    MSGPACK_DEFINE_MAP(connections, launchers)
+  };
+
   struct pending_launch {
     launch_request request;
     descriptor helper_end;
@@ -81,6 +105,10 @@ private:
   void serve(connection& link, std::uint32_t events);
   void end(connection& link);
   void lose_launcher();
+  void stop_thread();
+  void park_connections();
+  void drop_inherited();
+  void reap_retired_launchers();
 
   hooks hooks_;
   descriptor control_;
@@ -91,6 +119,11 @@ private:
   std::mutex mutex_;
   std::unordered_map<connection*, std::shared_ptr<connection>> connections_;
   std::deque<pending_launch> launches_;
+  std::vector<std::pair<std::shared_ptr<connection>, std::function<void(int)>>> to_park_;
+  /// Connections that wait to be adopted.
+  std::map<int, parked_connection> inherited_;
+  /// This belongs to the switchboard's thread.
+  lasting_parts lasting_;
   bool stopping_ = false;
   std::thread thread_;
 };

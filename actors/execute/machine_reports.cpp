@@ -1,0 +1,128 @@
+#include <fmt/format.h>
+
+#include "actors/execute/machine.hpp"
+#include "actors/protocol/attributes.hpp"
+
+// A machine's ads, and its reports of them.
+namespace troupe::actors::execute {
+
+namespace {
+
+void describe_slot(classad::ad& shown, const std::string& name, const resources& size, std::int64_t since) {
+  shown.update({
+      {attr::name, name},
+      {"TotalSlotCpus", size.cpus},
+      {"TotalSlotMemory", size.memory_mib},
+      {"TotalSlotDisk", static_cast<double>(size.disk_kib)},
+      {"EnteredCurrentState", since},
+      {"EnteredCurrentActivity", since},
+  });
+}
+
+}  // namespace
+
+void machine::wake() {
+  if (!settings_->collector) return;
+  total_load_ = settings_->measure_load();
+  jobs_load_ = 0;
+  for (const auto& [claim, each] : slots_) jobs_load_ += each.activity.real("CondorLoadAvg").value_or(0);
+  report_soon();
+  world().wake_at(now() + report_interval);
+}
+
+void machine::on_slot_changed(slot_changed& change) {
+  slots_.at(change.claim).activity = std::move(change.activity);
+  if (settings_->collector) changed_.insert(change.claim);
+  if (!change.only_figures) report_soon();
+}
+
+void machine::on_resend(const resend_report&) {
+  reported_ = {.number = reported_.number};
+  for (const auto& [claim, each] : slots_) {
+    changed_.insert(claim);
+    settled_.push_back(claim);
+  }
+  report_soon();
+}
+
+void machine::on_peer_up(const peer_up& peer) {
+  if (settings_->collector && peer.roles.contains(role::collector)) on_resend({});
+}
+
+void machine::report_soon() {
+  if (settings_->collector && !std::exchange(report_queued_, true)) send(world().self(), send_report{});
+}
+
+void machine::on_send_report(const send_report&) {
+  report_queued_ = false;
+  const classad::ad nothing;
+  machine_report report{.number = reported_.number + 1,
+                        .complete = !reported_.common,
+                        .offer = change_between(reported_.offer ? *reported_.offer : nothing, offer_ad()),
+                        .settled = std::exchange(settled_, {})};
+  if (report.complete) report.common = *settings_->ad;
+  for (const claim_id claim : std::exchange(changed_, {})) {
+    const auto before = reported_.slots.find(claim);
+    const bool was_reported = before != reported_.slots.end();
+    if (const auto open = slots_.find(claim); open != slots_.end()) {
+      classad::ad shown = open->second.ad;
+      shown.update(open->second.activity);
+      report.slots.emplace(claim, change_between(was_reported ? *before->second : nothing, shown));
+    } else if (was_reported) {
+      report.slots_gone.push_back(claim);
+    }
+  }
+  reported_.apply(report);
+  send(*settings_->collector, std::move(report));
+}
+
+classad::ad machine::offer_ad() const {
+  const auto at_least_none = [](auto amount) { return std::max(amount, decltype(amount){0}); };
+  classad::ad offer(settings_->ad);
+  describe_slot(offer, "slot1@" + settings_->name, settings_->total, entered_state_);
+  set_resources(offer,
+                {at_least_none(free_.cpus), at_least_none(free_.memory_mib), at_least_none(free_.disk_kib)});
+  offer.update({
+      {"SlotType", "Partitionable"},
+      {"PartitionableSlot", true},
+      {"NumDynamicSlots", slots_.size()},
+      {"State", "Unclaimed"},
+      {"Activity", "Idle"},
+      {"DaemonStartTime", started_},
+      {"MyCurrentTime", unix_time()},
+      {"LoadAvg", at_least_none(total_load_ - jobs_load_)},
+      {"TotalLoadAvg", total_load_},
+      {"TotalCondorLoadAvg", jobs_load_},
+  });
+  if (const auto& draining = estate_.draining) {
+    offer.update({{"State", "Drained"},
+                  {"Activity", slots_.empty() ? "Idle" : "Retiring"},
+                  {"Draining", true},
+                  {"DrainReason", draining->reason},
+                  {"LastDrainStartTime", draining->since}});
+  }
+  if (now() < estate_.aside_until) offer.set("SetAsideReason", estate_.aside_cause);
+  if (!cause_of_refusals().empty()) offer.set(attr::requirements, false);
+  return offer;
+}
+
+classad::ad machine::slot_ad(int number, const resources& share, const request_claim& request) const {
+  classad::ad shown(settings_->ad);
+  const std::string name =
+      settings_->collector ? fmt::format("slot1_{}@{}", number, settings_->name) : settings_->name;
+  describe_slot(shown, name, share, unix_time());
+  set_resources(shown, share);
+  shown.update({
+      {"SlotType", "Dynamic"},
+      {"DynamicSlot", true},
+      {"DSlotId", number},
+      {"State", "Claimed"},
+      {"Activity", "Busy"},
+      {"RemoteOwner", request.submitter},
+      {"RemoteUser", request.submitter},
+      {"TroupeClaim", static_cast<std::int64_t>(request.claim)},
+  });
+  return shown;
+}
+
+}  // namespace troupe::actors::execute

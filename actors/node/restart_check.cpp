@@ -1,0 +1,47 @@
+#include "actors/node/restart_check.hpp"
+
+#include "actors/node/presence.hpp"
+#include "runtime/process/host.hpp"
+#include "runtime/system/text.hpp"
+#include "store/store.hpp"
+
+namespace troupe::actors::node {
+
+namespace {
+
+/// Recipes only keep these for their actors, and none is started.
+class untouched_services : public store::store, public process::host {
+  void commit(troupe::store::batch, commit_callback) override {}
+  void read(std::function<void(const troupe::store::snapshot&)>) override {}
+  std::unique_ptr<process::keeper> open_keeper(const std::string&, const std::string&,
+                                               std::function<void(process::keeper_event)>) override {
+    return nullptr;
+  }
+  std::unique_ptr<process::file_lane> open_lane(const std::string&,
+                                                std::function<void(process::file_reply)>) override {
+    return nullptr;
+  }
+};
+
+/// The running node has started with the same DAEMON_LIST.
+role_set roles_to_rehearse(const config::settings& knobs) {
+  role_set listed{role::master};
+  for (const std::string& word : knobs.list("DAEMON_LIST")) {
+    for (const role each : all_roles) {
+      if (iequals(word, to_string(each))) listed.insert(each);
+    }
+  }
+  return listed;
+}
+
+}  // namespace
+
+void rehearse_start(const config::settings& knobs) {
+  for (const char* folder : {"LOG", "EXECUTE"}) std::filesystem::create_directories(knobs.string(folder));
+  const node_identity identity{.roles = roles_to_rehearse(knobs), .host = knobs.string("FULL_HOSTNAME")};
+  untouched_services services;
+  configure_roles(knobs, identity, services, services);
+  configure_presence(knobs, identity, 0);
+}
+
+}  // namespace troupe::actors::node

@@ -1,0 +1,1 @@
+troupe_test(operation_rules LINKS troupe_kit)

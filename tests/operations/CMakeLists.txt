@@ -1,0 +1,1 @@
+troupe_test(operations LINKS troupe_test_pool)

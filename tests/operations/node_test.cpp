@@ -1,0 +1,171 @@
+#include <boost/test/unit_test.hpp>
+#include <csignal>
+#include <fstream>
+
+#include "runtime/system/text.hpp"
+#include "tests/system/pool.hpp"
+
+using namespace troupe;
+using namespace troupe::testing;
+namespace fs = std::filesystem;
+
+BOOST_AUTO_TEST_SUITE(operations)
+
+/// Its jobs say when they have started, and end when they are told to.
+struct operated_pool : pool {
+  explicit operated_pool(const std::string& knobs = "") : pool({.knobs = knobs}) {}
+
+  std::string start_job(const std::string& description = "") {
+    const std::string job =
+        submit(description, fmt::format("echo up > {}; read line < {}; echo $line; exit 7",
+                                        (*this / "up").native(), (*this / "go").native()));
+    up.read_line();
+    return job;
+  }
+  /// A restart ends the feed with an error, after which it can be followed again.
+  job_event await(std::string_view event, std::string_view job) {
+    try {
+      return pool::await(event, job);
+    } catch (const std::runtime_error& fault) {
+      if (!std::string_view(fault.what()).starts_with("the feed ended")) throw;
+      return pool::await(event, job);
+    }
+  }
+  void configure(const std::string& line) {
+    std::ofstream(std::string(trim(output("echo $CONDOR_CONFIG"))), std::ios::app) << line << '\n';
+  }
+
+  fifo up{*this / "up"};
+  fifo go{*this / "go"};
+};
+
+bool has(const std::string& text, std::string_view part) {
+  return text.find(part) != std::string::npos;
+}
+
+BOOST_FIXTURE_TEST_CASE(jobs_run_on_across_restarts, operated_pool) {
+  for (const char* kind : {"should_transfer_files = YES\n", "universe = local\n", "stream_output = true\n"}) {
+    const std::string job = start_job(std::string(kind) + "output = out\n");
+    const pid_t before = node().pid();
+    BOOST_TEST(output("troupe restart && troupe restart") == "Restarted this node.\nRestarted this node.\n");
+    BOOST_TEST(node().pid() == before);
+    go.write_line("done");
+    BOOST_TEST(await("terminated", job).exit_code.value() == 7);
+    BOOST_TEST(attribute(job, "NumJobStarts") == "1");
+    BOOST_TEST(read("out") == "done\n");
+  }
+  BOOST_TEST(stop_node().status == 0);
+  BOOST_TEST(fs::is_empty(local_dir() / "execute"));
+}
+
+BOOST_FIXTURE_TEST_CASE(short_jobs_run_once_each_while_the_node_restarts, operated_pool) {
+  constexpr std::size_t jobs = 1500;
+  submit(fmt::format("arguments = $(Process)\nlog = log\nqueue {}", jobs),
+         "echo $1 >> " + (*this / "ran").string());
+  output("troupe restart && troupe restart && troupe restart && condor_wait log");
+  BOOST_TEST(output("wc -l < ran; sort -u ran | wc -l; grep -c ^005 log") ==
+             fmt::format("{0}\n{0}\n{0}\n", jobs));
+}
+
+BOOST_FIXTURE_TEST_CASE(a_restart_takes_the_program_that_is_installed_now, operated_pool) {
+  stop_node();
+  output("mkdir old new && cp $(which troupe) old && ln old/troupe new && ln -s old current");
+  child_process running = start("current/troupe node");
+  await_in_folder(local_dir() / "log", [&] { return answers(); });
+  const std::string job = start_job();
+
+  write("broken/troupe", "#!/bin/sh\nexit 0\n");
+  const outcome refused = run("ln -sfn broken current && troupe restart");
+  BOOST_TEST(refused.status == 1);
+  BOOST_TEST(has(refused.err, "current/troupe does not work as a node"));
+
+  output("ln -sfn new current && troupe restart");
+  BOOST_TEST(fs::read_symlink(fmt::format("/proc/{}/exe", running.process().pid())) == *this / "new/troupe");
+  go.write_line("done");
+  BOOST_TEST(await("terminated", job).exit_code.value() == 7);
+}
+
+BOOST_FIXTURE_TEST_CASE(reconfig_applies_a_good_file_and_refuses_a_bad_one, operated_pool) {
+  const std::string job = start_job();
+  configure("START = (");
+  const outcome refused = run("condor_reconfig");
+  BOOST_TEST(refused.status == 1);
+  BOOST_TEST(has(refused.err, "pool.conf, line 7: START"), refused.err);
+
+  configure("START = true\nNUM_CPUS = 6");
+  output("condor_reconfig");
+  BOOST_TEST(output("condor_status -af Cpus") == "5\n1\n");
+
+  configure("NUM_CPUS = 2");
+  node().signal(SIGHUP);
+  await_in_folder(local_dir() / "log", [&] { return run("condor_status -af Cpus").out == "1\n1\n"; });
+  go.write_line("done");
+  BOOST_TEST(await("terminated", job).exit_code.value() == 7);
+  BOOST_TEST(attribute(job, "NumJobStarts") == "1");
+}
+
+BOOST_FIXTURE_TEST_CASE(a_drain_evicts_and_outlasts_a_restart, operated_pool) {
+  const std::string job = start_job();
+  output("condor_drain -quick -reason 'new disks' $(condor_status -limit 1 -af Machine)");
+  await("evicted", job);
+  output("troupe restart");
+  BOOST_TEST(output("condor_status -af State DrainReason") == "Drained new disks\n");
+  output("condor_drain -cancel");
+  up.read_line();
+  output("condor_vacate -fast $(condor_status -claimed -af Name)");
+  await("evicted", job);
+  BOOST_TEST(has(run("condor_vacate nowhere").err, "no node, machine or slot nowhere"));
+}
+
+BOOST_FIXTURE_TEST_CASE(a_peaceful_off_lets_the_job_finish, operated_pool) {
+  const std::string job = start_job();
+  const process_handle stopping = node();
+  BOOST_TEST(has(run("condor_off -startd").err, "-startd"));
+  output("condor_off -peaceful");
+  go.write_line("done");
+  stopping.await_end();
+  start_node();
+  BOOST_TEST(attribute(job, "ExitCode") == "7");
+}
+
+BOOST_FIXTURE_TEST_CASE(sigquit_does_not_wait_for_a_job_that_ignores_its_signal, operated_pool) {
+  configure("KILLING_TIMEOUT = 100000\nMachineMaxVacateTime = 100000");
+  output("condor_reconfig");
+  submit("", fmt::format("trap '' TERM; echo up > {}; read line < {}", (*this / "up").native(),
+                         (*this / "go").native()));
+  up.read_line();
+  const process_handle stopping = node();
+  stopping.signal(SIGTERM);
+  stopping.signal(SIGQUIT);
+  stopping.await_end();
+  BOOST_TEST(stop_node().status == 0);
+}
+
+BOOST_FIXTURE_TEST_CASE(posted_ads_show_in_status_until_they_are_invalidated, operated_pool) {
+  const std::string ads = "MyType = \"Licence\"\nName = \"a\"\n\nMyType = \"Licence\"\nName = \"b\"\n";
+  BOOST_TEST(has(run("condor_advertise", ads).err, "-multiple"));
+  BOOST_TEST(output("condor_advertise -multiple UPDATE_AD_GENERIC", ads) ==
+             "Sent 2 of 2 ads to the collector.\n");
+  BOOST_TEST(output("condor_status -generic -af Name") == "a\nb\n");
+  output("condor_advertise INVALIDATE_ADS_GENERIC -",
+         "TargetType = \"Licence\"\nRequirements = Name == \"a\"\n");
+  BOOST_TEST(output("condor_status -any -af MyType | sort") ==
+             "Collector\nDaemonMaster\nLicence\nMachine\nNegotiator\nScheduler\n");
+  for (const char* view : {"-master", "-collector", "-negotiator", "-any", "-state", "-server"}) {
+    const std::string table = output(std::string("condor_status ") + view);
+    BOOST_TEST((has(table, "Name") && !has(table, "??")), table);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(logs_rotate) {
+  operated_pool node("MAX_DEFAULT_LOG = 300");
+  for (int round = 0; round < 20; ++round) node.output("condor_drain && condor_drain -cancel");
+  node.stop_node();
+  for (const char* name : {"StartLog", "StartLog.1"}) {
+    const auto size = fs::file_size(node.local_dir() / "log" / name);
+    BOOST_TEST((size > 0 && size <= 300));
+  }
+  BOOST_TEST(!fs::exists(node.local_dir() / "log/StartLog.2"));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
