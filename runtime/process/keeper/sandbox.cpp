@@ -11,6 +11,7 @@
 #include "runtime/process/folders.hpp"
 #include "runtime/process/launch/identity.hpp"
 #include "runtime/process/paths.hpp"
+#include "runtime/process/stream/records.hpp"
 #include "runtime/system/error.hpp"
 
 namespace troupe::process {
