@@ -1,5 +1,6 @@
 #include "actors/node/restart_check.hpp"
 
+#include "actors/gateway/policy.hpp"
 #include "actors/node/presence.hpp"
 #include "runtime/process/host.hpp"
 #include "runtime/system/text.hpp"
@@ -42,6 +43,7 @@ void rehearse_start(const config::settings& knobs) {
   untouched_services services;
   configure_roles(knobs, identity, services, services);
   configure_presence(knobs, identity, 0);
+  for (const char* subsystem : {"MASTER", "SCHEDD"}) std::ignore = gateway::policy(knobs, subsystem);
 }
 
 }  // namespace troupe::actors::node

@@ -17,19 +17,18 @@ struct operated_pool : pool {
 
   std::string start_job(const std::string& description = "") {
     const std::string job =
-        submit(description, fmt::format("echo up > {}; read line < {}; echo $line; exit 7",
-                                        (*this / "up").native(), (*this / "go").native()));
+        submit(description + "log = log", fmt::format("echo up > {}; read line < {}; echo $line; exit 7",
+                                                      (*this / "up").native(), (*this / "go").native()));
     up.read_line();
     return job;
   }
-  /// A restart ends the feed with an error, after which it can be followed again.
-  job_event await(std::string_view event, std::string_view job) {
-    try {
-      return pool::await(event, job);
-    } catch (const std::runtime_error& fault) {
-      if (!std::string_view(fault.what()).starts_with("the feed ended")) throw;
-      return pool::await(event, job);
-    }
+  /// A restart ends the feed, so these follow the jobs' log.
+  void await_in_log(std::string_view text) {
+    await_in_folder(folder(), [&] { return read("log").find(text) != std::string::npos; });
+  }
+  std::string await_exit_code(const std::string& job) {
+    output("condor_wait log " + job);
+    return attribute(job, "ExitCode");
   }
   void configure(const std::string& line) {
     std::ofstream(std::string(trim(output("echo $CONDOR_CONFIG"))), std::ios::app) << line << '\n';
@@ -50,7 +49,7 @@ BOOST_FIXTURE_TEST_CASE(jobs_run_on_across_restarts, operated_pool) {
     BOOST_TEST(output("troupe restart && troupe restart") == "Restarted this node.\nRestarted this node.\n");
     BOOST_TEST(node().pid() == before);
     go.write_line("done");
-    BOOST_TEST(await("terminated", job).exit_code.value() == 7);
+    BOOST_TEST(await_exit_code(job) == "7");
     BOOST_TEST(attribute(job, "NumJobStarts") == "1");
     BOOST_TEST(read("out") == "done\n");
   }
@@ -82,7 +81,7 @@ BOOST_FIXTURE_TEST_CASE(a_restart_takes_the_program_that_is_installed_now, opera
   output("ln -sfn new current && troupe restart");
   BOOST_TEST(fs::read_symlink(fmt::format("/proc/{}/exe", running.process().pid())) == *this / "new/troupe");
   go.write_line("done");
-  BOOST_TEST(await("terminated", job).exit_code.value() == 7);
+  BOOST_TEST(await_exit_code(job) == "7");
 }
 
 BOOST_FIXTURE_TEST_CASE(reconfig_applies_a_good_file_and_refuses_a_bad_one, operated_pool) {
@@ -100,20 +99,20 @@ BOOST_FIXTURE_TEST_CASE(reconfig_applies_a_good_file_and_refuses_a_bad_one, oper
   node().signal(SIGHUP);
   await_in_folder(local_dir() / "log", [&] { return run("condor_status -af Cpus").out == "1\n1\n"; });
   go.write_line("done");
-  BOOST_TEST(await("terminated", job).exit_code.value() == 7);
+  BOOST_TEST(await_exit_code(job) == "7");
   BOOST_TEST(attribute(job, "NumJobStarts") == "1");
 }
 
 BOOST_FIXTURE_TEST_CASE(a_drain_evicts_and_outlasts_a_restart, operated_pool) {
-  const std::string job = start_job();
+  start_job();
   output("condor_drain -quick -reason 'new disks' $(condor_status -limit 1 -af Machine)");
-  await("evicted", job);
+  await_in_log("The machine is draining: new disks");
   output("troupe restart");
   BOOST_TEST(output("condor_status -af State DrainReason") == "Drained new disks\n");
   output("condor_drain -cancel");
   up.read_line();
   output("condor_vacate -fast $(condor_status -claimed -af Name)");
-  await("evicted", job);
+  await_in_log("The slot was vacated by");
   BOOST_TEST(has(run("condor_vacate nowhere").err, "no node, machine or slot nowhere"));
 }
 
