@@ -8,11 +8,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <memory>
 #include <system_error>
 
 #include "net/host_port.hpp"
+#include "net/sockets.hpp"
 #include "runtime/system/error.hpp"
 
 namespace troupe::net {
@@ -61,10 +61,7 @@ std::vector<std::string> own_addresses(const std::string& pattern) {
 
 std::string address_toward(const std::string& target) {
   try {
-    sockaddr source{};
-    socklen_t size = sizeof source;
-    ::getsockname(aimed_socket(SOCK_DGRAM, target, default_node_port).get(), &source, &size);
-    return address_text(&source);
+    return local_address(aimed_socket(SOCK_DGRAM, target, default_node_port).get());
   } catch (const std::system_error&) {
     return {};
   }
@@ -72,20 +69,6 @@ std::string address_toward(const std::string& target) {
 
 descriptor begin_connect(const std::string& address, std::uint16_t port) {
   return aimed_socket(SOCK_STREAM, address, port);
-}
-
-descriptor listen_at(const std::string& address, std::uint16_t port) {
-  descriptor socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  const int on = 1;
-  const sockaddr_in wanted{
-      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {::inet_addr(address.c_str())}};
-  if (::setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
-      ::bind(socket.get(), reinterpret_cast<const sockaddr*>(&wanted), sizeof wanted) == 0 &&
-      ::listen(socket.get(), SOMAXCONN) == 0) {
-    return socket;
-  }
-  const std::string cause = std::strerror(errno);
-  throw input_error("cannot listen on " + to_string({address, port}) + ": " + cause);
 }
 
 std::vector<std::string> look_up_host(const std::string& host) {

@@ -25,9 +25,6 @@ std::string address_toward(const std::string& target);
 /// A stream socket that has begun to connect. Throws std::system_error.
 descriptor begin_connect(const std::string& address, std::uint16_t port);
 
-/// Listens without blocking. Throws input_error if the port is taken, or the address is not this machine's.
-descriptor listen_at(const std::string& address, std::uint16_t port);
-
 /// The addresses of a host; none if it is unknown. It may wait for DNS.
 std::vector<std::string> look_up_host(const std::string& host);
 

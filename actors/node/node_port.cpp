@@ -104,7 +104,7 @@ node_port::node_port(const config::settings& knobs, role_set roles, store::store
 void node_port::bind(std::uint16_t port) {
   std::vector<descriptor> bound;
   for (const std::string& address : addresses_) {
-    bound.push_back(net::listen_at(address, port));
+    bound.push_back(net::listen_tcp(address, port));
     port = net::local_port(bound.back().get());
   }
   port_ = port;
