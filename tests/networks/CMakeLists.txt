@@ -1,0 +1,1 @@
+troupe_test(networks LINKS troupe_test_pool troupe_eventlog)
