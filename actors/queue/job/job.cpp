@@ -7,12 +7,13 @@
 namespace troupe::actors::queue {
 
 std::shared_ptr<const cluster> make_cluster(std::uint64_t serial, classad::ad content) {
+  const shared_ad shared = share(std::move(content));
   return std::make_shared<const cluster>(cluster{
       .serial = serial,
-      .id = static_cast<int>(content.integer(attr::cluster_id).value()),
-      .owner = content.string(attr::owner).value(),
-      .ad = share(content),
-      .has_match_macros = submit::has_match_macros(content),
+      .id = static_cast<int>(shared->integer(attr::cluster_id).value()),
+      .owner = shared->string(attr::owner).value(),
+      .ad = shared,
+      .has_match_macros = submit::has_match_macros(*shared),
   });
 }
 
