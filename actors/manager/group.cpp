@@ -5,56 +5,133 @@
 namespace troupe::actors::manager {
 
 bool group::receive(const message& content) {
-  return dispatch(content, this, &group::on_report, &group::on_poll, &group::on_award);
+  return dispatch(content, this, &group::on_report, &group::on_poll, &group::on_awards, &group::on_vanished);
 }
 
-void group::on_report(claimant& report) {
-  member& submitter = members_[report.submitter];
-  submitter.demand = std::move(report.demand);
-  submitter.heard = now();
+void group::on_report(member_report& report) {
+  const address& from = report.submitter;
+  submitter_demand& demand = report.demand;
+  member& submitter = members_[from];
+  submitter.name = std::move(demand.name);
+  submitter.requests = std::move(demand.requests);
+  std::ranges::sort(demand.attributes);
+  if (std::exchange(submitter.attributes, demand.attributes) != demand.attributes) {
+    submitter.asked_to_widen = false;
+  }
+
+  std::set<claim_id> listed;
+  for (const shares::held_claim& claim : report.weighed) {
+    claims_.confirm(from, submitter.name, claim);
+    listed.insert(claim.id);
+  }
+  for (const claim_id claim : demand.closed) claims_.disown(from, claim, report.still_carved);
+  settle_grants(from, submitter, demand.last_grant, report.still_carved);
+  if (demand.complete) {
+    claims_.disown_others(from, listed, report.still_carved);
+    if (!submitter.recalls.empty()) send(from, claims_recalled{submitter.recalls});  // It may have been lost.
+  }
+  ++handled_;
+  report_status(/*changed=*/true);
+}
+
+/// Messages keep their order, so a grant that is older than one which arrived will never arrive.
+void group::settle_grants(const address& from, member& submitter, std::uint64_t last_seen,
+                          std::span<const claim_id> still_carved) {
   auto& unseen = submitter.unseen;
-  const auto seen = std::ranges::find(unseen, submitter.demand.last_grant,
-                                      [](const sent_grants& each) { return each.sent.id; });
-  if (seen != unseen.end()) unseen.erase(unseen.begin(), seen + 1);
-  if (submitter.demand.requests.empty() && submitter.demand.claimed_cpus == 0)
-    members_.erase(report.submitter);
+  const auto seen =
+      std::ranges::find(unseen, last_seen, [](const sent_grants& each) { return each.sent.id; });
+  if (seen == unseen.end()) return;
+  for (const sent_grants& batch : std::span(unseen.begin(), seen + 1)) {
+    for (const grant& each : batch.sent.grants) claims_.void_grant(from, each.claim, still_carved);
+  }
+  unseen.erase(unseen.begin(), seen + 1);
 }
 
-void group::on_poll(const poll_group&) {
-  std::erase_if(members_,
-                [&](const auto& entry) { return entry.second.heard + 3 * report_interval < now(); });
+void group::on_vanished(const slots_vanished& slots) {
+  for (const claim_id claim : slots.claims) claims_.vanish(claim, slots.ended);
+  ++handled_;
+  report_status(/*changed=*/false);  // The machine's report has asked for a cycle already.
+}
+
+void group::on_poll(const poll_group& poll) {
   group_demand total;
   for (auto& [where, submitter] : members_) {
-    std::erase_if(submitter.unseen, [&](const sent_grants& each) { return each.expires <= now(); });
-    if (!submitter.demand.requests.empty()) total.claimants.push_back({where, remaining_demand(submitter)});
+    shares::submitter& described = total.submitters.emplace_back(where, submitter.name);
+    claims_.describe(described);
+    // A request that lacks an attribute which matching reads may stand for jobs that should be told apart.
+    if (std::ranges::includes(submitter.attributes, poll.attributes)) {
+      described.requests = remaining_demand(submitter);
+    } else if (!submitter.requests.empty()) {
+      send(where, widen_requests{poll.attributes});
+      if (!std::exchange(submitter.asked_to_widen, true)) total.regrouping.push_back(where);
+    }
   }
   answer(asker(), std::move(total));
 }
 
-void group::on_award(award& awarded) {
-  const claims_granted granted{world().random(), std::move(awarded.grants)};
-  if (const auto found = members_.find(awarded.submitter); found != members_.end()) {
-    found->second.unseen.push_back({granted, now() + grant_timeout});
+void group::on_awards(group_awards& decided) {
+  for (auto& [where, given] : decided.awards) {
+    if (given.grants.empty()) continue;
+    member& submitter = members_.try_emplace(where, given.name).first->second;
+    for (const shares::held_claim& claim : given.weighed) claims_.grant(where, submitter.name, claim);
+    send_grants(where, submitter, std::move(given.grants));
   }
-  send(awarded.submitter, granted);
+  for (auto& [where, submitter] : members_) {
+    std::vector<claim_id>& recalls = decided.awards[where].recalls;
+    std::ranges::sort(recalls);
+    if (std::exchange(submitter.recalls, recalls) != recalls) send(where, claims_recalled{recalls});
+  }
+  ++handled_;
+  report_status(/*changed=*/false);
 }
 
-submitter_demand group::remaining_demand(const member& submitter) {
-  submitter_demand left = submitter.demand;
-  std::map<std::uint64_t, std::int64_t> granted;
-  for (const sent_grants& batch : submitter.unseen) {
-    for (const grant& each : batch.sent.grants) {
-      ++granted[each.request];
-      left.claimed_cpus += each.cpus;
+void group::send_grants(const address& to, member& submitter, std::vector<grant> grants) {
+  submitter.unseen.push_back({{world().random(), std::move(grants)}, now()});
+  send(to, submitter.unseen.back().sent);
+  world().wake_at(now() + grant_timeout);
+}
+
+/// An unanswered grant may be in use, so it counts until its submitter denies it or is given up for dead.
+void group::wake() {
+  bool gave_up = false;
+  for (auto& [where, submitter] : members_) {
+    if (submitter.unseen.empty()) continue;
+    const time_point ask_at = submitter.unseen.back().when + grant_timeout;
+    if (now() >= submitter.unseen.front().when + 3 * report_interval) {
+      settle_grants(where, submitter, submitter.unseen.back().sent.id, {});
+      submitter.requests.clear();
+      gave_up = true;
+    } else if (now() >= ask_at) {
+      send_grants(where, submitter, {});
+    } else {
+      world().wake_at(ask_at);
     }
   }
-  for (job_request& request : left.requests) {
+  if (gave_up) report_status(/*changed=*/true);
+}
+
+void group::report_status(bool changed) {
+  for (usage_changed& change : claims_.take_changes()) send(local(names::accountant), std::move(change));
+  std::erase_if(members_, [&](const auto& entry) {
+    return entry.second.requests.empty() && entry.second.unseen.empty() && !claims_.holds_any(entry.first);
+  });
+  send(local(names::negotiator), group_status{id_, handled_, !members_.empty(), changed});
+}
+
+std::vector<job_request> group::remaining_demand(const member& submitter) {
+  std::map<std::uint64_t, std::int64_t> granted;
+  for (const sent_grants& batch : submitter.unseen) {
+    for (const grant& each : batch.sent.grants) ++granted[each.request];
+  }
+  std::vector<job_request> left = submitter.requests;
+  for (job_request& request : left) {
     const auto found = granted.find(request.id);
     if (found == granted.end()) continue;
     const std::int64_t served = std::min(request.count, found->second);
     request.count -= served;
     found->second -= served;
   }
+  std::erase_if(left, [](const job_request& request) { return request.count <= 0; });
   return left;
 }
 

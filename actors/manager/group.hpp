@@ -3,48 +3,51 @@
 #include <map>
 #include <vector>
 
-#include "actors/manager/cycle.hpp"
+#include "actors/manager/claim_ledger.hpp"
 #include "actors/protocol/actor.hpp"
 
 namespace troupe::actors::manager {
 
-/// Negotiator → group, to start a cycle.
-struct poll_group {};
-
-/// Group → negotiator: its submitters that want something, in the order in which they are served.
-struct group_demand {
-  std::vector<claimant> claimants;
-};
-
-/// Negotiator → group: what a cycle gave one of its submitters.
-struct award {
-  address submitter;
-  std::vector<grant> grants;
-};
-
-/// An accounting group. It owns its submitters' demand and usage. The negotiator passes each report on as a
-/// `claimant`.
+/// One accounting group: its submitters, their demand, and the claims that count against its quota.
 class group : public actor {
+public:
+  explicit group(shares::group_id id) : id_(id) {}
+
+  void wake() override;
+
 private:
   struct sent_grants {
     claims_granted sent;
-    time_point expires;
+    time_point when;
   };
   struct member {
-    submitter_demand demand;
-    time_point heard;
-    /// Grants that `demand` does not allow for yet, oldest first.
+    std::string name;
+    std::vector<job_request> requests;
+    /// In the order of `name`'s `<`.
+    std::vector<classad::name> attributes;
+    bool asked_to_widen = false;
+    /// Grants that `requests` do not allow for yet, oldest first.
     std::vector<sent_grants> unseen;
+    std::vector<claim_id> recalls;
   };
 
   bool receive(const message& content) override;
-  void on_report(claimant& report);
-  void on_poll(const poll_group&);
-  void on_award(award& awarded);
+  void on_report(member_report& report);
+  void on_vanished(const slots_vanished& slots);
+  void on_poll(const poll_group& poll);
+  void on_awards(group_awards& decided);
 
-  static submitter_demand remaining_demand(const member& submitter);
+  void send_grants(const address& to, member& submitter, std::vector<grant> grants);
+  void settle_grants(const address& from, member& submitter, std::uint64_t last_seen,
+                     std::span<const claim_id> still_carved);
+  void report_status(bool changed);
 
+  static std::vector<job_request> remaining_demand(const member& submitter);
+
+  shares::group_id id_;
   std::map<address, member> members_;
+  claim_ledger claims_;
+  std::uint64_t handled_ = 0;
 };
 
 }  // namespace troupe::actors::manager

@@ -1,10 +1,8 @@
 #include "actors/manager/negotiator.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "actors/protocol/attributes.hpp"
+#include "actors/manager/group.hpp"
 #include "runtime/system/text.hpp"
 
 namespace troupe::actors::manager {
@@ -12,47 +10,128 @@ namespace troupe::actors::manager {
 negotiator_settings::negotiator_settings(const config::settings& knobs, const node_identity& node)
     : collector(node.collector),
       interval(std::chrono::seconds(knobs.integer("NEGOTIATOR_INTERVAL", 1, 1'000'000))),
-      order{knobs.expression("NEGOTIATOR_PRE_JOB_RANK").value_or(0),
-            knobs.expression("NEGOTIATOR_POST_JOB_RANK").value_or(0)},
-      log_each_match(to_upper(knobs.string("NEGOTIATOR_DEBUG")).find("D_FULLDEBUG") != std::string::npos) {}
+      rules(std::make_shared<const shares::policy>(knobs)),
+      full_debug(to_upper(knobs.string("NEGOTIATOR_DEBUG")).find("D_FULLDEBUG") != std::string::npos) {}
 
 void negotiator::start() {
-  root_group_ = world().spawn("group/<none>", std::make_unique<group>());
   wake();
 }
 
 bool negotiator::receive(const message& content) {
-  return dispatch(content, this, &negotiator::on_demand, &negotiator::on_offer, &negotiator::on_declined,
-                  &negotiator::on_group);
+  if (content.get<explain_job>() || content.get<find_quotas>()) {
+    questions_.push_back(mail());
+    begin_survey();
+    return true;
+  }
+  return dispatch(content, this, &negotiator::on_demand, &negotiator::on_offer, &negotiator::on_status,
+                  &negotiator::on_group, &negotiator::on_standings, &negotiator::on_declined,
+                  &negotiator::on_standings_changed, &negotiator::on_roll, &negotiator::on_peer_up,
+                  &negotiator::on_peer_down);
 }
 
 void negotiator::wake() {
-  if (now() >= next_watch_) {
-    send(settings_.collector, watch_offers{});  // A collector that has restarted no longer knows us.
-    next_watch_ = now() + report_interval;
+  if (now() >= next_housekeeping_) keep_house();
+  world().wake_at(next_housekeeping_);
+  if (!waiting_.empty() && now() >= next_cycle_) cycle_wanted_ = true;
+  if (!waiting_.empty() && now() < next_cycle_) world().wake_at(next_cycle_);
+  begin_survey();
+}
+
+/// Repeats what may have been lost, and forgets those who have fallen silent.
+void negotiator::keep_house() {
+  next_housekeeping_ = now() + report_interval;
+  send(settings_.collector, watch_offers{});  // A collector that has restarted no longer knows us.
+  for (const auto& [claim, order] : evictions_) send(order.first, order.second);
+
+  const time_point oldest = now() - 3 * report_interval;
+  for (const address& machine : offers_.silent_machines(oldest)) on_offer({machine});
+  std::erase_if(reporters_, [&](const auto& entry) {
+    if (entry.second.heard >= oldest) return false;
+    pass_on(entry.first, {.name = entry.second.name, .complete = true});
+    send(local(names::accountant), roll_changed{entry.first, /*present=*/false});
+    return true;
+  });
+}
+
+/// Their running jobs count against quotas and limits, and only they can say which those are.
+void negotiator::on_roll(const roll_loaded& roll) {
+  roll_loaded_ = true;
+  for (const address& submitter : roll.submitters) {
+    send(submitter, resend_demand{});
+    gate_.await(submitter, now() + cycle_gate::roll_call);
   }
-  world().wake_at(next_watch_);
-  if (waiting_.empty()) return;
-  if (now() >= next_cycle_) {
-    request_cycle();
-  } else {
-    world().wake_at(next_cycle_);
-  }
+  for (const envelope& early : std::exchange(early_reports_, {})) deliver(early);
 }
 
 void negotiator::on_demand(submitter_demand& demand) {
-  if (demand.requests.empty()) {
-    waiting_.erase(sender());
-  } else {
-    waiting_.insert(sender());
+  if (!roll_loaded_) return early_reports_.push_back(mail());
+  const auto known = reporters_.find(sender());
+  const bool was_known = known != reporters_.end();
+  if (!demand.complete && !(was_known && known->second.number == demand.number - 1)) {
+    send(sender(), resend_demand{});
+    gate_.heard(sender(), demand.commands, now());
+    return gate_.await(sender(), now() + cycle_gate::patience);
   }
-  send(root_group_, claimant{sender(), std::move(demand)});
-  request_cycle();
+  gate_.heard(sender(), demand.commands, now());
+  const bool present = !demand.complete || !demand.requests.empty() || !demand.opened.empty();
+  if (present) reporters_[sender()] = {demand.name, demand.number, now()};
+  if (!present) reporters_.erase(sender());
+  if (present != was_known) send(local(names::accountant), roll_changed{sender(), present});
+  if (present || was_known) return pass_on(sender(), std::move(demand));
+  // It may still be answering a grant, but a group that has no submitters need not hear of it.
+  if (occupied_.contains(settings_.rules->groups.place(demand.name))) pass_on(sender(), std::move(demand));
+  begin_survey();
+}
+
+void negotiator::pass_on(const address& submitter, submitter_demand demand) {
+  if (demand.requests.empty()) {
+    waiting_.erase(submitter);
+  } else {
+    waiting_.insert(submitter);
+  }
+  member_report report{submitter};
+  for (const grant& claim : std::exchange(demand.opened, {})) report.weighed.push_back(offers_.weigh(claim));
+  const std::set<claim_id>& carved = offers_.carved_for(demand.name);
+  if (demand.complete) {
+    report.still_carved.assign(carved.begin(), carved.end());
+  } else {
+    std::ranges::copy_if(demand.closed, std::back_inserter(report.still_carved),
+                         [&](claim_id claim) { return carved.contains(claim); });
+    std::ranges::sort(report.still_carved);
+  }
+  const shares::group_id id = settings_.rules->groups.place(demand.name);
+  report.demand = std::move(demand);
+  tell_group(id, std::move(report));
+}
+
+void negotiator::tell_group(shares::group_id id, message content) {
+  const auto [entry, is_new] = groups_.try_emplace(id);
+  if (is_new) {
+    entry->second.where =
+        world().spawn("group/" + settings_.rules->groups[id].name, std::make_unique<group>(id));
+  }
+  ++entry->second.told;
+  occupied_.insert(id);
+  send(entry->second.where, std::move(content));
+}
+
+void negotiator::on_status(const group_status& status) {
+  if (!status.has_submitters && status.handled == groups_.at(status.group).told)
+    occupied_.erase(status.group);
+  if (status.changed) request_cycle();
 }
 
 void negotiator::on_offer(const offer_changed& change) {
-  offers_.update(change);
-  if (change.offer && resources_of(*change.offer).cpus > 0) request_cycle();
+  offer_book::news found = offers_.update(change, now());
+  const auto tell = [&](offer_book::losses& lost, bool ended) {
+    for (auto& [submitter, claims] : lost) {
+      const shares::group_id id = settings_.rules->groups.place(submitter);
+      if (occupied_.contains(id)) tell_group(id, slots_vanished{std::move(claims), ended});
+    }
+  };
+  tell(found.ended, true);
+  tell(found.out_of_sight, false);
+  if (found.matters) request_cycle();
 }
 
 void negotiator::on_declined(const grants_declined& declined) {
@@ -60,51 +139,17 @@ void negotiator::on_declined(const grants_declined& declined) {
   request_cycle();
 }
 
-void negotiator::request_cycle() {
-  if (waiting_.empty()) return;
-  cycle_wanted_ = cycle_running_;
-  if (!std::exchange(cycle_running_, true)) send(root_group_, poll_group{});
+void negotiator::on_peer_up(const peer_up& peer) {
+  if (peer.roles.contains(role::collector)) send(settings_.collector, watch_offers{});
 }
 
-void negotiator::on_group(group_demand& demand) {
-  if (demand.claimants.empty() && !cycle_wanted_) waiting_.clear();  // They have stopped reporting.
-  drop_narrow_requests(demand.claimants);
-  negotiate(demand.claimants);
-  cycle_running_ = false;
-  next_cycle_ = now() + settings_.interval;
-  if (!waiting_.empty()) world().wake_at(next_cycle_);
-  if (std::exchange(cycle_wanted_, false)) request_cycle();
-}
-
-/// A request that lacks an attribute which some machine reads may stand for jobs that this machine tells
-/// apart.
-void negotiator::drop_narrow_requests(std::vector<claimant>& claimants) const {
-  std::erase_if(claimants, [&](const claimant& each) {
-    if (std::ranges::includes(each.demand.attributes, offers_.job_attributes())) return false;
-    send(each.submitter, widen_requests{offers_.job_attributes()});
-    return true;
-  });
-}
-
-void negotiator::negotiate(const std::vector<claimant>& claimants) {
-  const std::vector<offer> open = offers_.open_offers(now());
-  const std::vector<match> matches = run_cycle(open, claimants, settings_.order, unix_time());
-  if (matches.empty()) return;
-
-  std::map<std::size_t, std::vector<grant>> awards;
-  for (const match& each : matches) {
-    const grant granted{world().random(), each.request, open[each.offer].machine, each.share.cpus};
-    offers_.reserve(granted, each.share, now());
-    awards[each.claimant].push_back(granted);
-    if (!settings_.log_each_match) continue;
-    world().log(fmt::format("Matched {} with {} for {} CPUs and {} MiB", claimants[each.claimant].demand.name,
-                            open[each.offer].ad.string(attr::name).value_or(""), each.share.cpus,
-                            each.share.memory_mib));
+/// Its jobs run on and keep counting, but nothing is granted to a server that cannot hear of it.
+void negotiator::on_peer_down(const peer_down& peer) {
+  for (auto entry = reporters_.lower_bound({peer.node});
+       entry != reporters_.end() && entry->first.node == peer.node; ++entry) {
+    entry->second.number.reset();
+    pass_on(entry->first, {.name = entry->second.name});
   }
-  for (auto& [index, grants] : awards)
-    send(root_group_, award{claimants[index].submitter, std::move(grants)});
-  world().log(fmt::format("Cycle: {} matches for {} of {} submitters on {} machines with room",
-                          matches.size(), awards.size(), claimants.size(), open.size()));
 }
 
 }  // namespace troupe::actors::manager

@@ -1,27 +1,48 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
-#include "actors/manager/cycle.hpp"
+#include "actors/manager/messages.hpp"
 #include "actors/protocol/actor.hpp"
 #include "actors/protocol/collector_messages.hpp"
 
 namespace troupe::actors::manager {
 
-/// What machines offer, less the grants that their reports do not show yet.
+/// What machines offer, less the grants that their reports do not show yet, and the claims that they show.
 class offer_book {
 public:
-  void update(const offer_changed& change);
+  /// The claims that a machine has ceased to show, by their submitter's name.
+  using losses = std::map<std::string, std::vector<claim_id>>;
+  struct news {
+    losses ended;
+    /// Their machine has not said what became of them.
+    losses out_of_sight;
+    /// A cycle may now come out differently.
+    bool matters = false;
+  };
 
-  /// Sets `share` aside until the machine settles the claim, it is withdrawn, or `grant_timeout` passes.
-  void reserve(const grant& granted, const resources& share, time_point now);
+  explicit offer_book(shared_policy rules)
+      : rules_(std::move(rules)), job_attributes_(rules_->job_attributes()) {}
+
+  news update(const offer_changed& change, time_point now);
+
+  /// The machines of which the collector has said nothing since `oldest`.
+  std::vector<address> silent_machines(time_point oldest) const;
+
+  /// Sets room aside until the machine settles the claim, it is withdrawn, or `grant_timeout` passes.
+  void reserve(const grant& granted, time_point now);
   void withdraw(const grant& declined);
 
-  /// The machines that have a free CPU.
-  std::vector<offer> open_offers(time_point now);
+  std::vector<shares::offer> offers(time_point now);
 
-  /// The attributes of jobs that any machine reads, in the order of `name`'s `<`.
+  shares::held_claim weigh(const grant& claim) const;
+
+  /// The claims of a submitter that machines show.
+  const std::set<claim_id>& carved_for(const std::string& submitter) const;
+
+  /// The attributes of jobs that the policy or any machine reads, in the order of `name`'s `<`.
   const std::vector<classad::name>& job_attributes() const { return job_attributes_; }
 
 private:
@@ -29,12 +50,27 @@ private:
     resources share;
     time_point expires;
   };
+  struct carved_slot {
+    claim_id claim = 0;
+    std::string submitter;
+    shared_ad ad;
+  };
   struct entry {
     shared_ad ad;
+    time_point heard;
+    bool preemptible = false;
     std::map<claim_id, reservation> reserved;
+    /// By name.
+    std::map<std::string, carved_slot> slots;
   };
 
+  void learn_attributes(const classad::ad& machine);
+  void update_slots(entry& machine, const offer_changed& change, news& found);
+  void lose(const carved_slot& slot, losses& lost);
+
+  shared_policy rules_;
   std::map<address, entry> machines_;
+  std::map<std::string, std::set<claim_id>> carved_;
   std::vector<classad::name> job_attributes_;
 };
 

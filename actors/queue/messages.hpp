@@ -23,6 +23,9 @@ struct idle_changes {
     bool runnable = false;
   };
   std::vector<change> changes;
+  /// After a restart: the rows whose attempts may still be running.
+  std::vector<job_ptr> resumed;
+  command_stamp command;
 };
 
 /// Shadow → submitter → `next_job`.

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "actors/manager/shares/group_tree.hpp"
+
 namespace troupe::actors::queue {
 
 namespace {
@@ -16,6 +18,7 @@ queue_settings::queue_settings(const config::settings& knobs, node_identity iden
       uid_domain(knobs.string("UID_DOMAIN")),
       filesystem_domain(knobs.string("FILESYSTEM_DOMAIN")),
       personal(knobs.personal()),
+      groups(std::make_shared<const shares::group_tree>(knobs)),
       first_cluster(static_cast<int>(knobs.integer("SCHEDD_CLUSTER_INITIAL_VALUE", 1, largest_id))),
       max_jobs_per_submission(
           static_cast<std::size_t>(knobs.integer("MAX_JOBS_PER_SUBMISSION", 1, largest_id))),

@@ -8,6 +8,9 @@
 #include "actors/protocol/node_identity.hpp"
 #include "runtime/config/settings.hpp"
 
+namespace troupe::actors::shares {
+class group_tree;
+}
 namespace troupe::process {
 class host;
 }
@@ -27,6 +30,8 @@ struct queue_settings {
   std::string filesystem_domain;
   /// Root may submit only to a personal pool.
   bool personal;
+  /// Who may use which accounting group.
+  std::shared_ptr<const shares::group_tree> groups;
 
   int first_cluster;
   /// Where ids wrap. Without it they run out at 2^31 - 1.

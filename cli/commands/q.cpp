@@ -5,6 +5,7 @@
 #include "cli/client/destination.hpp"
 #include "cli/client/job_selection.hpp"
 #include "cli/command.hpp"
+#include "cli/explanation.hpp"
 #include "cli/output/batches.hpp"
 #include "cli/output/job_views.hpp"
 #include "cli/output/output_choice.hpp"
@@ -26,6 +27,7 @@ struct queue_request {
   run_time time_shown = run_time::current_run;
   bool all_users = false;
   bool only_totals = false;
+  bool analyzes = false;
 
   bool selects_whole_clusters() const {
     return jobs.clauses.empty() && !limit && std::ranges::none_of(jobs.ids, names_one_job);
@@ -60,10 +62,9 @@ void restrict_to_submitter(queue_request& request, std::string_view submitter) {
 }
 
 void add_unsupported_queue_flags(flags& line) {
-  for (const char* spec :
-       {"an|alyze", "an|alyse", "be|tter-analyze", "be|tter-analyse", "rev|erse-analyze", "unmat|chable",
-        "ma|chine", "mc|onstraint", "slotc|onstraint", "sl|otads", "userp|rios", "nouserp|rios"}) {
-    line.refuse(spec, "Troupe does not analyze matches yet");
+  for (const char* spec : {"rev|erse-analyze", "unmat|chable", "ma|chine", "mc|onstraint", "slotc|onstraint",
+                           "sl|otads", "userp|rios", "nouserp|rios"}) {
+    line.refuse(spec, "Troupe analyzes jobs against the live pool only; use -better-analyze");
   }
   line.refuse("da|g", "Troupe runs no DAGs yet");
   for (const char* spec :
@@ -99,6 +100,13 @@ queue_request read_queue_request(arguments words) {
   line.on("lim|it N", "at most N jobs", [&](flag_reader& reader) { request.limit = reader.integer(); });
   line.on("ba|tch", "a line for each batch", batch(true)).on("pro|gress", "", batch(true));
   line.on("nob|atch", "a line for each job", batch(false));
+  const auto analyze = [&](flag_reader& reader) {
+    if (!reader.modifiers().empty())
+      warn(fmt::format(":{} changes nothing in an analysis", reader.modifiers()));
+    request.analyzes = true;
+  };
+  line.on("an|alyze", "why the jobs wait; also -better-analyze", analyze).on("an|alyse", "", analyze);
+  line.on("be|tter-analyze", "", analyze).on("be|tter-analyse", "", analyze);
   line.on("tot|als", "only the totals", request.only_totals);
   line.on("cp|utime", "show CPU time", time(run_time::cpu));
   line.on("cum|ulative-time", "show the time of all runs", time(run_time::all_runs));
@@ -162,6 +170,12 @@ int run_q(arguments words) {
   const bool only_mine = !request.all_users && !request.jobs.names_jobs() &&
                          settings.boolean("CONDOR_Q_ONLY_MY_JOBS") && gateway.node().user != "root";
   if (only_mine) query.owners = {gateway.node().user};
+  if (request.analyzes) {
+    if (request.output.is_custom() || request.only_totals)
+      throw input_error("-analyze has a format of its own");
+    explain_queue(gateway, query);
+    return 0;
+  }
   if (for_programs) {
     print_queue(gateway, query, *shown, "");
     return 0;

@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "actors/protocol/resources.hpp"
+#include "cli/explanation.hpp"
 #include "cli/progress/summary.hpp"
 #include "cli/progress/wording.hpp"
 
@@ -182,10 +183,18 @@ void follower::review_jobs() {
   const counts& jobs = tally_.totals();
   if (review_.hopeful == 0 || jobs.running > 0 || start - last_event_ < 3s) return;
   if (review_.has_machines) {
-    say_once("busy", fmt::format("Jobs that fit are waiting for a slot. '{}' shows what the machines do.\n",
-                                 command_text("status")));
+    if (review_.first_waiting) explain_wait(*review_.first_waiting);
   } else {
     say_once("empty", "The pool has no machines. Waiting for one to join.\n");
+  }
+}
+
+void follower::explain_wait(job_id waiting) {
+  try {
+    const explanation found = ask_why(node_, to_string(waiting));
+    if (found.state == "idle") say_once(found.stuck ? "stuck" : "busy", found.text());
+  } catch (const input_error& fault) {
+    say_once("unexplained", fmt::format("Jobs that fit are waiting, and {}.\n", fault.what()));
   }
 }
 

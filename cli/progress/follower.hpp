@@ -44,6 +44,7 @@ private:
   void read_anew();
   bool review_is_due(clock::time_point now) const;
   void review_jobs();
+  void explain_wait(job_id waiting);
   void say_once(const std::string& topic, const std::string& lines);
   const exit_condition* met_condition() const;
   bool is_over() const;

@@ -33,6 +33,9 @@ review job_source::review_waiting() {
               [&](const classad::ad& job) {
                 const misfit* why = state_of(job) == job_state::idle ? pool.examine(job) : nullptr;
                 if (why != nullptr) found.misfits.add(id_of(job), *why);
+                if (why == nullptr && state_of(job) == job_state::idle && !found.first_waiting) {
+                  found.first_waiting = id_of(job);
+                }
                 return why != nullptr || ++found.hopeful < enough_hopeful;
               });
   if (found.hopeful > 0) return found;

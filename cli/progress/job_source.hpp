@@ -17,6 +17,8 @@ struct review {
   bool has_machines = false;
   /// Jobs that run or fit a machine. Counting stops at a thousand, and so does the search for `misfits`.
   std::int64_t hopeful = 0;
+  /// The first of those that is idle.
+  std::optional<job_id> first_waiting;
   fit_report misfits;
   /// Held jobs that their policy will release. Looked for only if no job is hopeful.
   std::vector<job_id> to_be_released;

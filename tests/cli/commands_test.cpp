@@ -140,7 +140,7 @@ BOOST_FIXTURE_TEST_CASE(only_this_server_and_pool_can_be_named, with_jobs) {
 }
 
 BOOST_FIXTURE_TEST_CASE(flags_without_effect_are_named, with_jobs) {
-  BOOST_TEST(refuses({"q", "-better-analyze"}, "-better-analyze is not supported"));
+  BOOST_TEST(refuses({"q", "-reverse-analyze"}, "-reverse-analyze is not supported"));
   BOOST_TEST(refuses({"history", "-file", "old"}, "-file is not supported"));
   BOOST_TEST(refuses({"q", "-nobtach"}, "Did you mean -nobatch?"));
   BOOST_TEST(run({"q", "-debug"}) == 0);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "actors/manager/shares/limits.hpp"
 #include "actors/protocol/attributes.hpp"
 #include "runtime/classad/codec.hpp"
 
@@ -12,20 +13,32 @@ namespace {
 /// Past this many priorities in one request, the rest are reported as one: a cycle seldom gets that far.
 constexpr std::size_t most_levels = 64;
 
-std::int64_t priority_of(const job& row) {
-  return row.ad.integer(attr::job_prio, nullptr, /*now=*/0).value_or(0);
-}
-
 }  // namespace
 
-bool idle_jobs::entry::operator<(const entry& other) const {
-  if (priority != other.priority) return priority > other.priority;
-  return std::pair(row->cluster->serial, row->proc) < std::pair(other.row->cluster->serial, other.row->proc);
+idle_jobs::priority idle_jobs::priority_of(const job& row) {
+  static const std::array<classad::name, 5> sources{"PreJobPrio1", "PreJobPrio2", attr::job_prio,
+                                                    "PostJobPrio1", "PostJobPrio2"};
+  priority found{};
+  std::ranges::transform(sources, found.begin(), [&](const classad::name& source) {
+    return row.ad.contains(source) ? row.ad.integer(source, nullptr, /*now=*/0).value_or(0) : 0;
+  });
+  return found;
+}
+
+bool idle_jobs::by_age::operator()(const job_ptr& a, const job_ptr& b) const {
+  return std::pair(a->cluster->serial, a->proc) < std::pair(b->cluster->serial, b->proc);
+}
+
+bool idle_jobs::by_best_job::operator()(const request_map::value_type* a,
+                                        const request_map::value_type* b) const {
+  const priority& first = a->second.levels.begin()->first;
+  const priority& second = b->second.levels.begin()->first;
+  return first != second ? first > second : by_age()(a->second.best(), b->second.best());
 }
 
 idle_jobs::idle_jobs()
-    : attributes_{attr::requirements, attr::rank, attr::request_cpus, attr::request_memory,
-                  attr::request_disk} {
+    : attributes_{attr::requirements,   attr::rank,         attr::request_cpus,
+                  attr::request_memory, attr::request_disk, shares::concurrency_limits} {
   std::ranges::sort(attributes_);
 }
 
@@ -53,34 +66,37 @@ void idle_jobs::add(job_ptr row) {
   const signature& kind = signature_of(*row);
   auto& group = *requests_.try_emplace(kind.text).first;
   request& joined = group.second;
-  entry added{priority_of(*row), std::move(row)};
-  const bool leads = joined.jobs.empty() || added < *joined.jobs.begin();
-  if (joined.jobs.empty()) {
+  const priority urgency = priority_of(*row);
+  const bool leads = joined.count == 0 || urgency > joined.levels.begin()->first ||
+                     (urgency == joined.levels.begin()->first && by_age()(row, joined.best()));
+  if (joined.count == 0) {
     joined.id = std::hash<std::string>{}(kind.text);
     joined.ad = kind.ad;
     by_id_[joined.id] = &joined;
   } else if (leads) {
     ranking_.erase(&group);
   }
-  ++joined.levels[added.priority];
-  joined.jobs.insert(joined.jobs.end(), std::move(added));
+  auto& level = joined.levels[urgency];
+  joined.count -= std::ssize(level);
+  level.insert(level.end(), std::move(row));
+  joined.count += std::ssize(level);
   if (leads) ranking_.insert(&group);
 }
 
 void idle_jobs::remove(const job_ptr& row) {
   const auto group = requests_.find(signature_of(*row).text);
   if (group == requests_.end()) return;
-  const auto position = group->second.jobs.find({priority_of(*row), row});
-  if (position != group->second.jobs.end()) erase(*group, position);
+  const auto level = group->second.levels.find(priority_of(*row));
+  if (level != group->second.levels.end() && level->second.contains(row)) erase(*group, level, row);
 }
 
-void idle_jobs::erase(request_map::value_type& group, std::set<entry>::iterator position) {
+void idle_jobs::erase(request_map::value_type& group, level_map::iterator level, const job_ptr& row) {
   request& left = group.second;
-  const bool led = position == left.jobs.begin();
+  const bool led = level == left.levels.begin() && !by_age()(left.best(), row);
   if (led) ranking_.erase(&group);
-  if (--left.levels[position->priority] == 0) left.levels.erase(position->priority);
-  left.jobs.erase(position);
-  if (left.jobs.empty()) {
+  level->second.erase(row);
+  if (level->second.empty()) left.levels.erase(level);
+  if (--left.count == 0) {
     by_id_.erase(left.id);
     requests_.erase(requests_.find(group.first));
   } else if (led) {
@@ -100,24 +116,26 @@ void idle_jobs::widen(const std::vector<classad::name>& attributes) {
   by_id_.clear();
   last_cluster_.reset();
   for (const auto& [text, old] : std::exchange(requests_, {})) {
-    for (const entry& each : old.jobs) add(each.row);
+    for (const auto& [urgency, rows] : old.levels) {
+      for (const job_ptr& row : rows) add(row);
+    }
   }
 }
 
 job_request idle_jobs::find(std::uint64_t request) const {
   const auto found = by_id_.find(request);
   if (found == by_id_.end()) return {request};
-  return {request, found->second->ad, static_cast<std::int64_t>(found->second->jobs.size())};
+  return {request, found->second->ad, found->second->count};
 }
 
 std::vector<job_request> idle_jobs::demand() const {
-  std::vector<std::pair<std::int64_t, job_request>> levels;
+  std::vector<std::pair<priority, job_request>> levels;
   for (const auto* group : ranking_) {
     const request& wanted = group->second;
-    auto left = static_cast<std::int64_t>(wanted.jobs.size());
+    std::int64_t left = wanted.count;
     auto level = wanted.levels.begin();
     for (std::size_t reported = 1; left > 0; ++reported, ++level) {
-      const std::int64_t count = reported < most_levels ? level->second : left;
+      const std::int64_t count = reported < most_levels ? std::ssize(level->second) : left;
       levels.emplace_back(level->first, job_request{wanted.id, wanted.ad, count});
       left -= count;
     }
@@ -125,7 +143,7 @@ std::vector<job_request> idle_jobs::demand() const {
   std::ranges::stable_sort(levels, std::greater<>(), [](const auto& level) { return level.first; });
   std::vector<job_request> ordered;
   ordered.reserve(levels.size());
-  for (auto& [priority, wanted] : levels) ordered.push_back(std::move(wanted));
+  for (auto& [urgency, wanted] : levels) ordered.push_back(std::move(wanted));
   return ordered;
 }
 
@@ -133,9 +151,8 @@ job_ptr idle_jobs::take(const std::function<bool(std::uint64_t, const classad::a
   const auto group = std::ranges::find_if(
       ranking_, [&](const auto* each) { return suits(each->second.id, *each->second.ad); });
   if (group == ranking_.end()) return nullptr;
-  const auto best = (*group)->second.jobs.begin();
-  job_ptr taken = best->row;
-  erase(**group, best);
+  job_ptr taken = (*group)->second.best();
+  erase(**group, (*group)->second.levels.begin(), taken);
   return taken;
 }
 

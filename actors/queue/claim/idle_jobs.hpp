@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <set>
 #include <unordered_map>
@@ -33,24 +34,23 @@ public:
   job_ptr take(const std::function<bool(std::uint64_t id, const classad::ad& request)>& suits);
 
 private:
-  struct entry {
-    std::int64_t priority = 0;
-    job_ptr row;
-
-    bool operator<(const entry& other) const;
+  /// PreJobPrio1, PreJobPrio2, JobPrio, PostJobPrio1 and PostJobPrio2.
+  using priority = std::array<std::int64_t, 5>;
+  struct by_age {
+    bool operator()(const job_ptr& a, const job_ptr& b) const;
   };
+  using level_map = std::map<priority, std::set<job_ptr, by_age>, std::greater<>>;
   struct request {
     std::uint64_t id = 0;
     shared_ad ad;
-    std::set<entry> jobs;
-    /// How many jobs have each priority.
-    std::map<std::int64_t, std::int64_t, std::greater<>> levels;
+    std::int64_t count = 0;
+    level_map levels;
+
+    const job_ptr& best() const { return *levels.begin()->second.begin(); }
   };
   using request_map = std::unordered_map<std::string, request>;
   struct by_best_job {
-    bool operator()(const request_map::value_type* a, const request_map::value_type* b) const {
-      return *a->second.jobs.begin() < *b->second.jobs.begin();
-    }
+    bool operator()(const request_map::value_type* a, const request_map::value_type* b) const;
   };
   struct signature {
     std::vector<classad::name> reads;
@@ -59,9 +59,10 @@ private:
     std::string text;
   };
 
+  static priority priority_of(const job& row);
   signature signature_of(const classad::ad& ad) const;
   const signature& signature_of(const job& row);
-  void erase(request_map::value_type& group, std::set<entry>::iterator position);
+  void erase(request_map::value_type& group, level_map::iterator level, const job_ptr& row);
 
   std::vector<classad::name> attributes_;
   request_map requests_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "actors/manager/shares/limits.hpp"
 #include "actors/protocol/attributes.hpp"
 #include "actors/queue/claim/shadow.hpp"
 
@@ -32,9 +33,14 @@ submitter_key submitter_of(const job& row) {
 }
 
 bool submitter::receive(const message& content) {
+  if (!has_news_ && !content.get<idle_changes>()) {
+    early_mail_.push_back(mail());
+    return true;
+  }
   return dispatch(content, this, &submitter::on_want_job, &submitter::on_changes, &submitter::on_send_demand,
-                  &submitter::on_grants, &submitter::on_closed, &submitter::on_widen,
-                  &submitter::on_recovered, &submitter::on_stop);
+                  &submitter::on_grants, &submitter::on_closed, &submitter::on_recalled, &submitter::on_widen,
+                  &submitter::on_resend, &submitter::on_peer_up, &submitter::on_recovered,
+                  &submitter::on_stop);
 }
 
 void submitter::wake() {
@@ -49,7 +55,39 @@ void submitter::on_changes(const idle_changes& news) {
       idle_.remove(row);
     }
   }
+  for (const job_ptr& row : news.resumed) resume_claim_of(*row);
+  // Most commands have one part, which the negotiator need not count.
+  if (news.command.parts > 1 || (news.command.covers_server && !has_news_)) commands_.push_back(news.command);
   report_now();
+  has_news_ = true;
+  for (const envelope& early : std::exchange(early_mail_, {})) deliver(early);
+}
+
+/// It counts from now on, though its machine may take a while to answer.
+void submitter::resume_claim_of(const job& row) {
+  const auto provisioned = [&](const classad::name& amount) { return row.ad.integer(amount).value_or(1); };
+  const claim_id claim = row.attempt->claim;
+  claims_[claim].terms = {claim,
+                          /*request=*/0,
+                          row.attempt->machine,
+                          provisioned(attr::cpus_provisioned),
+                          provisioned(attr::memory_provisioned),
+                          provisioned(attr::disk_provisioned),
+                          shares::limits_on(row.ad, {}, unix_time())};
+  opened_.insert(claim);
+}
+
+void submitter::on_recalled(const claims_recalled& recalled) {
+  recalled_ = {recalled.claims.begin(), recalled.claims.end()};
+}
+
+void submitter::on_resend(const resend_demand&) {
+  next_complete_report_ = now();
+  report_now();
+}
+
+void submitter::on_peer_up(const peer_up& peer) {
+  if (peer.roles.contains(role::negotiator)) on_resend({});
 }
 
 void submitter::on_widen(const widen_requests& wider) {
@@ -72,7 +110,8 @@ bool submitter::open_claim(const grant& granted) {
   const auto opening = opening_.find(request.id);
   if (stopping_ || request.count <= (opening == opening_.end() ? 0 : opening->second)) return false;
   ++opening_[request.id];
-  claims_[granted.claim] = {request.id, granted.cpus, /*opening=*/true};
+  claims_[granted.claim] = {granted, /*opening=*/true};
+  opened_.insert(granted.claim);
   world().spawn(fmt::format("shadow/{:x}", granted.claim),
                 std::make_unique<shadow>(services_, world().self(), granted.machine,
                                          request_claim{granted.claim, name(), key_.owner,
@@ -81,13 +120,15 @@ bool submitter::open_claim(const grant& granted) {
 }
 
 void submitter::settle_opening(held_claim& claim) {
-  if (std::exchange(claim.opening, false) && --opening_[claim.request] == 0) opening_.erase(claim.request);
+  if (std::exchange(claim.opening, false) && --opening_[claim.terms.request] == 0)
+    opening_.erase(claim.terms.request);
 }
 
 void submitter::on_want_job(const want_job& wanted) {
   held_claim& claim = claims_.at(wanted.claim);
-  if (!claim.opening) pauses_.erase(claim.request);
-  job_ptr next = stopping_ ? nullptr : pick_job(claim, *wanted.slot);
+  if (!claim.opening) pauses_.erase(claim.terms.request);
+  const bool ends = stopping_ || (!claim.opening && recalled_.contains(wanted.claim));
+  job_ptr next = ends ? nullptr : pick_job(claim, *wanted.slot);
   settle_opening(claim);
   if (next && idle_.empty()) {
     report_now();
@@ -100,30 +141,40 @@ void submitter::on_want_job(const want_job& wanted) {
 job_ptr submitter::pick_job(const held_claim& claim, const classad::ad& slot) {
   // The machine matched this request as a whole, and its Requirements need not hold of the carved part.
   if (claim.opening) {
-    if (job_ptr own = idle_.take([&](std::uint64_t id, const classad::ad&) { return id == claim.request; }))
+    if (job_ptr own =
+            idle_.take([&](std::uint64_t id, const classad::ad&) { return id == claim.terms.request; }))
       return own;
   }
   const std::int64_t time = unix_time();
   const resources size = resources_of(slot);
+  // The claim ends for a job that would waste it, or lesser jobs would keep that one waiting for ever.
+  bool gives_way = false;
   return idle_.take([&](std::uint64_t id, const classad::ad& request) {
-    if (!classad::matches(request, slot, time)) return false;
-    if (id == claim.request || key_.beside_server) return true;
+    if (gives_way || !classad::matches(request, slot, time)) return false;
+    if (key_.beside_server) return true;
+    if (shares::limits_on(request, slot, time) != claim.terms.limits) return false;
+    if (id == claim.terms.request) return true;
     const auto share = share_for(request, slot, time);
-    return share && fills(*share, size);
+    gives_way = share && !fills(*share, size);
+    return share && !gives_way;
   });
 }
 
 void submitter::on_recovered(const claim_recovered& recovered) {
-  claims_[recovered.claim] = {.cpus = recovered.cpus};
-  report_now();
+  if (const auto found = claims_.find(recovered.claim); found != claims_.end()) {
+    found->second.terms.cpus = recovered.cpus;
+  }
 }
 
 void submitter::on_closed(const claim_closed& closed) {
   auto entry = claims_.extract(closed.claim);
   if (!entry) return;
   settle_opening(entry.mapped());
+  opened_.erase(closed.claim);
+  closed_.push_back(closed.claim);
+  recalled_.erase(closed.claim);
   if (closed.failed) {
-    pause& waiting = pauses_[entry.mapped().request];
+    pause& waiting = pauses_[entry.mapped().terms.request];
     if (waiting.until <= now()) {
       waiting.length = std::clamp<duration>(2 * waiting.length, first_pause, longest_pause);
       waiting.until = now() + waiting.length;
@@ -162,21 +213,41 @@ std::vector<job_request> submitter::unmet_demand() {
   return requests;
 }
 
+submitter_demand submitter::next_report() {
+  submitter_demand report{.name = name(),
+                          .requests = unmet_demand(),
+                          .attributes = idle_.attributes(),
+                          .number = ++reports_,
+                          .complete = opened_.size() == claims_.size() || now() >= next_complete_report_,
+                          .closed = std::exchange(closed_, {}),
+                          .last_grant = last_grant_,
+                          .commands = std::exchange(commands_, {})};
+  if (report.complete) {
+    next_complete_report_ = now() + report_interval;
+    for (const auto& [id, claim] : claims_) report.opened.push_back(claim.terms);
+  } else {
+    for (const claim_id id : opened_) report.opened.push_back(claims_.at(id).terms);
+  }
+  opened_.clear();
+  return report;
+}
+
 void submitter::on_send_demand(const send_demand&) {
   report_queued_ = false;
   if (!idle_.empty() || !claims_.empty()) world().wake_at(now() + report_interval);
-  std::vector<job_request> requests = unmet_demand();
-  if (key_.beside_server) {
-    for (job_request& request : requests) {
-      for (; request.count > 0 && claims_.size() < most_local_jobs; --request.count) {
-        open_claim({world().random(), request.id, local(names::local_machine)});
-      }
+  submitter_demand report = next_report();
+  if (!key_.beside_server) return send(services_->settings.node.negotiator, std::move(report));
+
+  for (job_request& request : report.requests) {
+    for (; request.count > 0 && claims_.size() < most_local_jobs; --request.count) {
+      open_claim({world().random(), request.id, local(names::local_machine)});
     }
-    return;
   }
-  submitter_demand demand{name(), std::move(requests), idle_.attributes(), 0, last_grant_};
-  for (const auto& [id, claim] : claims_) demand.claimed_cpus += claim.cpus;
-  send(services_->settings.node.negotiator, std::move(demand));
+  // These jobs are no concern of the negotiator's, but it counts the parts of a command.
+  if (std::ranges::any_of(report.commands, [](const command_stamp& each) { return each.parts > 1; })) {
+    send(services_->settings.node.negotiator,
+         submitter_demand{.name = name(), .complete = true, .commands = std::move(report.commands)});
+  }
 }
 
 }  // namespace troupe::actors::queue

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
+#include "actors/protocol/link_messages.hpp"
 #include "actors/protocol/node_messages.hpp"
 #include "actors/queue/claim/idle_jobs.hpp"
 #include "actors/queue/messages.hpp"
@@ -36,9 +38,7 @@ public:
 
 private:
   struct held_claim {
-    /// What it was carved for.
-    std::uint64_t request = 0;
-    std::int64_t cpus = 0;
+    grant terms;
     /// It has not asked for a job yet.
     bool opening = false;
   };
@@ -53,15 +53,20 @@ private:
   void on_changes(const idle_changes& news);
   void on_grants(const claims_granted& granted);
   void on_widen(const widen_requests& wider);
+  void on_recalled(const claims_recalled& recalled);
+  void on_resend(const resend_demand&);
+  void on_peer_up(const peer_up& peer);
   void on_want_job(const want_job& wanted);
   void on_recovered(const claim_recovered& recovered);
   void on_closed(const claim_closed& closed);
   void on_stop(const stop_role&);
   void on_send_demand(const send_demand&);
 
+  void resume_claim_of(const job& row);
   bool open_claim(const grant& granted);
   void settle_opening(held_claim& claim);
   job_ptr pick_job(const held_claim& claim, const classad::ad& slot);
+  submitter_demand next_report();
   std::vector<job_request> unmet_demand();
   std::string name() const { return key_.account + '@' + services_->settings.uid_domain; }
   void report_now();
@@ -74,7 +79,20 @@ private:
   std::unordered_map<std::uint64_t, std::int64_t> opening_;
   /// Requests whose claims keep failing wait longer each time, so that a broken machine causes no storm.
   std::unordered_map<std::uint64_t, pause> pauses_;
+  /// They take no further job.
+  std::unordered_set<claim_id> recalled_;
+
+  /// What the next report has to tell.
+  std::unordered_set<claim_id> opened_;
+  std::vector<claim_id> closed_;
+  std::vector<command_stamp> commands_;
+  std::uint64_t reports_ = 0;
   std::uint64_t last_grant_ = 0;
+  time_point next_complete_report_;
+
+  /// A shadow can be quicker than the server's first news, which name its claim.
+  std::vector<envelope> early_mail_;
+  bool has_news_ = false;
   bool report_queued_ = false;
   bool stopping_ = false;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "actors/manager/shares/group_tree.hpp"
 #include "actors/protocol/attributes.hpp"
 #include "actors/queue/claim/file_plan.hpp"
 #include "actors/queue/job/job.hpp"
@@ -107,6 +108,17 @@ void check_own_attributes(const classad::ad& ad) {
     submit::parse_remaps(ad.string(attr::transfer_output_remaps).value_or(""));
 }
 
+/// An expression could name one group today and another after an edit of what it reads.
+void check_group(const classad::ad& ad, const std::string& owner, const queue_settings& settings) {
+  const classad::expr* named = ad.find_own(attr::accounting_group);
+  if (!named || (named->literal() && named->literal()->is_undefined())) return;
+  const std::string_view group = named->literal() ? named->literal()->text() : "";
+  if (group.empty() || one_line(group) != group) {
+    throw input_error("AccountingGroup must be one line of text in quotes, such as \"physics.ada\"");
+  }
+  if (const auto cause = settings.groups->refusal(owner, group)) throw input_error(*cause);
+}
+
 void complete_cluster_ad(submit_jobs& request, const queue_settings& settings, std::int64_t now) {
   classad::ad& ad = request.cluster_ad;
   for (const classad::name& required : {attr::cmd, attr::iwd}) {
@@ -162,6 +174,7 @@ std::vector<process::path_check> admit(submit_jobs& request, const queue_setting
   if (request.jobs.empty()) throw input_error("A submission needs at least one job");
   complete_cluster_ad(request, settings, now);
   check_own_attributes(request.cluster_ad);
+  check_group(request.cluster_ad, request.by.user, settings);
 
   const shared_ad common = share(request.cluster_ad);
   path_list paths;
@@ -174,6 +187,7 @@ std::vector<process::path_check> admit(submit_jobs& request, const queue_setting
     job.set_parent(common);
     try {
       check_own_attributes(job);
+      check_group(job, request.by.user, settings);
     } catch (const input_error& fault) {
       throw input_error(fmt::format("Job {} of the submission: {}", proc, fault.what()));
     }
@@ -191,6 +205,11 @@ void admit_edit(const classad::ad& attributes) {
     }
   }
   check_own_attributes(attributes);
+}
+
+void admit_group_change(const change_jobs& command, const queue_settings& settings) {
+  if (command.action != job_action::edit || command.by.admin) return;
+  check_group(command.attributes, command.by.user, settings);
 }
 
 }  // namespace troupe::actors::queue

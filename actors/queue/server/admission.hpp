@@ -21,4 +21,8 @@ std::vector<process::path_check> admit(submit_jobs& request, const queue_setting
 /// Throws input_error for attributes that nobody may edit, or that ask for what Troupe cannot do.
 void admit_edit(const classad::ad& attributes);
 
+/// Throws input_error if the command moves jobs into a group that the caller may not use. An admin may move
+/// any job into any group.
+void admit_group_change(const change_jobs& command, const queue_settings& settings);
+
 }  // namespace troupe::actors::queue

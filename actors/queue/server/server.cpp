@@ -93,7 +93,13 @@ void server::wake() {
 
 void server::after_message() {
   if (failed_) return;
-  for (auto& [submitter, news] : std::exchange(idle_news_, {})) send(*submitter, std::move(news));
+  if (!idle_news_.empty()) {
+    const command_stamp command{world().random(), idle_news_.size(), idle_news_.size() == submitters_.size()};
+    for (auto& [submitter, news] : std::exchange(idle_news_, {})) {
+      news.command = command;
+      send(*submitter, std::move(news));
+    }
+  }
   if (stopping_) continue_stopping();
   if (queue_->has_changes() && !commits_.syncing() && !std::exchange(flush_queued_, true))
     send(world().self(), flush{});

@@ -85,6 +85,7 @@ void server::on_logs_written(const logs_written&) {
 
 void server::on_change(const change_jobs& command) {
   try {
+    admit_group_change(command, services_->settings);
     answer_when_durable(run_command(command, queue_->jobs(), unix_time(),
                                     [this](const transition& change) { apply_command(change); }));
   } catch (const input_error& fault) {

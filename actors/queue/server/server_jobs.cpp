@@ -28,6 +28,7 @@ void server::resume(const job_ptr& row) {
   world().spawn(job.name, std::make_unique<job_actor>(row, watcher, services_->settings.policy_interval,
                                                       /*resumed=*/true));
   send(watcher, find_claim{});
+  idle_news_[&submitter_for(*row)].resumed.push_back(row);
 }
 
 void server::on_assignment(const assignment& wanted) {

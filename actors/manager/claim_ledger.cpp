@@ -1,0 +1,104 @@
+#include "actors/manager/claim_ledger.hpp"
+
+#include <algorithm>
+
+namespace troupe::actors::manager {
+
+void claim_ledger::grant(const address& holder, const std::string& name, const shares::held_claim& claim) {
+  enter(holder, name, claim);
+}
+
+void claim_ledger::confirm(const address& holder, const std::string& name, const shares::held_claim& claim) {
+  // After a restart, an edited job brings its claim to another submitter.
+  if (const auto known = holders_.find(claim.id); known != holders_.end() && known->second != holder) {
+    erase(address(known->second), claim.id);
+  }
+  enter(holder, name, claim).told = state::confirmed;
+}
+
+void claim_ledger::disown(const address& holder, claim_id claim, std::span<const claim_id> still_carved) {
+  entry* found = find(holder, claim);
+  if (!found) return;
+  if (found->ended || !std::ranges::binary_search(still_carved, claim)) return erase(holder, claim);
+  found->told = state::disowned;
+}
+
+void claim_ledger::void_grant(const address& holder, claim_id claim, std::span<const claim_id> still_carved) {
+  const entry* found = find(holder, claim);
+  if (found && found->told == state::granted) disown(holder, claim, still_carved);
+}
+
+void claim_ledger::disown_others(const address& holder, const std::set<claim_id>& kept,
+                                 std::span<const claim_id> still_carved) {
+  if (!holds_any(holder)) return;
+  std::vector<claim_id> others;
+  for (const auto& [id, claim] : held_.at(holder)) {
+    if (claim.told != state::granted && !kept.contains(id)) others.push_back(id);
+  }
+  for (const claim_id id : others) disown(holder, id, still_carved);
+}
+
+void claim_ledger::vanish(claim_id claim, bool ended) {
+  const auto known = holders_.find(claim);
+  if (known == holders_.end()) return;
+  const address holder = known->second;
+  entry& found = *find(holder, claim);
+  if (found.told == state::disowned) return erase(holder, claim);
+  if (ended && !std::exchange(found.ended, true)) charge(found, -1);
+}
+
+void claim_ledger::describe(shares::submitter& holder) const {
+  if (!holds_any(holder.where)) return;
+  const auto& claims = held_.at(holder.where);
+  holder.claims.reserve(claims.size());
+  for (const auto& [id, claim] : claims) {
+    if (!claim.ended) {
+      holder.claims.push_back(claim.terms);
+    } else if (claim.told == state::confirmed) {
+      holder.stale_running += claim.terms.weight;
+    }
+  }
+}
+
+std::vector<usage_changed> claim_ledger::take_changes() {
+  std::vector<usage_changed> changes;
+  for (const std::string& name : std::exchange(changed_, {})) {
+    changes.push_back(usage_.at(name));
+    if (changes.back().claims == 0) usage_.erase(name);
+  }
+  return changes;
+}
+
+claim_ledger::entry& claim_ledger::enter(const address& holder, const std::string& name,
+                                         const shares::held_claim& claim) {
+  if (entry* known = find(holder, claim.id)) return *known;
+  holders_[claim.id] = holder;
+  entry& added = held_[holder][claim.id] = {claim, name};
+  charge(added, 1);
+  return added;
+}
+
+claim_ledger::entry* claim_ledger::find(const address& holder, claim_id claim) {
+  const auto claims = held_.find(holder);
+  if (claims == held_.end()) return nullptr;
+  const auto found = claims->second.find(claim);
+  return found == claims->second.end() ? nullptr : &found->second;
+}
+
+void claim_ledger::erase(const address& holder, claim_id claim) {
+  auto& claims = held_.at(holder);
+  if (const entry& gone = claims.at(claim); !gone.ended) charge(gone, -1);
+  claims.erase(claim);
+  holders_.erase(claim);
+  if (claims.empty()) held_.erase(holder);
+}
+
+void claim_ledger::charge(const entry& claim, int sign) {
+  usage_changed& used = usage_[claim.name];
+  used.name = claim.name;
+  used.claims += sign;
+  used.weight = used.claims == 0 ? 0 : used.weight + sign * claim.terms.weight;
+  changed_.insert(claim.name);
+}
+
+}  // namespace troupe::actors::manager

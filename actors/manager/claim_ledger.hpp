@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <span>
+#include <unordered_map>
+
+#include "actors/manager/messages.hpp"
+
+namespace troupe::actors::manager {
+
+/// The claims of one group's submitters. A claim counts from its grant until its machine says that it has
+/// ended, or until neither its submitter nor a machine speaks of it.
+class claim_ledger {
+public:
+  void grant(const address& holder, const std::string& name, const shares::held_claim& claim);
+
+  /// The holder says that it has the claim. One that is known keeps its terms.
+  void confirm(const address& holder, const std::string& name, const shares::held_claim& claim);
+
+  /// The holder does not have the claim. `still_carved` is in ascending order.
+  void disown(const address& holder, claim_id claim, std::span<const claim_id> still_carved);
+  /// The same, unless the holder has confirmed it.
+  void void_grant(const address& holder, claim_id claim, std::span<const claim_id> still_carved);
+  /// The same for all but `kept` and the grants that it has not answered yet.
+  void disown_others(const address& holder, const std::set<claim_id>& kept,
+                     std::span<const claim_id> still_carved);
+
+  /// See `slots_vanished`.
+  void vanish(claim_id claim, bool ended);
+
+  bool holds_any(const address& holder) const { return held_.contains(holder); }
+  /// Fills in its `claims` and `stale_running`.
+  void describe(shares::submitter& holder) const;
+
+  /// The submitters whose usage has changed since the last call.
+  std::vector<usage_changed> take_changes();
+
+private:
+  enum class state : std::uint8_t { granted, confirmed, disowned };
+  struct entry {
+    shares::held_claim terms;
+    std::string name;
+    state told = state::granted;
+    /// The machine has ended it, so it no longer counts.
+    bool ended = false;
+  };
+
+  entry& enter(const address& holder, const std::string& name, const shares::held_claim& claim);
+  entry* find(const address& holder, claim_id claim);
+  void erase(const address& holder, claim_id claim);
+  void charge(const entry& claim, int sign);
+
+  std::map<address, std::map<claim_id, entry>> held_;
+  std::unordered_map<claim_id, address> holders_;
+  std::map<std::string, usage_changed> usage_;
+  std::set<std::string> changed_;
+};
+
+}  // namespace troupe::actors::manager

@@ -1,0 +1,60 @@
+#include "actors/manager/negotiator.hpp"
+#include "actors/manager/shares/explain.hpp"
+#include "actors/protocol/gateway_messages.hpp"
+#include "runtime/system/error.hpp"
+
+namespace troupe::actors::manager {
+
+namespace {
+
+classad::ad group_ad(const shares::policy& rules, const shares::group_report& report) {
+  const shares::group_rules& configured = rules.groups[report.group];
+  classad::ad shown{
+      {"Name", configured.name},
+      {"ConfigQuota", configured.static_quota.value_or(configured.fraction)},
+      {"IsDynamic", !configured.static_quota && configured.fraction > 0},
+      {"SurplusPolicy", configured.autoregroups      ? "regroup"
+                        : configured.accepts_surplus ? "byquota"
+                                                     : "no"},
+      {"SubtreeQuota", report.subtree_quota},
+      {"EffectiveQuota", report.quota},
+      {"Requested", report.demand},
+      {"Allocated", report.allocation},
+      {"WeightedResourcesUsed", report.usage},
+  };
+  if (configured.priority_factor) shown.set("PriorityFactor", *configured.priority_factor);
+  if (report.group != shares::root_group) shown.set("Parent", rules.groups[configured.parent].name);
+  return shown;
+}
+
+quotas_found quotas_under(const shares::policy& rules, const shares::snapshot& pool) {
+  shares::quota_table table = shares::tabulate_quotas(rules, pool);
+  quotas_found found{.pool_size = table.pool_size, .warnings = std::move(table.warnings)};
+  for (const shares::group_report& report : table.groups)
+    found.groups.push_back(share(group_ad(rules, report)));
+  return found;
+}
+
+message quotas_on_trial(const std::string& configuration, shares::snapshot pool) {
+  pool.carried = {};  // It speaks of the groups in force.
+  try {
+    return quotas_under(shares::policy(config::settings::from_text(configuration, "NEGOTIATOR")), pool);
+  } catch (const input_error& fault) {
+    return refusal{refusal::kind::invalid, fault.what()};
+  }
+}
+
+}  // namespace
+
+void negotiator::answer_question(const envelope& question, const shares::snapshot& pool) {
+  const requester waiting{question.from, question.ticket};
+  if (const auto* asked = question.content.get<explain_job>()) {
+    auto [summary, evidence, remedy, stuck] =
+        shares::explain(*settings_.rules, pool, asked->submitter, *asked->job);
+    return answer(waiting, job_explained{std::move(summary), std::move(evidence), std::move(remedy), stuck});
+  }
+  const std::optional<std::string>& trial = question.content.get<find_quotas>()->configuration;
+  answer(waiting, trial ? quotas_on_trial(*trial, pool) : quotas_under(*settings_.rules, pool));
+}
+
+}  // namespace troupe::actors::manager

@@ -1,0 +1,1 @@
+troupe_test(negotiation LINKS troupe_kit)
