@@ -13,12 +13,10 @@ foreach(
   folder
   runtime/system runtime/classad runtime/config runtime/submit runtime/eventlog runtime/process
   store net
-  actors/protocol actors/queue actors/execute actors/manager actors/gateway
+  actors/protocol actors/shares actors/queue actors/execute actors/manager actors/gateway
   actors/link actors/broker actors/membership actors/node
   cli)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 if(TROUPE_TESTS)

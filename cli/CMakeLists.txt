@@ -1,12 +1,5 @@
-set(links)
-foreach(name system classad config submit eventlog process store net protocol node)
-  if(TARGET troupe_${name})
-    list(APPEND links troupe_${name})
-  endif()
-endforeach()
-
 # An object library, because nothing refers to a command but its own registration.
-troupe_library(cli OBJECT LINKS ${links} CLI11::CLI11 nlohmann_json::nlohmann_json)
+troupe_library(cli OBJECT LINKS troupe_node CLI11::CLI11 nlohmann_json::nlohmann_json)
 get_target_property(sources troupe_cli SOURCES)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 set_target_properties(troupe_cli PROPERTIES SOURCES "${sources}")

@@ -1,1 +1,1 @@
-troupe_library(manager HEADERS msgpack LINKS troupe_protocol troupe_config troupe_store)
+troupe_library(manager HEADERS msgpack LINKS troupe_protocol troupe_shares troupe_store)

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "actors/manager/shares/snapshot.hpp"
+#include "actors/shares/snapshot.hpp"
 
 // Among the negotiator, the groups and the accountant. They live and restart together, so none of these is
 // ever lost.

@@ -6,10 +6,10 @@
 
 #include "actors/manager/cycle_gate.hpp"
 #include "actors/manager/offer_book.hpp"
-#include "actors/manager/shares/cycle.hpp"
 #include "actors/protocol/link_messages.hpp"
 #include "actors/protocol/node_identity.hpp"
 #include "actors/protocol/share_messages.hpp"
+#include "actors/shares/cycle.hpp"
 
 namespace troupe::actors::manager {
 

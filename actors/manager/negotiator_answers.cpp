@@ -1,6 +1,6 @@
 #include "actors/manager/negotiator.hpp"
-#include "actors/manager/shares/explain.hpp"
 #include "actors/protocol/gateway_messages.hpp"
+#include "actors/shares/explain.hpp"
 #include "runtime/system/error.hpp"
 
 namespace troupe::actors::manager {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "actors/manager/shares/cycle.hpp"
 #include "actors/protocol/attributes.hpp"
+#include "actors/shares/cycle.hpp"
 
 namespace troupe::actors::manager {
 

@@ -1,8 +1,2 @@
-set(links)
-foreach(name link broker membership)
-  if(TARGET troupe_${name})
-    list(APPEND links troupe_${name})
-  endif()
-endforeach()
-troupe_library(node HEADERS caf LINKS ${links} troupe_queue troupe_execute troupe_manager troupe_gateway CAF::io
-               spdlog::spdlog)
+troupe_library(node HEADERS caf LINKS troupe_link troupe_broker troupe_membership troupe_queue troupe_execute
+               troupe_manager troupe_gateway CAF::io spdlog::spdlog)

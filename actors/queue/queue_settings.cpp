@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "actors/manager/shares/group_tree.hpp"
+#include "actors/shares/group_tree.hpp"
 
 namespace troupe::actors::queue {
 

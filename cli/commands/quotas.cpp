@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "actors/manager/shares/policy.hpp"
+#include "actors/shares/policy.hpp"
 #include "cli/client/destination.hpp"
 #include "cli/client/reply.hpp"
 #include "cli/command.hpp"

@@ -18,6 +18,7 @@ public:
 
   /// A literal, from a bool, integer, double, string or value. Text is a string here: `parse_expr` parses.
   template <std::convertible_to<value> Literal>
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): no expr converts to a value.
   expr(Literal&& literal) : content_(std::forward<Literal>(literal)) {}
 
   /// The value, if this is a number, string, list, ad or other literal; otherwise null.

@@ -100,7 +100,6 @@ constexpr feature idle_features[] = {
     {"JobMaterializeMaxIdle", "max_idle", all_at_once},
     {"JobMaterializeLimit", "max_materialize", all_at_once},
     {"NextJobStartDelay", "next_job_start_delay", "jobs start as soon as they can"},
-    {"ConcurrencyLimits", "concurrency_limits", no_limit},
     {"MaxTransferInputMB", "max_transfer_input_mb", no_limit},
     {"MaxTransferOutputMB", "max_transfer_output_mb", no_limit},
     {"CoreSize", "coresize", no_limit, asks::always},

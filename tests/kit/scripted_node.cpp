@@ -1,5 +1,7 @@
 #include "tests/kit/scripted_node.hpp"
 
+#include <fmt/format.h>
+
 #include <cstdlib>
 
 #include "actors/node/node_setup.hpp"

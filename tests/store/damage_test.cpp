@@ -1,5 +1,7 @@
 #include <leveldb/db.h>
 
+#include <fmt/format.h>
+
 #include <boost/test/unit_test.hpp>
 
 #include "tests/scratch_folder.hpp"

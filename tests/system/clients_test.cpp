@@ -1,6 +1,8 @@
 // The gateway over TCP, and the command lines with which other tools drive a pool.
 #include <nlohmann/json.hpp>
 
+#include <fmt/format.h>
+
 #include "tests/net/raw_client.hpp"
 #include "tests/system/checks.hpp"
 

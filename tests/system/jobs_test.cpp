@@ -1,4 +1,6 @@
 // What a job is given, how it is chosen, and how it ends.
+#include <fmt/format.h>
+
 #include <csignal>
 
 #include "tests/system/checks.hpp"

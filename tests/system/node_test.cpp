@@ -1,6 +1,8 @@
 // How a node starts, stops and dies, and whose jobs it runs.
 #include <unistd.h>
 
+#include <fmt/format.h>
+
 #include "tests/system/checks.hpp"
 
 using namespace troupe;

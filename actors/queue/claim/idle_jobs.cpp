@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "actors/manager/shares/limits.hpp"
 #include "actors/protocol/attributes.hpp"
+#include "actors/shares/limits.hpp"
 #include "runtime/classad/codec.hpp"
 
 namespace troupe::actors::queue {

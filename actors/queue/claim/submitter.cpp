@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "actors/manager/shares/limits.hpp"
 #include "actors/protocol/attributes.hpp"
 #include "actors/queue/claim/shadow.hpp"
+#include "actors/shares/limits.hpp"
 
 namespace troupe::actors::queue {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <set>
 
-#include "actors/manager/shares/group_tree.hpp"
 #include "actors/protocol/attributes.hpp"
 #include "actors/queue/claim/file_plan.hpp"
 #include "actors/queue/job/job.hpp"
+#include "actors/shares/group_tree.hpp"
 #include "runtime/submit/file_lists.hpp"
 #include "runtime/submit/support.hpp"
 #include "runtime/system/error.hpp"

@@ -6,7 +6,7 @@
 #include <map>
 #include <string>
 
-#include "actors/manager/shares/cycle.hpp"
+#include "actors/shares/cycle.hpp"
 
 namespace troupe::testing {
 

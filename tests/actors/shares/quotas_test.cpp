@@ -1,6 +1,8 @@
+#include <fmt/format.h>
+
 #include <boost/test/unit_test.hpp>
 
-#include "actors/manager/shares/limits.hpp"
+#include "actors/shares/limits.hpp"
 #include "runtime/system/file.hpp"
 #include "tests/actors/shares/model_pool.hpp"
 #include "tests/runtime/config/fixtures.hpp"

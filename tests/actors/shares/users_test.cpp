@@ -1,6 +1,8 @@
+#include <fmt/format.h>
+
 #include <boost/test/unit_test.hpp>
 
-#include "actors/manager/shares/explain.hpp"
+#include "actors/shares/explain.hpp"
 #include "tests/actors/shares/model_pool.hpp"
 
 namespace troupe::testing {

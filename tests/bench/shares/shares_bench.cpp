@@ -1,6 +1,8 @@
 // Measures what empty groups add to a cycle, and the cycle of one user on one machine.
 // Usage: shares_bench [REPEATS]
 
+#include <fmt/format.h>
+
 #include <ctime>
 
 #include "tests/actors/shares/model_pool.hpp"

@@ -1,10 +1,10 @@
-#include "actors/manager/shares/internal/market.hpp"
+#include "actors/shares/internal/market.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
-#include "actors/manager/shares/limits.hpp"
+#include "actors/shares/limits.hpp"
 
 namespace troupe::actors::shares {
 

@@ -1,4 +1,4 @@
-#include "actors/manager/shares/group_tree.hpp"
+#include "actors/shares/group_tree.hpp"
 
 #include <fmt/format.h>
 #include <fnmatch.h>

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "actors/manager/shares/snapshot.hpp"
+#include "actors/shares/snapshot.hpp"
 
 namespace troupe::actors::shares {
 

@@ -1,4 +1,4 @@
-#include "actors/manager/shares/limits.hpp"
+#include "actors/shares/limits.hpp"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "actors/manager/shares/internal/negotiation.hpp"
+#include "actors/shares/internal/negotiation.hpp"
 
 // Which claims should end at their next job boundary, so that reusing claims never defeats fairness.
 namespace troupe::actors::shares {

@@ -1,12 +1,12 @@
-#include "actors/manager/shares/explain.hpp"
+#include "actors/shares/explain.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "actors/manager/shares/internal/exclusion.hpp"
-#include "actors/manager/shares/internal/ledger.hpp"
 #include "actors/protocol/attributes.hpp"
+#include "actors/shares/internal/exclusion.hpp"
+#include "actors/shares/internal/ledger.hpp"
 #include "runtime/system/text.hpp"
 
 namespace troupe::actors::shares {

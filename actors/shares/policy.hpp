@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "actors/manager/shares/group_tree.hpp"
 #include "actors/protocol/resources.hpp"
+#include "actors/shares/group_tree.hpp"
 
 namespace troupe::actors::shares {
 

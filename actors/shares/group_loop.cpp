@@ -5,7 +5,7 @@
 #include <numeric>
 #include <queue>
 
-#include "actors/manager/shares/internal/negotiation.hpp"
+#include "actors/shares/internal/negotiation.hpp"
 
 namespace troupe::actors::shares {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "actors/manager/shares/snapshot.hpp"
+#include "actors/shares/snapshot.hpp"
 
 // One negotiation cycle, as a pure function. Members named `submitter` and `offer` index the snapshot.
 namespace troupe::actors::shares {

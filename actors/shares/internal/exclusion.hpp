@@ -1,7 +1,7 @@
 #pragma once
 
-#include "actors/manager/shares/explain.hpp"
-#include "actors/manager/shares/internal/market.hpp"
+#include "actors/shares/explain.hpp"
+#include "actors/shares/internal/market.hpp"
 
 namespace troupe::actors::shares {
 

@@ -1,4 +1,4 @@
-#include "actors/manager/shares/internal/negotiation.hpp"
+#include "actors/shares/internal/negotiation.hpp"
 
 #include <algorithm>
 

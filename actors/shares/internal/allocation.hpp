@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "actors/manager/shares/policy.hpp"
+#include "actors/shares/policy.hpp"
 
 // From quotas and demand to allocations, over only those groups that a cycle needs.
 namespace troupe::actors::shares {

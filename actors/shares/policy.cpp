@@ -1,12 +1,12 @@
-#include "actors/manager/shares/policy.hpp"
+#include "actors/shares/policy.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "actors/manager/shares/limits.hpp"
 #include "actors/protocol/attributes.hpp"
+#include "actors/shares/limits.hpp"
 #include "runtime/system/error.hpp"
 
 namespace troupe::actors::shares {

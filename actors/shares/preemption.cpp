@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "actors/manager/shares/internal/negotiation.hpp"
 #include "actors/protocol/attributes.hpp"
+#include "actors/shares/internal/negotiation.hpp"
 
 namespace troupe::actors::shares {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "actors/manager/shares/policy.hpp"
 #include "actors/protocol/match_messages.hpp"
+#include "actors/shares/policy.hpp"
 
 // All that a cycle knows. The order of offers, submitters and claims changes no result.
 namespace troupe::actors::shares {

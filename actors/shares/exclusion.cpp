@@ -1,4 +1,4 @@
-#include "actors/manager/shares/internal/exclusion.hpp"
+#include "actors/shares/internal/exclusion.hpp"
 
 #include <fmt/format.h>
 

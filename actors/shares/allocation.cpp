@@ -1,4 +1,4 @@
-#include "actors/manager/shares/internal/allocation.hpp"
+#include "actors/shares/internal/allocation.hpp"
 
 #include <algorithm>
 #include <cmath>

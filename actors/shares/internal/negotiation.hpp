@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "actors/manager/shares/internal/ledger.hpp"
-#include "actors/manager/shares/internal/market.hpp"
+#include "actors/shares/internal/ledger.hpp"
+#include "actors/shares/internal/market.hpp"
 
 // The state of one cycle, and its steps.
 namespace troupe::actors::shares {

@@ -1,10 +1,10 @@
-#include "actors/manager/shares/internal/ledger.hpp"
+#include "actors/shares/internal/ledger.hpp"
 
 #include <algorithm>
 #include <limits>
 #include <numeric>
 
-#include "actors/manager/shares/internal/market.hpp"
+#include "actors/shares/internal/market.hpp"
 
 namespace troupe::actors::shares {
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "actors/manager/shares/internal/negotiation.hpp"
+#include "actors/shares/internal/negotiation.hpp"
 
 // Holding a machine for a job until the claims in its way have ended.
 namespace troupe::actors::shares {

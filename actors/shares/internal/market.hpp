@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "actors/manager/shares/snapshot.hpp"
+#include "actors/shares/snapshot.hpp"
 
 namespace troupe::actors::shares {
 

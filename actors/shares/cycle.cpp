@@ -1,10 +1,10 @@
-#include "actors/manager/shares/cycle.hpp"
+#include "actors/shares/cycle.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "actors/manager/shares/internal/negotiation.hpp"
+#include "actors/shares/internal/negotiation.hpp"
 
 namespace troupe::actors::shares {
 

@@ -6,9 +6,9 @@
 #include <tuple>
 #include <vector>
 
-#include "actors/manager/shares/cycle.hpp"
-#include "actors/manager/shares/internal/allocation.hpp"
-#include "actors/manager/shares/limits.hpp"
+#include "actors/shares/cycle.hpp"
+#include "actors/shares/internal/allocation.hpp"
+#include "actors/shares/limits.hpp"
 
 namespace troupe::actors::shares {
 

@@ -1,0 +1,1 @@
+troupe_test(share_commands LINKS troupe_test_pool)
