@@ -54,7 +54,7 @@ launch_settings::launch_settings(const config::settings& knobs, const node_ident
   slot_uids = {static_cast<uid_t>(first), static_cast<uid_t>(knobs.integer("SLOT_UID_LAST", first, INT_MAX))};
 }
 
-std::string job_account(const request_claim& request, int /*slot_number*/, const launch_settings& machine) {
+std::string job_account(const request_claim& request, const launch_settings& machine) {
   if (!machine.slot_uids) return request.owner;
   if (request.owner == "root") throw input_error("a configured pool does not run root's jobs");
   const bool is_known = iequals(request.uid_domain, machine.uid_domain);

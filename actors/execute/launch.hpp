@@ -26,7 +26,7 @@ struct launch_settings {
 
 /// The account that runs a claim's jobs, for `open_keeper`. The keeper looks it up and picks any slot's uid,
 /// since that may block. Throws input_error, which refuses the claim, if there is no fit account.
-std::string job_account(const request_claim& request, int slot_number, const launch_settings& machine);
+std::string job_account(const request_claim& request, const launch_settings& machine);
 
 /// The job's command line and environment, with the variables that HTCondor adds. Leaves `machine_ad` to the
 /// caller, which has it ready. Throws input_error if the ad's arguments or environment cannot be read.

@@ -55,7 +55,7 @@ void machine::on_claim(const request_claim& request) {
                    .opened = now(),
                    .lease = lease(now())};
   try {
-    state.account = job_account(request, state.number, settings_->launch);
+    state.account = job_account(request, settings_->launch);
   } catch (const input_error& fault) {
     spare_numbers_.insert(state.number);
     return refuse(fault.what());

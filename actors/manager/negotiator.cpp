@@ -14,6 +14,7 @@ negotiator_settings::negotiator_settings(const config::settings& knobs, const no
       full_debug(to_upper(knobs.string("NEGOTIATOR_DEBUG")).find("D_FULLDEBUG") != std::string::npos) {}
 
 void negotiator::start() {
+  for (const std::string& warning : settings_.rules->warnings) world().log("WARNING: " + warning);
   wake();
 }
 

@@ -68,7 +68,7 @@ void networking::configure(caf::actor_system_config& system) const {
   if (resolver_) enable_io_loop(system);
 }
 
-std::shared_ptr<void> networking::attach(caf::actor_system&, stage&) {
+std::shared_ptr<void> networking::keep_resolving() {
   if (!resolver_) return nullptr;
   return {resolver_.get(), [](worker_pool* resolver) { resolver->finish(); }};
 }

@@ -27,7 +27,7 @@ public:
   void configure(caf::actor_system_config& system) const;
 
   /// The result must be dropped before the actor system is.
-  std::shared_ptr<void> attach(caf::actor_system& system, stage& actors);
+  std::shared_ptr<void> keep_resolving();
 
 private:
   std::shared_ptr<worker_pool> resolver_;

@@ -147,7 +147,7 @@ std::optional<estates> perform(node_setup& setup, networking& links, supervisor:
   links.configure(scheduler);
   caf::actor_system system(scheduler);
   stage actors(system, setup.identity.id, setup.outside);
-  const std::shared_ptr<void> linked = links.attach(system, actors);
+  const std::shared_ptr<void> resolving = links.keep_resolving();
   std::vector<named_actor> cast;
   cast.push_back(
       {names::node, std::make_unique<supervisor>(actors, std::move(setup.recipes), std::move(chosen))});

@@ -38,7 +38,7 @@ int run_node_command(arguments words) {
     throw input_error("troupe node takes no argument such as '" + operands.front() + "'");
   join_if_invited(code);
   if (!code.empty()) go_on_without_code();
-  actors::node::run_node(config::load_joined("MASTER"));
+  actors::node::run_node(config::settings::load("MASTER"));
   return 0;
 }
 

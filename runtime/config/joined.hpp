@@ -14,8 +14,7 @@ std::filesystem::path joined_file(const std::filesystem::path& local_dir);
 /// Throws input_error for a name or value that is more than plain words.
 void save_joined(const std::filesystem::path& local_dir, const std::map<std::string, std::string>& values);
 
-/// `settings::load`, with those settings. A node that has joined is no personal pool, even without a
-/// configuration. It uses the environment, so call it before any thread starts.
-settings load_joined(std::string_view subsystem);
+/// What the invitation gives and `configured` leaves open.
+std::vector<definition> joined_definitions(const settings& configured);
 
 }  // namespace troupe::config

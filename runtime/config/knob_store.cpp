@@ -30,10 +30,14 @@ std::optional<std::string_view> knob_view::find(std::string_view name) {
 }
 
 std::optional<std::string> knob_view::built_in(std::string_view name) const {
-  if (const knob* known = find_knob(name)) return std::string(known->default_value);
+  const knob* known = find_knob(name);
+  if (known && iequals(known->name, name)) return std::string(known->default_value);
   if (iequals(name, "SUBSYSTEM")) return std::string(subsystem_);
   if (iequals(name, "LOCALNAME")) return std::string(local_name_.empty() ? subsystem_ : local_name_);
-  return predefined_macro(name);
+  // A pattern such as *_LIMIT must not hide DETECTED_CPUS_LIMIT.
+  auto predefined = predefined_macro(name);
+  if (!predefined && known) return std::string(known->default_value);
+  return predefined;
 }
 
 }  // namespace troupe::config

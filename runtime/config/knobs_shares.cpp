@@ -43,7 +43,6 @@ std::vector<knob> share_knobs() {
       {"CONCURRENCY_LIMIT_DEFAULT_*", "", "The same, for each limit named SET.NAME of one set"},
       {"CONCURRENCY_LIMIT_DEFAULT", "2308032", "The same, for any other limit"},
       // Without this row, the pattern above would hide the predefined macro.
-      {"DETECTED_CPUS_LIMIT", "$(DETECTED_CPUS)", "Despite its name, no concurrency limit: see NUM_CPUS"},
       {"NEGOTIATOR_MAX_HELD_MACHINES", "10", "How many machines may be held for wide jobs at once"},
       {"ADD_SIGNIFICANT_ATTRIBUTES", "", "Further attributes that tell idle jobs apart"},
       {"NEGOTIATOR_CONSIDER_PREEMPTION", "true", "Whether a running job is ever evicted for another"},

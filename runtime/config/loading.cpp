@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "runtime/classad/ad.hpp"
+#include "runtime/config/joined.hpp"
 #include "runtime/config/knob_store.hpp"
 #include "runtime/config/knobs.hpp"
 #include "runtime/config/settings.hpp"
@@ -117,6 +118,15 @@ public:
     }
   }
 
+  /// A node that has joined is no personal pool, even without a configuration.
+  void read_invitation() {
+    for (definition& given : joined_definitions(result_)) {
+      store_->personal = false;
+      given.where = {"<Invitation>", 0};
+      define(std::move(given));
+    }
+  }
+
 private:
   void define(definition made) {
     definition& stored = store_->definitions[made.name];
@@ -206,6 +216,7 @@ settings settings::load(std::string_view subsystem, std::string_view local_name)
     loading.read_root(root);
   }
   loading.read_environment();
+  loading.read_invitation();
   return loading.result();
 }
 

@@ -1,6 +1,8 @@
 // Who may do what at a real node.
 #include <unistd.h>
 
+#include <fmt/format.h>
+
 #include "actors/gateway/token_book.hpp"
 #include "runtime/classad/json.hpp"
 #include "tests/net/raw_client.hpp"

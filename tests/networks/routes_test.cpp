@@ -1,5 +1,7 @@
 // Each route, on real processes behind real NAT.
 
+#include <fmt/format.h>
+
 #include <list>
 #include <system_error>
 

@@ -38,6 +38,9 @@ shared_ad visible_ad(const job_ptr& row, const caller& by) {
   for (const classad::name& name : private_attributes) {
     if (shown.contains(name)) shown.set(name, {});
   }
+  for (const classad::name& name : {attr::transfer_input, attr::cmd, attr::in}) {
+    if (shown.evaluate(name).text().find("://") != std::string_view::npos) shown.set(name, {});
+  }
   return share(std::move(shown));
 }
 

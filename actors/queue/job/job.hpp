@@ -57,8 +57,8 @@ job make_job(std::shared_ptr<const cluster> of, classad::ad differences);
 /// The job's ad with GlobalJobId as text. Rows share one expression for it, to save memory.
 classad::ad whole_ad(const classad::ad& row);
 
-/// The ad as the caller may see it. Environments hold secrets, so even a constraint sees only the caller's
-/// own.
+/// The ad as the caller may see it. Environments and URLs hold secrets, so even a constraint sees only the
+/// caller's own.
 shared_ad visible_ad(const job_ptr& row, const caller& by);
 
 /// In the local or the scheduler universe.
