@@ -1,6 +1,7 @@
 #include "actors/node/restart_check.hpp"
 
 #include "actors/gateway/policy.hpp"
+#include "actors/link/link_settings.hpp"
 #include "actors/node/presence.hpp"
 #include "runtime/process/host.hpp"
 #include "runtime/system/text.hpp"
@@ -44,6 +45,10 @@ void rehearse_start(const config::settings& knobs) {
   configure_roles(knobs, identity, services, services);
   configure_presence(knobs, identity, 0);
   for (const char* subsystem : {"MASTER", "SCHEDD"}) std::ignore = gateway::policy(knobs, subsystem);
+  for (const char* knob : {"COLLECTOR_HOST", "MANAGER_HOST", "CCB_ADDRESS", "CONDOR_VIEW_HOST"}) {
+    link::address_in(knobs, knob);
+  }
+  std::ignore = knobs.integer("MAX_NODE_LINKS", 1);
 }
 
 }  // namespace troupe::actors::node

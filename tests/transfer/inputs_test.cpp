@@ -1,4 +1,6 @@
 // Inputs that do not simply pass through the shadow: shared ones, and URLs.
+#include <fmt/format.h>
+
 #include "tests/system/checks.hpp"
 #include "tests/transfer/web_server.hpp"
 
