@@ -10,6 +10,8 @@
 // This machine's IPv4 addresses, and the ways out of it.
 namespace troupe::net {
 
+inline constexpr const char* loopback_address = "127.0.0.1";
+
 bool is_ipv4(const std::string& text);
 inline bool is_loopback(std::string_view address) {
   return address.starts_with("127.");

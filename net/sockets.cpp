@@ -92,9 +92,17 @@ descriptor listen_unix(const std::filesystem::path& path) {
 }
 
 descriptor listen_tcp(const std::string& address, std::uint16_t port) {
-  descriptor socket = listen_at(address, port);
+  descriptor socket = new_socket(AF_INET, SOCK_NONBLOCK);
+  set_option(socket.get(), SOL_SOCKET, SO_REUSEADDR, 1);
   set_option(socket.get(), IPPROTO_TCP, TCP_NODELAY, 1);  // Accepted sockets inherit it.
-  return socket;
+  const sockaddr_in wanted = ipv4_endpoint(address, port);
+  if (::bind(socket.get(), reinterpret_cast<const sockaddr*>(&wanted), sizeof wanted) == 0 &&
+      ::listen(socket.get(), SOMAXCONN) == 0) {
+    return socket;
+  }
+  if (errno == EADDRINUSE) throw input_error(fmt::format("another process listens on {}:{}", address, port));
+  if (errno == EADDRNOTAVAIL) throw input_error(fmt::format("{} is not an address of this machine", address));
+  throw_errno(fmt::format("cannot listen on {}:{}", address, port));
 }
 
 descriptor connect_tcp(const std::string& host, std::uint16_t port, std::chrono::seconds patience) {

@@ -17,7 +17,8 @@ descriptor connect_unix(const std::filesystem::path& path);
 /// live one's.
 descriptor listen_unix(const std::filesystem::path& path);
 
-/// `listen_at`, for connections that send each write at once.
+/// Its connections send each write at once. Throws input_error if the port is taken, or the address is not
+/// ours.
 descriptor listen_tcp(const std::string& address, std::uint16_t port);
 
 /// Blocks, also to look the name up. Connecting, and each later read or write, gives up after `patience`.

@@ -21,8 +21,6 @@ namespace {
 
 using membership::identity_folder;
 
-constexpr const char* loopback_address = "127.0.0.1";
-
 role_set listed_roles(const config::settings& knobs) {
   try {
     return membership::parse_roles(knobs.string("DAEMON_LIST"));
@@ -85,7 +83,7 @@ role_set load_credentials(node_setup& setup, role_set roles) {
 
 /// The gateway listens at the address that the node advertises.
 std::string gateway_interface(const node_setup& setup) {
-  if (!setup.credentials) return loopback_address;
+  if (!setup.credentials) return net::loopback_address;
   const std::string chosen = setup.knobs.string("NETWORK_INTERFACE");
   return chosen == "*" || chosen == "0.0.0.0" ? "0.0.0.0" : host_of(setup.identity.contact);
 }
@@ -102,7 +100,7 @@ std::string manager_host(const node_setup& setup) {
 
 node_report describe_node(const node_setup& setup) {
   const node_identity& identity = setup.identity;
-  std::set<std::string> hosts{"localhost", loopback_address, identity.host, host_of(identity.contact)};
+  std::set<std::string> hosts{"localhost", net::loopback_address, identity.host, host_of(identity.contact)};
   if (identity.roles.contains(role::registry)) hosts.insert(manager_host(setup));
   return {.hosts = {hosts.begin(), hosts.end()},
           .network = setup.knobs.string("PRIVATE_NETWORK_NAME"),
@@ -179,7 +177,7 @@ std::shared_ptr<void> open_gateway(node_setup& setup) {
   auto parts = std::make_shared<gateway_parts>(setup);
   const std::uint16_t port = parts->service.port();
   node_identity& identity = setup.identity;
-  if (identity.contact.empty()) identity.contact = fmt::format("<{}:{}>", loopback_address, port);
+  if (identity.contact.empty()) identity.contact = fmt::format("<{}:{}>", net::loopback_address, port);
   const identity_folder folder(setup.knobs.string("LOCAL_DIR"));
   if (identity.roles.contains(role::registry) && folder.gateway_port() != port)
     folder.keep_gateway_port(port);

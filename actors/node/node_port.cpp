@@ -15,7 +15,6 @@ namespace {
 
 constexpr const char* port_key = "Lport";
 constexpr const char* every_address = "0.0.0.0";
-constexpr const char* loopback_address = "127.0.0.1";
 
 struct chosen_interface {
   std::string bound;
@@ -43,13 +42,13 @@ chosen_interface choose_interface(const config::settings& knobs, const std::stri
     return {address, address};
   }
   if (!is_set && (collector.empty() || collector == "localhost" || net::is_loopback(collector)))
-    return {loopback_address, loopback_address};
+    return {net::loopback_address, net::loopback_address};
 
   const std::vector<std::string> targets = net::look_up_host(collector);
   std::string address = targets.empty() ? "" : net::address_toward(targets.front());
   if (address.empty() || net::is_loopback(address)) {
     const std::vector<std::string> all = net::own_addresses("*");
-    address = all.empty() ? loopback_address : all.front();
+    address = all.empty() ? net::loopback_address : all.front();
   }
   return {every_address, address};
 }
