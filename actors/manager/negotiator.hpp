@@ -53,6 +53,8 @@ private:
     std::size_t groups_to_hear = 0;
     /// How many job attributes the groups were told of.
     std::size_t attributes = 0;
+    /// From before the poll: a core that falls free during it may still count against its last holder.
+    std::vector<shares::offer> offers;
     std::vector<shares::submitter> submitters;
   };
 

@@ -21,7 +21,7 @@ void negotiator::begin_survey() {
   if (!for_cycle && questions_.empty()) return;
   if (for_cycle) cycle_wanted_ = false;
 
-  survey_ = {for_cycle, occupied_.size(), offers_.job_attributes().size()};
+  survey_ = {for_cycle, occupied_.size(), offers_.job_attributes().size(), offers_.offers(now())};
   const message poll = poll_group{offers_.job_attributes()};
   for (const shares::group_id id : occupied_) send(groups_.at(id).where, poll);
   if (occupied_.empty()) find_priorities();
@@ -43,7 +43,7 @@ void negotiator::find_priorities() {
 void negotiator::on_standings(const standings_found& found) {
   survey done = std::move(*survey_);
   survey_.reset();
-  shares::snapshot pool{offers_.offers(now()), std::move(done.submitters), carried_, unix_time()};
+  shares::snapshot pool{std::move(done.offers), std::move(done.submitters), carried_, unix_time()};
   for (std::size_t index = 0; index < pool.submitters.size(); ++index) {
     shares::submitter& each = pool.submitters[index];
     each.priority = found.standings[index].priority;

@@ -85,7 +85,9 @@ std::vector<address> offer_book::silent_machines(time_point oldest) const {
 }
 
 void offer_book::reserve(const grant& granted, time_point now) {
-  machines_.at(granted.machine).reserved[granted.claim] = {size_of(granted), now + grant_timeout};
+  if (const auto found = machines_.find(granted.machine); found != machines_.end()) {
+    found->second.reserved[granted.claim] = {size_of(granted), now + grant_timeout};
+  }
 }
 
 void offer_book::withdraw(const grant& declined) {

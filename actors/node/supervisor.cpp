@@ -115,8 +115,12 @@ void supervisor::on_stop(const stop_node& order) {
   // Machines that are handing over can no longer wind down. Their keepers end with the process.
   if (estates_) return finish(std::nullopt);
   world().wake_at(stop_deadline_.emplace(now() + options_.stop_timeout));
+  wind_down({role::negotiator, role::startd, role::schedd});
+}
+
+void supervisor::wind_down(role_set chosen) {
   for (const role_recipe& recipe : recipes_) {
-    if (roles_[recipe.which].restart_at) continue;
+    if (!chosen.contains(recipe.which) || roles_[recipe.which].restart_at) continue;
     for (const std::string& name : recipe.stopped_in_order) {
       winding_down_.insert(name);
       send(local(name), stop_role{});

@@ -88,10 +88,10 @@ void supervisor::on_handed_over(handed_over& estate) {
   if (handing_over_.empty()) finish_handing_over();
 }
 
-/// The other roles simply end: what they have acknowledged is on disk.
+/// The accountant saves its usage. The other roles simply end: what they have acknowledged is on disk.
 void supervisor::finish_handing_over() {
   options_.restarts->bequeath(std::move(*estates_));
-  finish(std::nullopt);
+  wind_down({role::negotiator});
 }
 
 std::set<std::string> supervisor::tell_machines(const message& content) {

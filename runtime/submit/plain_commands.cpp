@@ -6,6 +6,7 @@
 
 namespace troupe::submit {
 
+// NOLINTNEXTLINE(readability-function-size): it is one table.
 std::span<const plain_command> plain_commands() {
   using enum plain_command::kind;
   static constexpr plain_command known[] = {

@@ -20,8 +20,8 @@ void add_item(cluster_builder& cluster, const assignments& item, std::size_t ind
     cluster.assign(name, value, where);
   }
   cluster.add_jobs(index, count);
-  for (auto next = before.rbegin(); next != before.rend(); ++next) {
-    cluster.macros().restore(*next->first, std::move(next->second));
+  for (; !before.empty(); before.pop_back()) {
+    cluster.macros().restore(*before.back().first, std::move(before.back().second));
   }
 }
 

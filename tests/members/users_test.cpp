@@ -58,7 +58,8 @@ BOOST_FIXTURE_TEST_CASE(each_route_serves_whom_it_should, shared_pool) {
            {"GET /v1/tokens", "", "401 403 200 200 200 200"},
            {"GET /v1/events", "", "401 403 400 400 400 400"},
            {"POST /v1/jobs", "{}", "401 403 403 400 400 400"},
-           {"POST /v1/clusters", "", "401 403 403 201 201 201"},
+           // A node without root runs nobody's jobs but its own account's.
+           {"POST /v1/clusters", "", "401 403 403 403 201 403"},
            {"POST /v1/jobs/actions", R"({"action": "hold", "select": [{}]})", "401 403 403 200 200 200"},
            {"PATCH /v1/jobs/1.0", R"({"attributes": {"A": 1}})", "401 403 403 403 200 200"},
            // The owner comes first, and leaves the admin nothing to do.

@@ -36,6 +36,7 @@ BOOST_AUTO_TEST_CASE(a_crash_at_any_step_loses_and_repeats_nothing) {
     for (const auto& crash : crashes) {
       BOOST_TEST_CONTEXT("crash " << &crash - crashes << " after " << steps << " steps") {
         pool site("NUM_CPUS = 1");
+        site.settle();
         auto request = site.expand("log = /log\nshould_transfer_files = YES\nqueue 2");
         request.idempotency_key = "once";
         site.ask(actors::names::server, request);

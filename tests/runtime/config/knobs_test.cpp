@@ -89,7 +89,7 @@ BOOST_AUTO_TEST_CASE(the_rest_is_named_with_its_place) {
              "/ ENABLE_IPV6 MAX_JOBS_RUNNING");
   const auto report = config::audit(settings::from_text("NUM_CPU = 2\nuse POLICY : Hold_If_Memory_Exceeded"));
   BOOST_TEST(
-      report.ignored.at(1).message ==
+      report.ignored.at(0).message ==
       "<Text>, line 1: NUM_CPU has no effect in Troupe, and no macro refers to it. Did you mean NUM_CPUS?");
   BOOST_TEST(report.refused.at(0).message.starts_with(
       "<Text>, line 2: WANT_HOLD (from use POLICY:Hold_If_Memory_Exceeded)"));
