@@ -145,6 +145,7 @@ void flags::show_help() const {
 
 void flags::refuse_unknown(std::string_view word, std::string_view name) const {
   std::vector<std::string_view> names;
+  names.reserve(flags_.size());
   for (const flag& each : flags_) names.emplace_back(each.name);
   const auto nearest = nearest_name(name, names);
   throw input_error(fmt::format("unknown option {}. {}", word,

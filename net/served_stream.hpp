@@ -26,7 +26,8 @@ public:
   executor_type get_executor() { return socket_.get_executor(); }
 
   /// Waits for the first byte, and answers with TLS if that begins a handshake.
-  void detect_tls(std::shared_ptr<SSL_CTX> context, failure_handler handshake_failed, on_done done) {
+  void detect_tls(const std::shared_ptr<SSL_CTX>& context, const failure_handler& handshake_failed,
+                  const on_done& done) {
     socket_.async_wait(stream::wait_read, on_done([=, this](error_code error) {
                          unsigned char first = 0;
                          if (!error) ::recv(socket_.native_handle(), &first, 1, MSG_PEEK | MSG_DONTWAIT);
@@ -102,7 +103,7 @@ private:
     if (!tls_ || into.size() == 0) return socket_.async_read_some(into, std::move(done));
     persist(
         [=, this](std::size_t* count) { return SSL_read_ex(tls_.get(), into.data(), into.size(), count); },
-        std::move(done));
+        done);
   }
 
   void write(const std::vector<asio::const_buffer>& parts, on_bytes done) {
@@ -114,7 +115,7 @@ private:
         [this](std::size_t* count) {
           return SSL_write_ex(tls_.get(), outgoing_.data(), outgoing_.size(), count);
         },
-        std::move(done));
+        done);
   }
 
   /// Repeats a call of OpenSSL's whenever the socket is ready for it, until it succeeds or fails.

@@ -24,6 +24,7 @@ std::vector<std::string> job_environment(const start_attempt& attempt, const cla
 
   // Later entries win: the job may choose its thread counts and temporary folder, but not where its ads are.
   std::vector<std::string> entries;
+  entries.reserve(machine.thread_variables.size());
   for (const std::string& variable : machine.thread_variables) entries.push_back(variable + '=' += cpus);
   for (const char* variable : {"TMPDIR=", "TMP=", "TEMP="}) entries.push_back(variable + sandbox);
   std::ranges::move(submit::environment_of(*attempt.job_ad, sandbox), std::back_inserter(entries));

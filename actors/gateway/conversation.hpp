@@ -34,6 +34,7 @@ public:
 
   /// The same for an actor on any node. An empty node is this one.
   template <class Answer>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the check misses the move in a template.
   void ask(const address& role, message question, std::function<void(conversation&, Answer&)> next) {
     inquire(role, std::move(question), [next = std::move(next)](conversation& self, const message& answer) {
       auto* expected = answer.get<Answer>();

@@ -8,7 +8,7 @@
 namespace troupe::cli {
 
 std::string cause_of(const net::response& answer) {
-  const std::string bare_status = fmt::format("the node answered with status {}", answer.status);
+  std::string bare_status = fmt::format("the node answered with status {}", answer.status);
   try {
     return classad::parse_json_ad(answer.body).string("error").value_or(bare_status);
   } catch (const input_error&) {

@@ -91,6 +91,7 @@ std::string priority_row_name(const classad::ad& row, bool hierarchical) {
 std::string priority_table(const std::vector<classad::ad>& rows, const priority_layout& layout) {
   const std::vector<priority_column> columns = chosen_priority_columns(layout.columns);
   std::vector<classad::expr> readers;
+  readers.reserve(columns.size());
   for (const priority_column& each : columns) readers.push_back(classad::parse_expr(each.expression));
 
   const std::string count =

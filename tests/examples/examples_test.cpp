@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "runtime/system/text.hpp"
-#include "tests/examples/mentions.hpp"
+#include "tests/system/checks.hpp"
 #include "tests/system/pool.hpp"
 
 namespace troupe::testing {
@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 
 void check_hello(const pool& here, const fs::path& results) {
   for (const std::string job : {"0", "1", "2"}) {
-    BOOST_TEST(mentions(here.read(results / ("hello." + job + ".out")), "Hello, world, from job " + job));
+    BOOST_TEST(holds(here.read(results / ("hello." + job + ".out")), "Hello, world, from job " + job));
   }
 }
 
@@ -70,7 +70,7 @@ BOOST_FIXTURE_TEST_CASE(each_gives_its_results_from_any_folder, example_pool) {
           fmt::format("cd '{}' && troupe run {}", file.parent_path().native(), file.filename().native())}) {
       const outcome ran = here.run(line);
       BOOST_TEST_REQUIRE(ran.status == 0, line << ":\n" << ran.out << ran.err);
-      BOOST_TEST(!mentions(ran.err, "WARNING"));
+      BOOST_TEST(!holds(ran.err, "WARNING"));
       checks.at(file.stem())(here, results);
       fs::remove_all(here / results);
     }
@@ -83,9 +83,9 @@ BOOST_FIXTURE_TEST_CASE(each_gives_its_results_from_any_folder, example_pool) {
 BOOST_FIXTURE_TEST_CASE(a_job_out_of_tries_is_held_until_it_is_released, example_pool) {
   const outcome ran = here.run("troupe run 'my examples/retries/retries.sub' tries=2");
   BOOST_TEST(ran.status == 1);
-  BOOST_TEST(mentions(ran.out, "Held 1.2: it failed 2 times"));
-  BOOST_TEST(mentions(ran.out, "try 2: pretending"));
-  BOOST_TEST(mentions(here.output("troupe release 1 && troupe watch 1"), "All 3 jobs succeeded"));
+  BOOST_TEST(holds(ran.out, "Held 1.2: it failed 2 times"));
+  BOOST_TEST(holds(ran.out, "try 2: pretending"));
+  BOOST_TEST(holds(here.output("troupe release 1 && troupe watch 1"), "All 3 jobs succeeded"));
   check_retries(here, copy / "retries/results");
   here.stop_node();
 }

@@ -1,6 +1,6 @@
 #include <boost/test/unit_test.hpp>
 
-#include "tests/examples/mentions.hpp"
+#include "tests/system/checks.hpp"
 #include "tests/system/pool.hpp"
 
 namespace troupe::testing {
@@ -28,14 +28,14 @@ esac
     hold = $(Process) == 4
     queue 5)");
   BOOST_TEST(ran.status == 1);
-  BOOST_TEST(mentions(ran.err, "Created the folders logs/, logs/errors/\n"));
-  BOOST_TEST(mentions(ran.out, "1 of 5 jobs succeeded"));
-  BOOST_TEST(mentions(ran.out, "logs/errors/*.err"));
-  BOOST_TEST(mentions(ran.out, "Failed 1.1-2: exit code 3\n  logs/errors/1.err ends with:\n    reading\n"));
-  BOOST_TEST(mentions(ran.out, "Failed 1.3: killed by signal 9"));
-  BOOST_TEST(mentions(ran.out, "Held 1.4: submitted on hold"));
-  BOOST_TEST(mentions(ran.out, "troupe release 1\n"));
-  BOOST_TEST(!mentions(ran.out + ran.err, "\x1b"));
+  BOOST_TEST(holds(ran.err, "Created the folders logs/, logs/errors/\n"));
+  BOOST_TEST(holds(ran.out, "1 of 5 jobs succeeded"));
+  BOOST_TEST(holds(ran.out, "logs/errors/*.err"));
+  BOOST_TEST(holds(ran.out, "Failed 1.1-2: exit code 3\n  logs/errors/1.err ends with:\n    reading\n"));
+  BOOST_TEST(holds(ran.out, "Failed 1.3: killed by signal 9"));
+  BOOST_TEST(holds(ran.out, "Held 1.4: submitted on hold"));
+  BOOST_TEST(holds(ran.out, "troupe release 1\n"));
+  BOOST_TEST(!holds(ran.out + ran.err, "\x1b"));
   BOOST_TEST(here.run("troupe watch 1 | true; troupe watch 1.0").status == 0);
   BOOST_TEST(here.run("troupe watch").status == 1);
 }
@@ -44,7 +44,7 @@ BOOST_FIXTURE_TEST_CASE(success_is_the_success_exit_code, personal_pool) {
   BOOST_TEST(run("executable = /bin/false\nqueue", "success_exit_code=1").status == 0);
   const outcome ran = run("executable = /bin/true\nsuccess_exit_code = 1\nmax_retries = 0\nqueue");
   BOOST_TEST(ran.status == 1);
-  BOOST_TEST(mentions(ran.out, "exit code 0, where success_exit_code is 1"));
+  BOOST_TEST(holds(ran.out, "exit code 0, where success_exit_code is 1"));
 }
 
 BOOST_FIXTURE_TEST_CASE(a_refused_description_leaves_no_folder, personal_pool) {
@@ -66,43 +66,43 @@ const std::string for_a_cluster = R"(executable = /bin/true
 BOOST_FIXTURE_TEST_CASE(nothing_is_queued_if_nothing_can_run, personal_pool) {
   const outcome ran = run(for_a_cluster);
   BOOST_TEST(ran.status == 1);
-  BOOST_TEST(mentions(ran.err, "request_memory is 64 GB, but this machine has 4 GB"));
-  BOOST_TEST(mentions(ran.err, "troupe run --fit -"));
+  BOOST_TEST(holds(ran.err, "request_memory is 64 GB, but this machine has 4 GB"));
+  BOOST_TEST(holds(ran.err, "troupe run --fit -"));
   BOOST_TEST(here.output("troupe q -af ClusterId").empty());
 }
 
 BOOST_FIXTURE_TEST_CASE(fit_lists_each_change_once, personal_pool) {
   const outcome ran = run(for_a_cluster, "--fit");
   BOOST_TEST(ran.status == 0);
-  BOOST_TEST(mentions(ran.err,
-                      "--fit changed 20 jobs:\n  lowered request_cpus from 32 to 4\n"
-                      "  lowered request_memory from 64 GB to 4 GB\n  dropped request_gpus = 1\n"
-                      "  set aside the requirement HasCVMFS\n"));
+  BOOST_TEST(holds(ran.err,
+                   "--fit changed 20 jobs:\n  lowered request_cpus from 32 to 4\n"
+                   "  lowered request_memory from 64 GB to 4 GB\n  dropped request_gpus = 1\n"
+                   "  set aside the requirement HasCVMFS\n"));
   BOOST_TEST(here.attribute("1.19", "RequestCpus") == "4");
 }
 
 BOOST_FIXTURE_TEST_CASE(fit_hides_no_refusal, personal_pool) {
   const outcome container = run("+SingularityImage = \"/x.sif\"\n" + for_a_cluster, "--fit");
   BOOST_TEST(container.status == 1);
-  BOOST_TEST(mentions(container.err, "containers"));
+  BOOST_TEST(holds(container.err, "containers"));
   const outcome banned = run("+Project = \"banned\"\n" + for_a_cluster, "--fit");
   BOOST_TEST(banned.status == 1);
-  BOOST_TEST(mentions(banned.err, "the START of this machine requires Project =!= \"banned\""));
+  BOOST_TEST(holds(banned.err, "the START of this machine requires Project =!= \"banned\""));
 }
 
 BOOST_FIXTURE_TEST_CASE(jobs_that_cannot_run_are_not_waited_for, personal_pool) {
   const outcome ran = run("executable = /bin/true\nqueue request_cpus in 1 9 2");
   BOOST_TEST(ran.status == 1);
-  BOOST_TEST(mentions(ran.err, "No machine fits 1.1:\n  request_cpus is 9, but this machine has 4"));
-  BOOST_TEST(mentions(ran.out, "2 of 3 jobs succeeded"));
-  BOOST_TEST(mentions(ran.out, "No machine fits 1.1"));
+  BOOST_TEST(holds(ran.err, "No machine fits 1.1:\n  request_cpus is 9, but this machine has 4"));
+  BOOST_TEST(holds(ran.out, "2 of 3 jobs succeeded"));
+  BOOST_TEST(holds(ran.out, "No machine fits 1.1"));
 }
 
 BOOST_FIXTURE_TEST_CASE(a_hold_is_waited_out_only_if_it_will_end, personal_pool) {
   const std::string held = "executable = /bin/true\nhold = true\nperiodic_release = time() > QDate + 2";
   const outcome released = run(held + "\nqueue");
   BOOST_TEST(released.status == 0);
-  BOOST_TEST(mentions(released.err, "Waiting for periodic_release"));
+  BOOST_TEST(holds(released.err, "Waiting for periodic_release"));
   BOOST_TEST(run(held + " && NumJobStarts > 0\nqueue").status == 1);
 }
 
@@ -110,7 +110,7 @@ BOOST_AUTO_TEST_CASE(a_configured_pool_may_still_grow) {
   pool here;
   here.write("big.sub", "executable = /bin/true\nrequest_cpus = 9\nqueue\n");
   child_process running = here.start("troupe run big.sub 2>&1");
-  BOOST_TEST(mentions(running.await_output("Waiting, since other machines may join"), "request_cpus is 9"));
+  BOOST_TEST(holds(running.await_output("Waiting, since other machines may join"), "request_cpus is 9"));
   here.output("troupe qedit 1 RequestCpus 1 RequestMemory 9000");
   running.await_output("request_memory is 8.79 GB");
   here.output("troupe qedit 1 RequestMemory 90");

@@ -135,8 +135,9 @@ BOOST_FIXTURE_TEST_CASE(a_refusal_comes_before_the_body_and_reaches_a_client_tha
   const std::string head =
       "POST /private HTTP/1.1\r\nContent-Length: 10000000\r\nExpect: 100-continue\r\n\r\n";
   BOOST_TEST(dial().send(head).read_to_end().starts_with("HTTP/1.1 401"));
-  BOOST_TEST(
-      dial().send(head + std::string(10'000'000, 'x')).read_to_end().ends_with("{\"error\":\"who?\"}\n"));
+  std::string whole = head;
+  whole.append(10'000'000, 'x');
+  BOOST_TEST(dial().send(whole).read_to_end().ends_with("{\"error\":\"who?\"}\n"));
 }
 
 BOOST_FIXTURE_TEST_CASE(malformed_and_oversized_requests_get_a_cause, echo_server) {

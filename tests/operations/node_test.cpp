@@ -18,7 +18,7 @@ struct operated_pool : pool {
   explicit operated_pool(const std::string& knobs = "") : pool({.knobs = knobs}) {}
 
   std::string start_job(const std::string& description = "") {
-    const std::string job =
+    std::string job =
         submit(description + "log = log", fmt::format("echo up > {}; read line < {}; echo $line; exit 7",
                                                       (*this / "up").native(), (*this / "go").native()));
     up.read_line();

@@ -136,6 +136,7 @@ switchboard::~switchboard() {
   }
   // A launcher takes the end of its input as the order to finish, and its own end closes the socket.
   std::vector<int> sockets;
+  sockets.reserve(lasting_.launchers.size());
   for (const auto& [socket, pid] : lasting_.launchers) sockets.push_back(socket);
   see_off(sockets);
   reap_retired_launchers();
@@ -147,6 +148,7 @@ std::string switchboard::bequeath() {
   drop_inherited();
   // A file helper that went on could write to a log while its successor checks it.
   std::vector<int> sockets;
+  sockets.reserve(connections_.size());
   for (const auto& [address, link] : connections_) sockets.push_back(link->socket_.get());
   launches_.clear();
   see_off(sockets);

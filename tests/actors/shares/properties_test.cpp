@@ -23,6 +23,7 @@ public:
         licences, roll(2) == 0, roll(3) == 0 ? 1 + roll(3) : 1000);
     for (int count = 1 + roll(8); count > 0; --count) knobs += grow();
     std::vector<std::string> names;
+    names.reserve(prefixes_.size());
     for (const std::string& prefix : prefixes_) names.push_back(prefix.substr(0, prefix.size() - 1));
     for (int index = 0; index < empty_groups; ++index) {
       names.push_back(fmt::format("{}e{}", prefixes_[shuffler_() % prefixes_.size()], index));

@@ -113,10 +113,11 @@ BOOST_AUTO_TEST_CASE(stale_counts_empty_a_group_between_iterations) {
   const std::string step = "group quotas: entering RR iteration n= ";
   BOOST_TEST(loop_lines(pool.cycle(true)) == step + "1\n" + step + "2\n");
   BOOST_TEST(pool.running() == "2");
+  const char* const totals =
+      "group quotas: groups= 3  requesting= 1  served= 1  unserved= 0  slots= 10  requested= 2  allocated= "
+      "2  surplus= 8";
   for (const char* line :
-       {"group quotas: group= a  quota= 5  requested= 2  allocated= 2  unallocated= 0",
-        "group quotas: groups= 3  requesting= 1  served= 1  unserved= 0  slots= 10  requested= 2  allocated= "
-        "2  surplus= 8",
+       {"group quotas: group= a  quota= 5  requested= 2  allocated= 2  unallocated= 0", totals,
         "Group a - BEGIN NEGOTIATION with a quota limit of 1", "Group b - skipping, zero slots allocated",
         "Group <none> - skipping, zero slots allocated"}) {
     BOOST_TEST(std::ranges::count(pool.last.log, line) > 0, line);
