@@ -82,7 +82,8 @@ BOOST_AUTO_TEST_CASE(a_large_commit_comes_back_whole) {
   const scratch_folder spool;
   store::batch changes;
   for (std::size_t i = 0; i < 100'000; ++i) changes.put(numbered("job", i), std::string(60, 'x'));
-  BOOST_TEST(commit_and_wait(*store::open_database(spool.path()), std::move(changes)).empty());
+  const std::string error = commit_and_wait(*store::open_database(spool.path()), std::move(changes));
+  BOOST_TEST(error.empty());
   BOOST_TEST(all_rows(*store::open_database(spool.path())).size() == 100'000U);
 }
 
@@ -96,7 +97,8 @@ BOOST_AUTO_TEST_CASE(victim, *boost::unit_test::precondition([](auto) {
     store::batch changes;
     changes.put(numbered("a", i), std::string(30'000, 'x'));
     changes.put(numbered("b", i), "");
-    BOOST_REQUIRE(commit_and_wait(*subject, std::move(changes)).empty());
+    const std::string error = commit_and_wait(*subject, std::move(changes));
+    BOOST_REQUIRE(error.empty());
     write_all(STDOUT_FILENO, "+", "the pipe");
   }
 }

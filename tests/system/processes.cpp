@@ -120,7 +120,7 @@ void process_handle::kill_family() const {
     }
   }
   // Youngest first: a frozen process wakes when its group is orphaned.
-  for (auto member = family.rbegin(); member != family.rend(); ++member) member->signal(SIGKILL);
+  for (std::size_t left = family.size(); left > 0; --left) family[left - 1].signal(SIGKILL);
   for (const process_handle& member : family) member.await_end();
 }
 

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include "tests/runtime/config/fixtures.hpp"
 
 using namespace troupe;

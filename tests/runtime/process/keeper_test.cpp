@@ -13,7 +13,8 @@ namespace {
 struct keeper_fixture : node_fixture {
   std::string output_of(run_job job) {
     job.output = job.error = folder / "out";
-    BOOST_TEST(client.run(std::move(job)).code == 0);
+    const int code = client.run(std::move(job)).code;
+    BOOST_TEST(code == 0);
     return folder.read("out");
   }
 
