@@ -62,7 +62,10 @@ case "${1:-}:$#" in
     ;;
   stop:2)
     pool=$(realpath "$2")
-    [ -f "$pool/manager.conf" ] && [ -f "$pool/where.sub" ] || { echo "$2 holds no example pool." >&2; exit 1; }
+    if [ ! -f "$pool/manager.conf" ] || [ ! -f "$pool/where.sub" ]; then
+      echo "$2 holds no example pool." >&2
+      exit 1
+    fi
     ;;
   *) echo "Usage: $0 [start | stop FOLDER]" >&2; exit 2 ;;
 esac
