@@ -9,7 +9,7 @@ readonly root
 readonly build_packages=(
   g++ cmake ninja-build ccache mold libcaf-dev libboost-dev libssl-dev libfmt-dev libspdlog-dev
   libmsgpack-cxx-dev nlohmann-json3-dev libcli11-dev libleveldb-dev libpcre2-dev libcpp-jwt-dev
-  libcurl4-openssl-dev ca-certificates)
+  libcurl4-openssl-dev ca-certificates libpq-dev prometheus-cpp-dev)
 readonly test_packages=("${build_packages[@]}" libboost-test1.74-dev librapidcheck-dev iproute2 nftables)
 readonly lint_packages=("${test_packages[@]}" clang-format-16 clang-tidy-16 shellcheck)
 

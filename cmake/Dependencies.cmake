@@ -11,6 +11,8 @@ find_package(CLI11 REQUIRED)
 # Debian's CMake package for LevelDB demands Snappy's headers, which nothing here needs.
 find_library(LEVELDB_LIBRARY leveldb REQUIRED)
 find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
+find_library(PROMETHEUS_LIBRARY prometheus-cpp-core REQUIRED)
+find_package(PostgreSQL REQUIRED)
 find_path(CPP_JWT_INCLUDE_DIR jwt/jwt.hpp REQUIRED)
 # Only the headers: the process that fetches a URL loads the library.
 find_path(CURL_INCLUDE_DIR curl/curl.h REQUIRED)

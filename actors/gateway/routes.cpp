@@ -164,20 +164,25 @@ const std::vector<route> node_routes{
     {"POST", "/v1/node/stop", post_stop},
 };
 
+bool fits_route(std::string_view path, std::string_view wanted) {
+  return wanted.ends_with("**") ? path.starts_with(wanted.substr(0, wanted.size() - 2)) : path == wanted;
+}
+
+}  // namespace
+
 const std::vector<route>& all_routes() {
   static const std::vector<route> routes = [] {
     std::vector<route> joined = job_routes;
     for (route& each : joined) each.wanted = need::queue;
     joined.insert(joined.end(), node_routes.begin(), node_routes.end());
-    for (const auto table : {member_routes, network_routes, operation_routes, share_routes}) {
+    for (const auto table : {member_routes, network_routes, operation_routes, share_routes, file_routes,
+                             monitoring_routes, web_routes}) {
       std::ranges::copy(table(), std::back_inserter(joined));
     }
     return joined;
   }();
   return routes;
 }
-
-}  // namespace
 
 void follow_route(conversation& talk) {
   const net::request& request = talk.request();
@@ -186,7 +191,7 @@ void follow_route(conversation& talk) {
 
   std::vector<std::string_view> methods;
   for (const route& each : all_routes()) {
-    if (each.path != pattern) continue;
+    if (!fits_route(pattern, each.path)) continue;
     methods.push_back(each.method);
     if (each.method != request.method) continue;
     if (!talk.authorize(each.wanted)) return;

@@ -20,6 +20,10 @@ enum class event_kind : std::uint8_t {
   released,
   removed,
   edited,
+  /// It has left for another server, which `reason` names.
+  moved_out,
+  /// It has come from another server, which `reason` names.
+  moved_in,
 };
 
 std::string_view to_string(event_kind kind);
@@ -36,6 +40,11 @@ struct feed_event {
   bool by_signal = false;
   /// For `evicted`, `held`, `released` and `removed`.
   std::string reason;
+  /// Of the job's cluster in this server's store.
+  std::uint64_t serial = 0;
+  /// For `started`: the slot's name, and the CPUs that the job has there.
+  std::string machine = {};
+  int cpus = 0;
 };
 
 }  // namespace troupe::actors

@@ -101,6 +101,8 @@ struct jobs_found {
   /// Each is chained to its cluster's ad.
   std::vector<std::shared_ptr<const classad::ad>> jobs;
   std::optional<std::uint64_t> next;
+  /// Of the clusters named by id, those with jobs that have moved to or from this server.
+  std::vector<int> shared_clusters = {};
 };
 
 struct job_totals {
@@ -121,6 +123,9 @@ struct queue_summary {
   job_totals all;
   job_totals mine;
   std::uint64_t newest_seq = 0;
+  /// Since the server started: its synced commits, and the time that they took.
+  std::int64_t commits = 0;
+  double commit_seconds = 0;
 };
 
 enum class job_action : std::uint8_t { hold, release, remove, force_remove, edit, adjust_priority };
@@ -132,7 +137,7 @@ struct job_selector {
   std::optional<classad::expr> constraint;
 };
 
-/// → `jobs_changed`. One commit holds it all.
+/// → `jobs_changed`, once it is all on disk. Many jobs change in several commits.
 struct change_jobs {
   caller by;
   job_action action = job_action::hold;
@@ -149,10 +154,25 @@ struct change_count {
   std::int64_t matched = 0;
   std::int64_t changed = 0;
   std::int64_t denied = 0;
+  /// Not among the matched: they are on their way to another server, which may have them already.
+  std::int64_t moving = 0;
 };
 struct jobs_changed {
   /// One for each selector.
   std::vector<change_count> results;
+  /// As in `jobs_found`.
+  std::vector<int> shared_clusters = {};
+};
+
+/// → `jobs_changed`, once the other server has the jobs. Those that are running or have ended stay, and count
+/// as matched but not changed. If that server does not answer in time, the refusal says so, and the jobs wait
+/// for it.
+struct move_jobs {
+  caller by;
+  std::vector<job_selector> select;
+  /// The other server's node and name.
+  std::string node;
+  std::string name;
 };
 
 /// → `feed_page`. When there is nothing new, the answer waits for the next event, or comes empty after a

@@ -24,6 +24,10 @@ std::vector<knob> member_knobs();
 std::vector<knob> network_knobs();
 std::vector<knob> operation_knobs();
 std::vector<knob> share_knobs();
+std::vector<knob> queue_knobs();
+std::vector<knob> mirror_knobs();
+std::vector<knob> remote_knobs();
+std::vector<knob> server_knobs();
 
 /// By name, in any letter case.
 const knob* find_knob(std::string_view name);
