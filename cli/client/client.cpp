@@ -218,6 +218,11 @@ classad::ad client::call(const net::request& message, repeat policy) {
 }
 
 net::response client::send(const net::request& message, bool may_start) {
+  if (!where_.server.empty() && !message.headers.contains("Troupe-Server")) {
+    net::request directed = message;
+    directed.headers["Troupe-Server"] = where_.server;
+    return send(directed, may_start);
+  }
   try {
     return http_.send(message);
   } catch (const net::nobody_listens&) {

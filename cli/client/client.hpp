@@ -24,6 +24,9 @@ struct endpoint {
   std::optional<personal_node> personal;
   /// How long a request that is safe to repeat is repeated, from its first failure.
   std::chrono::milliseconds patience = std::chrono::seconds(30);
+  /// The queue server that the gateway is to ask, sent as the header Troupe-Server. Empty leaves it the
+  /// choice.
+  std::string server = {};
 };
 
 /// Nobody listens at the socket, so nothing was sent. The message says how to start a node.
