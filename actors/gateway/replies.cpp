@@ -93,7 +93,7 @@ net::response machines_reply(const ads_found& found, const machine_query& query)
 net::response changes_reply(const jobs_changed& done) {
   std::vector<std::string> results;
   results.reserve(done.results.size());
-  for (const auto& [matched, changed, denied] : done.results) {
+  for (const auto& [matched, changed, denied, moving] : done.results) {
     results.push_back(fmt::format(R"({{"matched":{},"changed":{},"denied":{}}})", matched, changed, denied));
   }
   return {200, fmt::format("{{\"results\":[{}]}}\n", fmt::join(results, ","))};
