@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "actors/gateway/routes.hpp"
 #include "net/interfaces.hpp"
 #include "net/sockets.hpp"
 #include "runtime/system/account.hpp"
@@ -23,6 +24,12 @@ net::response unauthorized(std::string_view cause) {
 std::string bar_to(need wanted, bool reads, const standing& rank) {
   if (wanted != need::queue && rank.administers && (wanted == need::acquaintance || !reads)) return {};
   return reads || wanted == need::acquaintance ? rank.barred_from_reading : rank.barred_from_writing;
+}
+
+bool is_open_to_all(const net::request& head) {
+  return std::ranges::any_of(all_routes(), [&](const route& each) {
+    return each.wanted == need::nothing && each.method == head.method && each.path == head.path;
+  });
 }
 
 }  // namespace
@@ -52,7 +59,7 @@ std::variant<std::string, net::response> access::admit(const net::request& head,
     if (!personal_ || from.uid == 0U || from.uid == ::geteuid()) return std::string();
     return net::error_response(403, "this is another user's personal pool");
   }
-  if (head.path == join_path && from.secure) return std::string();
+  if ((head.path == join_path && from.secure) || is_open_to_all(head)) return std::string();
   constexpr std::string_view scheme = "Bearer ";
   const auto header = head.headers.find("Authorization");
   if (header == head.headers.end() || !istarts_with(header->second, scheme)) {
@@ -68,6 +75,7 @@ std::variant<std::string, net::response> access::admit(const net::request& head,
 
 std::variant<caller, net::response> access::authorize(const net::call& admitted, need wanted) const {
   const net::peer& from = admitted.from;
+  if (wanted == need::nothing) return caller{};
   if (wanted == need::joining) {
     if (!from.secure)
       return net::error_response(403, "a node joins over TLS, with 'troupe node --join CODE'");

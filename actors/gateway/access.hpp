@@ -13,7 +13,7 @@
 
 namespace troupe::actors::gateway {
 
-/// The one route for strangers: the code in its body is their proof.
+/// A route for strangers: the code in its body is their proof.
 inline constexpr std::string_view join_path = "/v1/join";
 
 /// What a route asks of its caller. Those for admins alone also check `caller::admin`.
@@ -26,6 +26,8 @@ enum class need : std::uint8_t {
   queue,
   /// To come from a host that ALLOW_DAEMON admits, over TLS.
   joining,
+  /// Anyone may call it, and the caller has no name.
+  nothing,
 };
 
 /// Decides who a client is and what they may do. Any thread may call it.
@@ -33,8 +35,8 @@ class access {
 public:
   explicit access(const config::settings& configured);
 
-  /// The id of a TCP client's token, nothing for a client of the Unix socket or one that joins, or a refusal.
-  /// Never blocks.
+  /// The id of a TCP client's token, nothing for a client of the Unix socket or a stranger on a route
+  /// for strangers, or a refusal. Never blocks.
   std::variant<std::string, net::response> admit(const net::request& head, const net::peer& from) const;
 
   /// The caller, or a refusal. May wait for the system's databases of users and hosts.
