@@ -17,7 +17,10 @@ struct stored_run {
   int code = 0;
   bool by_signal = false;
   std::string reason;
-  MSGPACK_DEFINE_MAP(time, cluster, proc, count, owner, kind, code, by_signal, reason)
+  std::uint64_t serial = 0;
+  std::string machine;
+  int cpus = 0;
+  MSGPACK_DEFINE_MAP(time, cluster, proc, count, owner, kind, code, by_signal, reason, serial, machine, cpus)
 };
 
 struct stored_block {
@@ -33,7 +36,7 @@ void feed_block::add(const feed_event& first, int count) {
     auto& [last, length] = runs_.back();
     const auto rest = [](const feed_event& event) {
       return std::tie(event.job.cluster, event.kind, event.time, event.code, event.by_signal, event.reason,
-                      event.owner);
+                      event.owner, event.serial, event.machine, event.cpus);
     };
     if (first.job.proc == last.job.proc + length && rest(first) == rest(last)) {
       length += count;
@@ -62,7 +65,8 @@ std::string feed_block::record() const {
   stored_block block{first_seq()};
   for (const auto& [event, count] : runs_) {
     block.runs.push_back({event.time, event.job.cluster, event.job.proc, count, event.owner,
-                          static_cast<std::uint8_t>(event.kind), event.code, event.by_signal, event.reason});
+                          static_cast<std::uint8_t>(event.kind), event.code, event.by_signal, event.reason,
+                          event.serial, event.machine, event.cpus});
   }
   return encode(block);
 }
@@ -79,7 +83,10 @@ feed_block feed_block::read(std::string_view record) {
                             static_cast<event_kind>(each.kind),
                             each.code,
                             each.by_signal,
-                            std::move(each.reason)},
+                            std::move(each.reason),
+                            each.serial,
+                            std::move(each.machine),
+                            each.cpus},
                            each.count});
     seq += static_cast<std::uint64_t>(each.count);
   }
