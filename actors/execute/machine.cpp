@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "actors/protocol/gateway_messages.hpp"
 #include "runtime/system/error.hpp"
 
 namespace troupe::actors::execute {
@@ -21,7 +22,7 @@ bool machine::receive(const message& content) {
   return dispatch(content, this, &machine::on_claim, &machine::on_slot_closed, &machine::on_send_report,
                   &machine::on_slot_changed, &machine::on_resume, &machine::on_preempt, &machine::on_resend,
                   &machine::on_peer_up, &machine::on_peer_down, &machine::on_set_aside, &machine::on_order,
-                  &machine::on_empty, &machine::on_stop, &machine::on_hand_over);
+                  &machine::on_empty, &machine::on_stop, &machine::on_hand_over, &machine::on_peek);
 }
 
 /// Empty while it takes claims.
@@ -84,6 +85,13 @@ void machine::on_resume(const resume_claim& request) {
   } else {
     send(request.shadow, claim_ended{"the machine no longer has the claim"});
   }
+}
+
+void machine::on_peek(const peek_output& question) {
+  const auto found = slots_.find(question.claim);
+  if (found == slots_.end() || found->second.holder != sender().node)
+    return answer(asker(), refusal{refusal::kind::not_found, "the machine no longer has the claim"});
+  send(found->second.where, relayed_peek{question, asker()});
 }
 
 void machine::on_preempt(const preempt_claim& order) {

@@ -49,6 +49,7 @@ private:
   bool receive(const message& content) override;
   void on_claim(const request_claim& request);
   void on_resume(const resume_claim& request);
+  void on_peek(const peek_output& question);
   void on_preempt(const preempt_claim& order);
   void on_slot_closed(const slot_closed& closed);
   void on_set_aside(const set_aside& order);

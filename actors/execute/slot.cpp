@@ -46,7 +46,7 @@ bool slot::receive(const message& content) {
   }
   if (sender() == machine_) {
     return dispatch(content, this, &slot::on_resume, &slot::on_evict, &slot::on_stop_role,
-                    &slot::on_hand_over);
+                    &slot::on_hand_over, &slot::on_peek);
   }
   return dispatch(content, this, &slot::on_keeper, &slot::on_disowned, &slot::on_detached);
 }
@@ -116,6 +116,7 @@ void slot::on_keeper(process::keeper_event& event) {
       [&](auto& other) { link_->send(std::move(other)); },
   };
   std::visit(overloaded{[&](process::keeper_lost& lost) { end_claim(std::move(lost.cause)); },
+                        [&](process::file_peeked& seen) { on_peeked(seen); },
                         [&](auto& news) {
                           if (attempt && news.attempt == attempt->number) on_event(news);
                         }},
@@ -201,6 +202,7 @@ void slot::on_hand_over(const hand_over& order) {
 }
 
 void slot::on_detached(const keeper_detached& detached) {
+  refuse_open_peeks();
   state_.keeper = detached.number;
   send(machine_, slot_left{std::move(state_)});
   world().quit();
@@ -246,6 +248,7 @@ void slot::end_claim(std::string cause) {
 }
 
 void slot::close() {
+  refuse_open_peeks();
   keeper_.reset();
   send(machine_, slot_closed{state_.claim});
   world().quit();

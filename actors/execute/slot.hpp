@@ -7,6 +7,7 @@
 #include "actors/execute/slot_state.hpp"
 #include "actors/protocol/node_messages.hpp"
 #include "actors/protocol/ordered_link.hpp"
+#include "actors/protocol/peek_messages.hpp"
 #include "runtime/process/host.hpp"
 
 namespace troupe::actors::execute {
@@ -17,6 +18,12 @@ struct evict_job {
   std::string cause;
   /// A later one, at the pace `peaceful`, spares a job that has not been signalled yet.
   bool for_drain = false;
+};
+
+/// Machine → slot, which answers in its place.
+struct relayed_peek {
+  peek_output question;
+  requester asked_by;
 };
 
 /// Slot → machine: what its ad now shows of its job.
@@ -93,6 +100,11 @@ private:
   classad::ad activity() const;
   void advertise(bool only_figures = false);
 
+  // In slot_peeks.cpp.
+  void on_peek(const relayed_peek& relayed);
+  void on_peeked(process::file_peeked& seen);
+  void refuse_open_peeks();
+
   slot_state state_;
   address machine_;
   std::shared_ptr<const machine_settings> settings_;
@@ -103,6 +115,9 @@ private:
   /// When the message was sent that the next `start_attempt` answers.
   time_point ready_since_;
   std::optional<time_point> advertise_at_;
+  /// The number of a question to the keeper, and who waits for the answer.
+  using open_peek = std::pair<std::uint64_t, requester>;
+  std::vector<open_peek> peeks_;
   /// Its keeper is being detached, and can be told nothing more.
   bool leaving_ = false;
 };

@@ -1,3 +1,4 @@
+#include "actors/protocol/peek_messages.hpp"
 #include "actors/protocol/wire.hpp"
 #include "runtime/process/keeper_messages.hpp"
 
@@ -17,6 +18,8 @@ std::vector<wire_type> file_wire_types() {
       wire<process::streamed_output>("streamed_output", {role::startd}, "shadow/"),
       wire<process::job_ended>("job_ended", {role::startd}, "shadow/"),
       wire<process::packed_output>("packed_output", {role::startd}, "shadow/"),
+      wire<peek_output>("peek_output", {role::schedd}, "machine"),
+      wire<output_peeked>("output_peeked", {role::startd}, "gateway"),
   };
 }
 

@@ -25,6 +25,8 @@ struct frame {
 inline constexpr std::uint32_t last_words_kind = 1000;
 /// To a file helper, with no body.
 inline constexpr std::uint32_t close_lane_kind = 1001;
+/// To a keeper, with a `peek_file`.
+inline constexpr std::uint32_t peek_kind = 1002;
 
 std::string make_frame(const frame& content);
 

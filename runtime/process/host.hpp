@@ -16,6 +16,8 @@ class keeper {
 public:
   virtual ~keeper() = default;
   virtual void send(keeper_request request) = 0;
+  /// Only for a keeper that has said `job_started::answers_peeks`.
+  virtual void peek(const peek_file& /*request*/) {}
 };
 
 /// Destroying it drops the requests that have not begun, and removes unfinished outputs.

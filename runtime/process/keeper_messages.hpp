@@ -97,6 +97,16 @@ struct pack_outputs {
 /// Answered by one `packed_output`; by nothing after the last chunk.
 struct pull_output : no_fields {};
 
+/// Answered by `file_peeked`. It is no `keeper_request`, which every keeper must understand: see
+/// `job_started::answers_peeks`.
+struct peek_file {
+  std::uint64_t number = 0;
+  bool is_error = false;
+  std::uint64_t offset = 0;
+  std::uint64_t most = 0;
+  TROUPE_FIELDS(number, is_error, offset, most)
+};
+
 /// New alternatives go at the end: the index is on the wire.
 using keeper_request =
     std::variant<run_job, feed_input, stop_job, renew_lease, stream_taken, pack_outputs, pull_output>;
@@ -127,7 +137,9 @@ struct job_started {
   std::uint64_t attempt = 0;
   int pid = 0;
   std::string sandbox;
-  TROUPE_FIELDS(attempt, pid, sandbox)
+  /// A keeper that was adopted from an older release does not, and a `peek_file` would end it.
+  bool answers_peeks = false;
+  TROUPE_FIELDS(attempt, pid, sandbox, answers_peeks)
 };
 
 enum class start_stage : std::uint8_t {
@@ -188,6 +200,18 @@ struct packed_output {
   TROUPE_FIELDS(attempt, part)
 };
 
+/// A piece of the running job's standard output or error.
+struct file_peeked {
+  /// That of the `peek_file`.
+  std::uint64_t number = 0;
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+  std::string bytes;
+  /// Without an errno if no job is running.
+  failure failed;
+  TROUPE_FIELDS(number, offset, size, bytes, failed)
+};
+
 /// The keeper itself died, or could not be started. Nothing follows. The launcher kills what it left.
 struct keeper_lost {
   std::string cause;
@@ -195,7 +219,7 @@ struct keeper_lost {
 };
 
 using keeper_event = std::variant<input_taken, job_started, start_failed, usage_report, streamed_output,
-                                  job_ended, packed_output, keeper_lost, want_inputs>;
+                                  job_ended, packed_output, keeper_lost, want_inputs, file_peeked>;
 
 }  // namespace troupe::process
 

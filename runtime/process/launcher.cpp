@@ -35,6 +35,7 @@ public:
   }
 
   void send(keeper_request request) override { link_->send(encode_alternative(request)); }
+  void peek(const peek_file& request) override { link_->send(encode_frame(peek_kind, 0, request)); }
 
 private:
   std::shared_ptr<callback_gate<keeper_event>> events_;

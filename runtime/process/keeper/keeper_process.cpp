@@ -55,10 +55,7 @@ public:
       // Before the requests, since a renewal that waited out the lease in the socket is stale.
       if (lease.revents != 0) lose_lease();
       if ((node.revents & POLLIN) != 0 && !incoming_.receive(socket_)) return;
-      while (const auto received = incoming_.next()) {
-        auto request = decode_alternative<keeper_request>(*received);
-        std::visit([this](auto& held) { handle(held); }, request);
-      }
+      while (const auto received = incoming_.next()) take(*received);
       advance_inputs();
       advance_job();
       outgoing_.flush(socket_);
@@ -81,6 +78,12 @@ public:
 
 private:
   void send(const keeper_event& event) { outgoing_.add(encode_alternative(event)); }
+
+  void take(const frame& received) {
+    if (received.kind == peek_kind) return handle(decode<peek_file>(received.body));
+    auto request = decode_alternative<keeper_request>(received);
+    std::visit([this](auto& held) { handle(held); }, request);
+  }
 
   running_job::clock::time_point wake_time() const {
     if (job_) return job_->wake_time();
@@ -190,6 +193,11 @@ private:
     chunk part = outputs_->next();
     if (part.last) outputs_.reset();
     send(packed_output{attempt_, std::move(part)});
+  }
+
+  void handle(const peek_file& request) {
+    send(job_ ? job_->peek(request)
+              : file_peeked{.number = request.number, .failed = {0, "the job has ended"}});
   }
 
   int socket_;

@@ -2,11 +2,14 @@
 
 #include <fcntl.h>
 #include <malloc.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <csignal>
+#include <cstring>
 #include <tuple>
 
 #include "runtime/process/failures.hpp"
@@ -77,6 +80,24 @@ void running_job::lose_lease() {
   kill_at_ = clock::now();
 }
 
+file_peeked running_job::peek(const peek_file& request) const {
+  const standard_file& written = request.is_error ? spawned_.error : spawned_.output;
+  struct stat facts {};
+  if (::fstat(written.file.get(), &facts) != 0 || !S_ISREG(facts.st_mode)) return {request.number};
+  const auto size = static_cast<std::uint64_t>(facts.st_size);
+  file_peeked seen{request.number, std::min(request.offset, size), size};
+  seen.bytes.resize(std::min<std::uint64_t>({request.most, size - seen.offset, chunk_bytes}));
+  // By its descriptor, since the job may have put a link to anything under the file's name.
+  const std::string same_file = "/proc/self/fd/" + std::to_string(written.file.get());
+  const descriptor file(::open(same_file.c_str(), O_RDONLY | O_CLOEXEC));
+  const ssize_t count =
+      file ? ::pread(file.get(), seen.bytes.data(), seen.bytes.size(), static_cast<off_t>(seen.offset)) : -1;
+  if (const int number = errno; count < 0)
+    seen.failed = {number, "cannot read " + written.path + ": " + std::strerror(number)};
+  seen.bytes.resize(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+  return seen;
+}
+
 // Only children can be killed without a race for their ids. Their children then become ours, and SIGCHLD
 // brings the next round.
 void running_job::kill_tree(clock::time_point now) {
@@ -126,7 +147,7 @@ std::vector<keeper_event> running_job::advance() {
   if (has_processes_ && (now >= kill_at_ || killing_since_)) kill_tree(now);
   if (!announced_ && (!has_processes_ || streamer_.active() || now >= started_at_ + announce_delay)) {
     announced_ = true;
-    events.emplace_back(job_started{outcome_.attempt, spawned_.pid, sandbox_.path()});
+    events.emplace_back(job_started{outcome_.attempt, spawned_.pid, sandbox_.path(), /*answers_peeks=*/true});
   }
   if (has_processes_ && now >= sample_at_) measure(now, events);
   if (auto piece = outcome_.lease_expired ? std::nullopt : streamer_.next()) {

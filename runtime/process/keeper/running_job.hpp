@@ -23,6 +23,7 @@ public:
   void stop(const stop_job& request);
   void lose_lease();
   void stream_taken() { streamer_.taken(); }
+  file_peeked peek(const peek_file& request) const;
 
   /// Does what is due, and returns the events that follow from it. After `job_ended`, the job is over.
   std::vector<keeper_event> advance();

@@ -106,6 +106,10 @@ public:
       : keeper_(node.open_keeper(account, execute_folder, events_.callback())) {}
 
   void send(keeper_request request) { keeper_->send(std::move(request)); }
+  file_peeked peek(const peek_file& request) {
+    keeper_->peek(request);
+    return expect<file_peeked>();
+  }
   void close() { keeper_.reset(); }
   keeper_event next() { return events_.next(); }
 

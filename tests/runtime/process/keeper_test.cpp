@@ -53,6 +53,23 @@ BOOST_AUTO_TEST_CASE(reports_exit_codes_and_signals_with_the_attempt) {
   BOOST_TEST((killed.code == SIGKILL && killed.by_signal));
 }
 
+BOOST_AUTO_TEST_CASE(shows_the_output_of_a_running_job_whatever_now_has_its_name) {
+  run_job job =
+      shell(fmt::format("printf abcdef; mv out moved; ln -s /etc/passwd out; echo > {}; read line < {}",
+                        signals.path(), go.path()));
+  job.output = "out";
+  BOOST_TEST(client.start(job).answers_peeks);
+  signals.read_line();
+  const file_peeked middle = client.peek({.number = 7, .offset = 2, .most = 3});
+  BOOST_TEST((middle.number == 7 && middle.offset == 2 && middle.size == 6 && middle.bytes == "cde"));
+  const file_peeked beyond = client.peek({.offset = UINT64_MAX, .most = UINT64_MAX});
+  BOOST_TEST((beyond.offset == 6 && beyond.bytes.empty() && !beyond.failed));
+  BOOST_TEST(client.peek({.is_error = true, .most = 10}).size == 0U);
+  go.write_line();
+  client.expect<job_ended>();
+  BOOST_TEST(client.peek({.most = 10}).failed.text == "the job has ended");
+}
+
 BOOST_AUTO_TEST_CASE(passes_text_and_standard_files_unchanged) {
   run_job job =
       shell(R"(printf '[%s]' "$0" "$1" "$A"; echo err >&2; cat; test "$PWD" = "$_CONDOR_SCRATCH_DIR")");
