@@ -160,7 +160,8 @@ void link_table::check(session& link) {
     if (overdue(link.spoke + closing_limit)) drop(link, "");
   } else if (link.state != phase::up) {
     const bool is_ringing = link.order && !link.heard && link.wire.backlog() > 0;
-    if (is_ringing && overdue(link.opened + link.order->answer_within)) return drop(link, "nobody answers");
+    if (is_ringing && overdue(link.opened + link.order->answer_within))
+      return drop(link, "after a long wait, nobody answers");
     if (overdue(link.opened + (link.order ? link.order->link_within : handshake_limit)))
       drop(link, "the handshake took too long");
   } else if (overdue(link.heard.value_or(link.opened) + silence_limit)) {

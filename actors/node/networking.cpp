@@ -50,15 +50,15 @@ void add_link_roles(node_setup& setup, const link::link_settings& settings,
   setup.recipes.push_back({role::link, cast});
 }
 
-networking::networking(node_setup& setup) {
+networking::networking(node_setup& setup, std::shared_ptr<worker_pool> resolver) {
   if (!setup.credentials) return;
   const auto port = std::make_shared<node_port>(setup.knobs, setup.identity.roles, setup.stored);
   link::link_settings settings =
       link::configure_link(setup.knobs, setup.credentials, setup.identity.roles, port->contact());
   settings.most_connections = std::min(settings.most_connections, descriptors_for_links());
-  resolver_ = std::make_shared<worker_pool>(1);
-  add_link_roles(setup, settings, [port, resolver = resolver_] {
-    return make_tcp_sockets([port] { return port->open(); }, resolver);
+  resolver_ = resolver ? std::move(resolver) : std::make_shared<worker_pool>(1);
+  add_link_roles(setup, settings, [port, lookups = resolver_] {
+    return make_tcp_sockets([port] { return port->open(); }, lookups);
   });
   setup.outside.log(role::link,
                     fmt::format("{} listens at {}", describe(settings.self), settings.self.contact.address));

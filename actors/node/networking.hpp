@@ -20,8 +20,9 @@ namespace troupe::actors::node {
 /// A node's port and its links to other nodes. Without credentials it does nothing.
 class networking {
 public:
-  /// Binds the port, fills in how others reach the node, and adds the roles that links need.
-  explicit networking(node_setup& setup);
+  /// Binds the port, fills in how others reach the node, and adds the roles that links need. Nodes in one
+  /// process may share the thread that looks names up.
+  explicit networking(node_setup& setup, std::shared_ptr<worker_pool> resolver = nullptr);
 
   /// Before the actor system exists.
   void configure(caf::actor_system_config& system) const;

@@ -1,1 +1,1 @@
-# Simulated machines, for measuring a pool at a size that no one host can run.
+troupe_library(simulation HEADERS msgpack LINKS troupe_node)

@@ -13,6 +13,7 @@
 #include <tuple>
 
 #include "runtime/process/failures.hpp"
+#include "runtime/process/keeper/report_interval.hpp"
 #include "runtime/process/paths.hpp"
 #include "runtime/process/process_tree.hpp"
 
@@ -29,8 +30,6 @@ constexpr duration stream_interval = 200ms;
 /// Each interval is as long as the job's age, within these bounds.
 constexpr duration shortest_sample_interval = 100ms;
 constexpr duration longest_sample_interval = 5s;
-constexpr duration shortest_report_interval = 1s;
-constexpr duration longest_report_interval = 60s;
 
 constexpr std::int64_t longest_grace_ms = std::int64_t{365} * 24 * 3600 * 1000;
 
@@ -47,7 +46,7 @@ running_job::running_job(std::uint64_t attempt, spawned_job spawned, output_stre
       sandbox_(place),
       outcome_{.attempt = attempt, .in_sandbox = spawned_.in_sandbox},
       sample_at_(started_at_ + shortest_sample_interval),
-      report_at_(started_at_ + shortest_report_interval) {}
+      report_at_(started_at_ + report_interval({})) {}
 
 void running_job::reap() {
   // The bound keeps a job that forks without pause from holding the keeper here.
@@ -113,7 +112,7 @@ void running_job::measure(clock::time_point now, std::vector<keeper_event>& even
   const duration age = now - started_at_;
   sample_at_ = now + std::clamp(age, shortest_sample_interval, longest_sample_interval);
   if (now >= report_at_) {
-    report_at_ = now + std::clamp(age, shortest_report_interval, longest_report_interval);
+    report_at_ = now + report_interval(age);
     const usage current = used();
     if (figures(current) != figures(reported_)) events.emplace_back(usage_report{outcome_.attempt, current});
     reported_ = current;
