@@ -1,9 +1,14 @@
-// What a job costs, beside running the same programs bare. docs/performance.md gives the method.
+// Every benchmark of the project, in parts that can be chosen by name. docs/bench.md gives the methods.
+#include "tests/bench/bench.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
+#include <csignal>
+#include <functional>
+#include <map>
 
+#include "actors/simulation/workloads.hpp"
 #include "runtime/system/platform.hpp"
 #include "runtime/system/text.hpp"
 #include "tests/system/pool.hpp"
@@ -12,78 +17,106 @@ namespace troupe::testing {
 
 namespace {
 
-using sizes = std::map<std::string, std::int64_t>;
+struct bench_part {
+  std::string name;
+  std::function<void(const bench_sizes&, results&)> run;
+};
 
-sizes read_flags(const std::vector<std::string>& words) {
-  sizes chosen{{"--jobs", 2000}, {"--slots", 16}, {"--rounds", 5}};
-  for (std::size_t at = 0; at < words.size(); at += 2) {
-    const auto value = at + 1 < words.size() ? to_integer(words[at + 1]) : std::nullopt;
-    if (!chosen.contains(words[at]) || value.value_or(0) < 1)
-      throw input_error("the flags are --jobs N, --slots N and --rounds N, each at least 1");
-    chosen[words[at]] = *value;
+std::vector<bench_part> all_bench_parts() {
+  std::vector<bench_part> parts{{"short", bench_short_jobs},  {"backlog", bench_backlog},
+                                {"remove", bench_removal},    {"memory", bench_running_memory},
+                                {"transfer", bench_transfer}, {"rest", bench_rest}};
+  for (const auto& each : actors::simulation::workloads())
+    parts.push_back({std::string(each.name), std::bind_front(bench_simulated, each.name)});
+  for (const std::string& program : split_list(SIBLING_BENCHES, " ")) {
+    parts.push_back({program.substr(0, program.rfind('_')), [program](const bench_sizes&, results&) {
+                       const auto folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+                       fmt::print("{}", output_of_long(fmt::format("'{}'", (folder / program).native())));
+                     }});
   }
-  return chosen;
+  return parts;
 }
 
-double milliseconds_for(const pool& site, const std::string& line) {
-  const auto began = std::chrono::steady_clock::now();
-  site.output(line);
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - began).count();
+[[noreturn]] void refuse_word(const std::string& word) {
+  std::string names;
+  for (const bench_part& part : all_bench_parts()) names += ' ' + part.name;
+  throw input_error(fmt::format(
+      "cannot use '{}'. The flags are --plots FOLDER, and --jobs, --slots, --rounds, --runs, --scale and "
+      "--duration, each with a number from 1 to 1000000. The parts are{}",
+      word, names));
 }
 
-/// From before `condor_submit` starts until `condor_wait` has read the last job's end in the log.
-double milliseconds_for_jobs(const pool& site, std::int64_t jobs) {
-  static int batches = 0;
-  const std::string log = fmt::format("batch{}.log", ++batches);
-  site.write("batch.sub", fmt::format("executable = /bin/true\nlog = {}\nqueue {}\n", log, jobs));
-  const double taken = milliseconds_for(site, "condor_submit -terse batch.sub && condor_wait " + log);
-
-  const auto logged = site.output("grep -c 'Normal termination (return value 0)' " + log);
-  const auto recorded = site.output(
-      fmt::format(R"(condor_history -const 'UserLog == "{}" && ExitCode == 0' -af ProcId | sort -u | wc -l)",
-                  (site / log).native()));
-  if (to_integer(trim(logged)) != jobs || to_integer(trim(recorded)) != jobs) {
-    throw std::runtime_error(
-        fmt::format("of {} jobs, the log has {} and history {}", jobs, trim(logged), trim(recorded)));
+/// Returns the parts that the words name; without any, all.
+std::vector<bench_part> read_words(const std::vector<std::string>& words, bench_sizes& size) {
+  const std::map<std::string, std::int64_t*> numbers{
+      {"--jobs", &size.jobs}, {"--slots", &size.slots}, {"--rounds", &size.rounds},
+      {"--runs", &size.runs}, {"--scale", &size.scale}, {"--duration", &size.duration}};
+  std::vector<bench_part> all = all_bench_parts();
+  std::vector<bench_part> chosen;
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    const std::string& word = words[at];
+    if (const auto part = std::ranges::find(all, word, &bench_part::name); part != all.end()) {
+      chosen.push_back(*part);
+      continue;
+    }
+    const std::string value = ++at < words.size() ? words[at] : "";
+    const std::int64_t number = to_integer(value).value_or(0);
+    if (word == "--plots" && !value.empty()) {
+      std::filesystem::create_directories(size.plots = value);
+    } else if (numbers.contains(word) && number >= 1 && number <= 1'000'000) {
+      *numbers.at(word) = number;
+    } else {
+      refuse_word(word);
+    }
   }
-  return taken;
+  return chosen.empty() ? all : chosen;
 }
 
-void report(std::string_view what, std::vector<double> figures) {
-  std::ranges::sort(figures);
-  const double median = (figures[(figures.size() - 1) / 2] + figures[figures.size() / 2]) / 2;
-  fmt::print("{:<36}{:>10.2f}{:>10.2f}{:>10.2f}\n", what, median, figures.front(), figures.back());
-}
-
-void measure(const sizes& chosen) {
-  const std::int64_t jobs = chosen.at("--jobs");
-  const std::int64_t slots = chosen.at("--slots");
-  const pool site(
-      {.knobs = fmt::format("NUM_CPUS = {0}\nMEMORY = {0} * 1024\nDISK = {0} * 10000000", slots)});
-  fmt::print("{} jobs on {} slots and {} CPUs, with the store on {}\n", jobs, slots, detected_cpus(),
-             site.output("df --output=fstype . | tail -n 1"));
-
-  std::vector<double> bare, pooled, ratios, single;
-  for (std::int64_t round = 0; round < chosen.at("--rounds"); ++round) {
-    bare.push_back(milliseconds_for(site, fmt::format("seq {} | xargs -n1 -P{} /bin/true", jobs, slots)));
-    pooled.push_back(milliseconds_for_jobs(site, jobs));
-    ratios.push_back(pooled.back() / bare.back());
-    for (int repeat = 0; repeat < 5; ++repeat) single.push_back(milliseconds_for_jobs(site, 1));
+void run_parts(const std::vector<std::string>& words) {
+  bench_sizes size;
+  const std::vector<bench_part> chosen = read_words(words, size);
+  fmt::print("{} CPUs of {}, {} MiB, with the store on {}", detected_cpus(), this_processor().model_name,
+             detected_memory_mib(), output_of_long(R"(df --output=fstype "${TMPDIR:-/tmp}" | tail -n 1)"));
+  for (const bench_part& part : chosen) {
+    fmt::print("\n== {}\n", part.name);
+    std::fflush(stdout);
+    results found;
+    part.run(size, found);
+    found.print();
   }
-  fmt::print("{:<36}{:>10}{:>10}{:>10}\n", "", "median", "least", "most");
-  report("All jobs through xargs, ms", bare);
-  report("All jobs through Troupe, ms", pooled);
-  report("Troupe / xargs", ratios);
-  report("One job from submit to finish, ms", single);
 }
 
 }  // namespace
+
+void results::add(const std::string& measure, double figure) {
+  auto found = std::ranges::find(measures_, measure, &decltype(measures_)::value_type::first);
+  if (found == measures_.end()) found = measures_.insert(found, {measure, {}});
+  found->second.push_back(figure);
+}
+
+void results::print() const {
+  if (!measures_.empty()) fmt::print("{:<64}{:>12}{:>12}{:>12}\n", "", "median", "least", "most");
+  for (auto [measure, figures] : measures_) {
+    std::ranges::sort(figures);
+    const double median = (figures[(figures.size() - 1) / 2] + figures[figures.size() / 2]) / 2;
+    fmt::print("{:<64}{:>12.2f}{:>12.2f}{:>12.2f}\n", measure, median, figures.front(), figures.back());
+  }
+}
+
+std::string output_of_long(const std::string& line) {
+  std::FILE* pipe = ::popen(line.c_str(), "re");
+  if (!pipe) throw_errno("cannot run " + line);
+  std::string printed = read_all(::fileno(pipe), line);
+  if (::pclose(pipe) != 0) throw std::runtime_error(fmt::format("`{}` has failed\n{}", line, printed));
+  return printed;
+}
 
 }  // namespace troupe::testing
 
 int main(int argc, char** argv) {
   try {
-    troupe::testing::measure(troupe::testing::read_flags({argv + 1, argv + argc}));
+    std::signal(SIGPIPE, SIG_IGN);
+    troupe::testing::run_parts({argv + 1, argv + argc});
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "ERROR: %s\n", error.what());

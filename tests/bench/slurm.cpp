@@ -1,0 +1,120 @@
+#include "tests/bench/slurm.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "actors/simulation/checks.hpp"
+#include "net/sockets.hpp"
+#include "runtime/system/platform.hpp"
+
+namespace troupe::testing {
+
+namespace {
+
+/// Besides what lets it run without root, this turns off all that Slurm's guide to high throughput names.
+constexpr const char* slurm_configuration = R"(ClusterName=bench
+SlurmctldHost={host}(127.0.0.1)
+NodeName={host} NodeAddr=127.0.0.1 CPUs={cpus}
+PartitionName=bench Nodes={host} Default=YES State=UP
+SlurmctldPort={controller_port}
+SlurmdPort={node_port}
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+SlurmUser={user}
+SlurmdUser={user}
+AuthInfo=socket={folder}/munge.sock
+SlurmctldPidFile={folder}/controller.pid
+SlurmdPidFile={folder}/node.pid
+StateSaveLocation={folder}/controller
+SlurmdSpoolDir={folder}/node
+JobCompType=jobcomp/filetxt
+JobCompLoc={folder}/completed
+SlurmdParameters=config_overrides
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+ReturnToService=2
+MaxArraySize=1000001
+MaxJobCount=2000000
+SchedulerParameters=sched_interval=1,sched_min_interval=0,batch_sched_delay=0
+JobAcctGatherType=jobacct_gather/none
+ProctrackType=proctrack/pgid
+TaskPlugin=task/none
+MpiDefault=none
+SlurmctldDebug=error
+SlurmdDebug=error
+)";
+
+}  // namespace
+
+bool slurm_cluster::is_installed() {
+  return std::ranges::all_of(
+      std::array{"/usr/sbin/slurmctld", "/usr/sbin/slurmd", "/usr/sbin/munged", "/usr/bin/sbatch"},
+      [](const char* program) { return std::filesystem::exists(program); });
+}
+
+slurm_cluster::daemon::~daemon() {
+  try {
+    child.process().kill_family();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "cannot end Slurm: %s\n", error.what());
+  }
+}
+
+slurm_cluster::slurm_cluster(std::int64_t cpus) {
+  const account user = account::unprivileged();
+  std::filesystem::permissions(folder_.path(), std::filesystem::perms{0755});
+  if (::chown(folder_.path().c_str(), user.uid, user.gid) != 0) throw_errno("cannot hand Slurm its folder");
+  std::array<descriptor, 2> ports{net::listen_tcp("127.0.0.1", 0), net::listen_tcp("127.0.0.1", 0)};
+  const auto configuration = folder_.write(
+      "slurm.conf",
+      fmt::format(slurm_configuration, fmt::arg("host", this_host().short_name), fmt::arg("cpus", cpus),
+                  fmt::arg("controller_port", net::local_port(ports[0].get())),
+                  fmt::arg("node_port", net::local_port(ports[1].get())), fmt::arg("user", user.name),
+                  fmt::arg("folder", folder_.path().native())));
+  std::filesystem::permissions(configuration, std::filesystem::perms{0644});
+  ports = {};
+
+  daemons_.emplace_back(command(
+      R"(mungekey --create --keyfile=munge.key && exec munged --foreground --force --key-file="$PWD/munge.key" )"
+      R"(--socket="$PWD/munge.sock" --pid-file="$PWD/munge.pid" --seed-file="$PWD/munge.seed")"));
+  await("munged", [&] { return std::filesystem::exists(folder_ / "munge.sock"); });
+  daemons_.emplace_back(command("exec slurmctld -D"));
+  daemons_.emplace_back(command("exec slurmd -D"));
+  await("Slurm's node",
+        [&] { return child_process(command("sinfo --noheader --format=%t")).finish().out == "idle\n"; });
+}
+
+invocation slurm_cluster::command(std::string line) const {
+  return {.line = std::move(line),
+          .folder = folder_.path(),
+          .environment = {{"PATH", "/usr/sbin:/usr/bin:/bin"}, {"SLURM_CONF", folder_ / "slurm.conf"}},
+          .user = account::unprivileged()};
+}
+
+void slurm_cluster::await(const char* what, const std::function<bool()>& done) {
+  using namespace std::chrono_literals;
+  const auto began = std::chrono::steady_clock::now();
+  while (!done()) {
+    for (daemon& each : daemons_) {
+      if (each.child.process().ended())
+        throw std::runtime_error("Slurm has failed: " + each.child.finish().err);
+    }
+    const auto waited = std::chrono::steady_clock::now() - began;
+    if (waited > 20min) throw std::runtime_error(fmt::format("gave up waiting for {}", what));
+    std::this_thread::sleep_for(1ms + waited / 200);
+  }
+}
+
+void slurm_cluster::run_jobs(std::int64_t count) {
+  const outcome queued =
+      child_process(command(fmt::format("sbatch --array=1-{} --output=/dev/null --wrap=/bin/true", count)))
+          .finish();
+  if (queued.status != 0) throw std::runtime_error("sbatch has failed: " + queued.err);
+  submitted_ += count;
+  await("Slurm's jobs", [&] {
+    return actors::simulation::lines_holding(folder_ / "completed", "JobState=COMPLETED") == submitted_;
+  });
+}
+
+}  // namespace troupe::testing
