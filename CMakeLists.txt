@@ -14,7 +14,7 @@ foreach(
   runtime/system runtime/classad runtime/config runtime/submit runtime/eventlog runtime/process
   store net
   actors/protocol actors/shares actors/queue actors/execute actors/manager actors/gateway
-  actors/link actors/broker actors/membership actors/node actors/simulation
+  actors/link actors/broker actors/membership actors/mirror actors/node actors/simulation
   cli)
   add_subdirectory(${folder})
 endforeach()

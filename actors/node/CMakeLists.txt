@@ -1,2 +1,2 @@
 troupe_library(node HEADERS caf LINKS troupe_link troupe_broker troupe_membership troupe_queue troupe_execute
-               troupe_manager troupe_gateway CAF::io spdlog::spdlog)
+               troupe_manager troupe_gateway troupe_mirror CAF::io spdlog::spdlog)

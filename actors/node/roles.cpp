@@ -1,8 +1,12 @@
 #include "actors/node/roles.hpp"
 
+#include <fmt/format.h>
+
 #include "actors/execute/machine.hpp"
 #include "actors/manager/collector.hpp"
+#include "actors/mirror/mirror.hpp"
 #include "actors/queue/server/server.hpp"
+#include "runtime/system/error.hpp"
 
 namespace troupe::actors::node {
 
@@ -23,16 +27,34 @@ role_recipe startd_role(const config::settings& knobs, const node_identity& iden
   return recipe;
 }
 
+std::optional<store::postgres_url> mirror_url(const config::settings& knobs) {
+  constexpr std::string_view knob = "MIRROR_DATABASE_URL";
+  if (!knobs.defined(knob)) return std::nullopt;
+  const config::location where = knobs.definition_of(knob).value().where;
+  try {
+    return store::postgres_url(knobs.string(knob), knob);
+  } catch (const input_error& fault) {
+    throw input_error(
+        fmt::format("{}: {}", to_string(where), fault.what()));  // `reject` would quote the password.
+  }
+}
+
+std::unique_ptr<actor> make_mirror(const store::postgres_url& url, const queue::queue_settings& server) {
+  return std::make_unique<mirror::mirror>(store::make_postgres_mirror(url, server.name), server.name,
+                                          server.node.collector);
+}
+
 role_recipe schedd_role(const config::settings& knobs, const node_identity& identity, store::store& stored,
                         process::host& host) {
   const auto beside =
       std::make_shared<const execute::machine_settings>(execute::configure_local_machine(knobs, identity));
   const auto services =
       std::make_shared<const queue::queue_services>(queue::queue_settings(knobs, identity), stored, host);
-  const auto cast = [beside, services] {
+  const auto cast = [beside, services, database = mirror_url(knobs)] {
     std::vector<named_actor> parts;
     parts.push_back({names::local_machine, std::make_unique<execute::machine>(beside, services->host)});
     parts.push_back({names::server, std::make_unique<queue::server>(services)});
+    if (database) parts.push_back({names::mirror, make_mirror(*database, services->settings)});
     return parts;
   };
   return {role::schedd, cast, {names::server, names::local_machine}};

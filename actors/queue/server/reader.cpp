@@ -2,11 +2,18 @@
 
 #include <fmt/format.h>
 
+#include "actors/protocol/mirror_messages.hpp"
+#include "actors/queue/state/mirror_paging.hpp"
+
 namespace troupe::actors::queue {
+
+void reader::start() {
+  send(local(names::mirror), feed_moved{newest_seq_});
+}
 
 bool reader::receive(const message& content) {
   return dispatch(content, this, &reader::on_block, &reader::on_jobs, &reader::on_feed, &reader::on_result,
-                  &reader::on_oldest);
+                  &reader::on_oldest, &reader::on_follow, &reader::on_lineage, &reader::on_mirror_page);
 }
 
 void reader::on_jobs(job_query& request) {
@@ -46,6 +53,7 @@ void reader::on_block(const feed_block& block) {
     answer(request.asker, std::move(page));
   }
   newest_seq_ = block.last_seq();
+  if (mirrored_) send(local(names::mirror), feed_moved{newest_seq_});
 }
 
 void reader::wake() {
@@ -59,6 +67,28 @@ void reader::on_oldest(const find_oldest_events& request) {
   answer_from_store(asker(), [request](const store::snapshot& stored) {
     return oldest_feed_blocks(stored, request.bytes);
   });
+}
+
+void reader::on_follow(const follow_store&) {
+  mirrored_ = true;
+  send(sender(), feed_moved{newest_seq_});
+  answer_from_store({world().self()}, lineage::read);
+}
+
+void reader::on_lineage(lineage& lives) {
+  lives.begin_life(world().random(), seq_at_start_);
+  // After a failed commit all later ones fail too, and the server ends the node.
+  store_.commit(lives.as_changes(),
+                [post = world().own_mailbox(), to = local(names::mirror)](const std::string& error) {
+                  if (error.empty()) post(task_result{{to}, store_followed{}});
+                });
+}
+
+void reader::on_mirror_page(read_mirror_page& request) {
+  answer_from_store(asker(),
+                    [request = std::move(request), time = unix_time()](const store::snapshot& stored) {
+                      return next_mirror_page(stored, request, time);
+                    });
 }
 
 void reader::answer_from_store(requester asker, std::function<message(const store::snapshot&)> task) {

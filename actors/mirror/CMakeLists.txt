@@ -1,0 +1,1 @@
+troupe_library(mirror HEADERS msgpack LINKS troupe_protocol troupe_store)
