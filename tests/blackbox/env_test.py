@@ -1,0 +1,36 @@
+"""`troupe env`."""
+
+import unittest
+
+from harness import Site
+
+
+class Env(unittest.TestCase):
+    def test_the_names_come_before_a_real_htcondor_and_leave_it_alone(self) -> None:
+        site = Site(self)
+        site.run("mkdir real")
+        site.write("real/condor_version", "#!/bin/sh\necho real\n")
+        shown = site.run('PATH=$PWD/real:$PATH; eval "$(troupe env)"; eval "$(troupe env)"; condor_version')
+        self.assertRegex(shown, r"^\$CondorVersion: \d+\.\d+\.\d+ ")
+
+        refused = site.attempt("troupe env --folder real")
+        self.assertEqual((refused.returncode, refused.stdout), (1, ""))
+        self.assertIn("real/condor_version is not this program", refused.stderr)
+        self.assertEqual(site.run("ls real; real/condor_version"), "condor_version\nreal\n")
+
+    def test_a_folder_s_name_stays_text(self) -> None:
+        site = Site(self)
+        site.environment["ODD"] = "it's $(touch ran) a\\b!"
+        found = site.run('eval "$(troupe env --folder "$ODD")"; command -v condor_q; test ! -e ran')
+        self.assertEqual(found, f"{site.folder}/{site.environment['ODD']}/condor_q\n")
+        self.assertIn("colon", site.attempt("troupe env --folder a:b").stderr)
+
+    def test_other_shells(self) -> None:
+        site = Site(self)
+        self.assertEqual(site.run("troupe env --shell csh --folder l"), f"setenv PATH '{site.folder}/l':\"$PATH\"\n")
+        self.assertEqual(site.run("troupe env --shell fish --folder l"), f"set -gx PATH '{site.folder}/l' $PATH\n")
+        self.assertEqual(site.attempt("troupe env --shell cmd").returncode, 1)
+
+
+if __name__ == "__main__":
+    unittest.main()
