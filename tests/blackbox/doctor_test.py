@@ -1,0 +1,83 @@
+"""`troupe doctor`, on healthy nodes and on nodes with one fault each."""
+
+import socket
+import unittest
+
+from harness import SOURCES, Site, free_port
+
+MANAGER = "use ROLE : Personal\n"
+
+
+class Doctor(unittest.TestCase):
+    def finds(self, site: Site, gravity: str, text: str, remedy: str, before: str = "") -> None:
+        done = site.attempt(f"{before} troupe doctor")
+        self.assertRegex(done.stdout, rf"\n  {gravity} .*{text}.*\n +Fix: .*{remedy}")
+        self.assertEqual(done.returncode, int(gravity == "PROBLEM"), done.stdout)
+
+    def test_a_new_machine_is_well_and_stays_untouched(self) -> None:
+        site = Site(self)
+        self.assertIn("this is a personal pool", site.run("troupe doctor"))
+        self.assertEqual(site.run("ls -A"), "bin\n")
+
+    def test_every_line_of_the_commented_configuration_is_right(self) -> None:
+        lines = (SOURCES / "cmake/package/troupe.conf.example").read_text().splitlines()
+        site = Site(self, "\n".join(line.removeprefix("#") for line in lines if line[1:2].isalpha()))
+        site.environment |= {"_CONDOR_LOCAL_DIR": str(site.local_dir), "_CONDOR_CONDOR_HOST": "127.0.0.1"}
+        self.assertRegex(site.attempt("troupe doctor").stdout, r"^Configuration\n  ok .*SCHEDD STARTD.*\nFolders")
+
+    def test_configuration(self) -> None:
+        site = Site(self, "if true")
+        self.finds(site, "PROBLEM", "troupe.conf, line", "Correct")
+        site.configure(MANAGER + "NUM_CPUS = many")
+        self.finds(site, "PROBLEM", "line 4: NUM_CPUS", "Correct")
+        site.configure(MANAGER + "USER_JOB_WRAPPER = /bin/env")
+        self.finds(site, "PROBLEM", "USER_JOB_WRAPPER", "Remove")
+        site.configure(MANAGER + "NUM_CUPS = 2")
+        self.finds(site, "warning", "Did you mean NUM_CPUS", "Correct")
+
+    def test_folders(self) -> None:
+        site = Site(self, MANAGER + "SPOOL = /usr/spool-of-troupe")
+        self.finds(site, "PROBLEM", "may not write in /usr", "set SPOOL")
+        site.configure(MANAGER + "EXECUTE = /dev/null/execute")
+        self.finds(site, "PROBLEM", "/dev/null is not a folder", "set EXECUTE")
+        site.configure(f"{MANAGER}SPOOL = {site.folder}/old")
+        self.finds(site, "PROBLEM", "can be changed by every account", "chmod o-w", "mkdir -m 777 old;")
+        self.finds(site, "PROBLEM", "belongs to HTCondor", "of its own", "chmod 755 old; touch old/job_queue.log;")
+
+    def test_a_port_that_is_taken(self) -> None:
+        with socket.create_server(("127.0.0.1", 0)) as holder:
+            port = holder.getsockname()[1]
+            self.finds(Site(self, f"{MANAGER}GATEWAY_PORT = {port}"), "PROBLEM", str(port), "GATEWAY_PORT")
+
+    def test_limits(self) -> None:
+        site = Site(self)
+        self.finds(site, "warning", "at most 256 open files", "nofile", "ulimit -n 256;")
+        self.finds(site, "warning", "CPU time is limited", "ulimit -t", "ulimit -t 600;")
+        self.finds(site, "warning", "offered 999999999 MiB", "Lower MEMORY", "_CONDOR_MEMORY=999999999")
+
+    def test_a_member_of_a_pool(self) -> None:
+        self.finds(Site(self, "DAEMON_LIST = STARTD"), "PROBLEM", "joined no pool", "troupe invite")
+        manager = Site(self, f"DAEMON_LIST = COLLECTOR NEGOTIATOR\nCOLLECTOR_HOST = 127.0.0.1:{free_port()}")
+        manager.start()
+        self.assertIn("this is the manager", manager.run("troupe doctor"))
+        member = manager.member("STARTD")
+        report = member.run("troupe doctor")
+        for line in ("answers as process", "can be reached", "certificate lasts until", "within five minutes"):
+            self.assertIn(line, report)
+
+        self.finds(member, "warning", "s behind the manager's", "NTP", "faketime -f -10m")
+        self.finds(member, "warning", "s ahead of the manager's", "NTP", "faketime -f +10m")
+        self.finds(member, "PROBLEM", "the clock is behind", "NTP", "faketime -f -2d")
+        self.finds(member, "warning", "overdue for renewal", "renews itself", "faketime -f +60d")
+        self.finds(member, "PROBLEM", "certificate expired", "troupe invite", "faketime -f +91d")
+        self.finds(member, "PROBLEM", "has SCHEDD", "troupe invite", "_CONDOR_DAEMON_LIST=SCHEDD")
+        member.run("troupe stop")
+        manager.run("troupe stop")
+        self.finds(member, "PROBLEM", "COLLECTOR_HOST .* cannot be reached", "firewalls")
+        key = member.local_dir / "identity/node.key"
+        self.finds(member, "PROBLEM", "node.key is open", "chmod 600", f"chmod 644 {key};")
+        self.finds(member, "PROBLEM", "identity", "backup", f"echo damaged > {key};")
+
+
+if __name__ == "__main__":
+    unittest.main()
