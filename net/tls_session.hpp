@@ -1,5 +1,7 @@
 #pragma once
 
+#include <openssl/bio.h>
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -33,6 +35,15 @@ public:
   std::optional<member> peer() const;
 
 private:
+  /// What OpenSSL reads from and writes to. Its own memory BIOs would copy each byte once more.
+  struct ends {
+    std::string_view input;
+    std::string output;
+  };
+
+  static const BIO_METHOD* ends_method();
+
+  std::unique_ptr<ends> ends_ = std::make_unique<ends>();
   std::unique_ptr<SSL, void (*)(SSL*)> ssl_;
 };
 

@@ -104,7 +104,8 @@ void machine::on_slot_closed(const slot_closed& closed) {
   spare_numbers_.insert(gone.number);
   if (settings_->collector) {
     free_ += resources_of(gone.ad);
-    changed_.insert(closed.claim);
+    changed_.erase(closed.claim);
+    if (gone.reported) gone_.push_back(closed.claim);
     report_soon();
   }
   check_emptied();

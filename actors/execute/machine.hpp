@@ -27,6 +27,8 @@ private:
     std::string holder;
     classad::ad ad;
     classad::ad activity;
+    /// The `activity` that the collector has, if it has the slot and no report was lost.
+    std::optional<classad::ad> reported;
   };
   struct drain {
     std::string reason;
@@ -77,6 +79,7 @@ private:
   void on_peer_down(const peer_down&) {}
   void on_send_report(const send_report&);
   void report_soon();
+  void report_when_spaced();
   classad::ad offer_ad() const;
   classad::ad slot_ad(int number, const resources& share, const request_claim& request) const;
 
@@ -101,9 +104,14 @@ private:
   std::int64_t entered_state_ = 0;
   double total_load_ = 0;
   double jobs_load_ = 0;
-  /// What the collector has, if no report was lost.
-  machine_ads reported_;
+  time_point next_measurement_;
+  std::uint64_t reports_ = 0;
+  time_point reported_at_ = time_point::min();
+  /// Empty while the next report must be complete.
+  std::optional<classad::ad> reported_offer_;
+  /// The slots that have changed since the last report, and those of its slots that have closed.
   std::set<claim_id> changed_;
+  std::vector<claim_id> gone_;
   std::vector<claim_id> settled_;
   bool report_queued_ = false;
 };

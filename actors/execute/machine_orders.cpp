@@ -73,6 +73,7 @@ void machine::on_hand_over(const hand_over& order) {
 
 void machine::on_slot_left(slot_left& left) {
   slots_.erase(left.state.claim);
+  changed_.erase(left.state.claim);
   estate_.slots.push_back(std::move(left.state));
   check_emptied();
 }

@@ -8,6 +8,14 @@ namespace troupe::actors::execute {
 
 namespace {
 
+/// A machine with many slots and short jobs would otherwise send a report for each job.
+constexpr std::chrono::seconds report_spacing{1};
+
+classad::ad overlaid(classad::ad below, const classad::ad& above) {
+  below.update(above);
+  return below;
+}
+
 void describe_slot(classad::ad& shown, const std::string& name, const resources& size, std::int64_t since) {
   shown.update({
       {attr::name, name},
@@ -23,22 +31,31 @@ void describe_slot(classad::ad& shown, const std::string& name, const resources&
 
 void machine::wake() {
   if (!settings_->collector) return;
-  total_load_ = settings_->measure_load();
-  jobs_load_ = 0;
-  for (const auto& [claim, each] : slots_) jobs_load_ += each.activity.real("CondorLoadAvg").value_or(0);
-  report_soon();
-  world().wake_at(now() + report_interval);
+  if (now() >= next_measurement_) {
+    next_measurement_ = now() + report_interval;
+    total_load_ = settings_->measure_load();
+    jobs_load_ = 0;
+    for (const auto& [claim, each] : slots_) jobs_load_ += each.activity.real("CondorLoadAvg").value_or(0);
+    report_soon();
+  } else if (!changed_.empty()) {
+    report_when_spaced();
+  }
+  world().wake_at(next_measurement_);
 }
 
 void machine::on_slot_changed(slot_changed& change) {
   slots_.at(change.claim).activity = std::move(change.activity);
-  if (settings_->collector) changed_.insert(change.claim);
-  if (!change.only_figures) report_soon();
+  if (!settings_->collector) return;
+  changed_.insert(change.claim);
+  if (change.report == urgency::now) report_soon();
+  if (change.report == urgency::soon) report_when_spaced();
 }
 
 void machine::on_resend(const resend_report&) {
-  reported_ = {.number = reported_.number};
-  for (const auto& [claim, each] : slots_) {
+  reported_offer_.reset();
+  gone_.clear();
+  for (auto& [claim, each] : slots_) {
+    each.reported.reset();
     changed_.insert(claim);
     settled_.push_back(claim);
   }
@@ -53,26 +70,28 @@ void machine::report_soon() {
   if (settings_->collector && !std::exchange(report_queued_, true)) send(world().self(), send_report{});
 }
 
+void machine::report_when_spaced() {
+  if (now() >= reported_at_ + report_spacing) return report_soon();
+  world().wake_at(reported_at_ + report_spacing);
+}
+
 void machine::on_send_report(const send_report&) {
   report_queued_ = false;
-  const classad::ad nothing;
-  machine_report report{.number = reported_.number + 1,
-                        .complete = !reported_.common,
-                        .offer = change_between(reported_.offer ? *reported_.offer : nothing, offer_ad()),
+  reported_at_ = now();
+  const classad::ad offer = offer_ad();
+  machine_report report{.number = ++reports_,
+                        .complete = !reported_offer_,
+                        .offer = change_between(reported_offer_.value_or(classad::ad{}), offer),
+                        .slots_gone = std::exchange(gone_, {}),
                         .settled = std::exchange(settled_, {})};
   if (report.complete) report.common = *settings_->ad;
+  reported_offer_ = offer;
   for (const claim_id claim : std::exchange(changed_, {})) {
-    const auto before = reported_.slots.find(claim);
-    const bool was_reported = before != reported_.slots.end();
-    if (const auto open = slots_.find(claim); open != slots_.end()) {
-      classad::ad shown = open->second.ad;
-      shown.update(open->second.activity);
-      report.slots.emplace(claim, change_between(was_reported ? *before->second : nothing, shown));
-    } else if (was_reported) {
-      report.slots_gone.push_back(claim);
-    }
+    carved& open = slots_.at(claim);
+    const classad::ad before = open.reported ? overlaid(open.ad, *open.reported) : classad::ad{};
+    report.slots.emplace(claim, change_between(before, overlaid(open.ad, open.activity)));
+    open.reported = open.activity;
   }
-  reported_.apply(report);
   send(*settings_->collector, std::move(report));
 }
 

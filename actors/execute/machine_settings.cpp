@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "actors/protocol/attributes.hpp"
+#include "runtime/classad/forms.hpp"
 #include "runtime/system/platform.hpp"
 #include "runtime/system/version.hpp"
 
@@ -85,6 +86,11 @@ classad::ad common_ad(const config::settings& knobs, const node_identity& node, 
   return common;
 }
 
+void set_common_ad(machine_settings& settings, classad::ad common) {
+  classad::append_long(settings.ad_text, common, classad::order::any);
+  settings.ad = share(std::move(common));
+}
+
 machine_settings common_settings(const config::settings& knobs, const node_identity& node) {
   const auto seconds = [&](std::string_view knob, std::int64_t lowest) {
     return std::chrono::seconds(knobs.integer(knob, lowest, 1'000'000'000));
@@ -126,7 +132,7 @@ machine_settings configure_machine(const config::settings& knobs, const node_ide
     }
     adopt(extra, extra);
   }
-  settings.ad = share(std::move(common));
+  set_common_ad(settings, std::move(common));
   return settings;
 }
 
@@ -134,7 +140,7 @@ machine_settings configure_local_machine(const config::settings& knobs, const no
   machine_settings settings = common_settings(knobs, node);
   settings.name = node.qualify(knobs.string("SCHEDD_NAME"));
   settings.launch.thread_variables.clear();
-  settings.ad = share(common_ad(knobs, node, settings.total));
+  set_common_ad(settings, common_ad(knobs, node, settings.total));
   return settings;
 }
 

@@ -16,6 +16,8 @@ struct machine_settings {
   std::string name;
   /// What all its slots' ads have in common.
   shared_ad ad;
+  /// The same in the long form, with which each job's .machine.ad begins.
+  std::string ad_text;
   resources total;
   /// Absent for the machine of the local and scheduler universes, which is not advertised, carves nothing and
   /// so never fills.

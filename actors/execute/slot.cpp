@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "actors/execute/launch.hpp"
 #include "actors/protocol/attributes.hpp"
 #include "runtime/classad/forms.hpp"
@@ -15,6 +17,7 @@ namespace {
 
 /// Short jobs would flood the collector if each were advertised.
 constexpr std::chrono::seconds advertising_delay{1};
+constexpr double least_change_of_load = 0.02;
 
 }  // namespace
 
@@ -63,9 +66,11 @@ void slot::on_start(const start_attempt& order) {
   keep_lease();
   try {
     process::run_job launch = launch_order(order, state_.ad, settings_->launch, unix_time());
-    classad::ad ranked = state_.ad;
-    ranked.set("CurrentRank", classad::rank(state_.ad, *order.job_ad, unix_time()));
-    classad::append_long(launch.machine_ad, ranked, classad::order::any);
+    classad::ad own = state_.ad;
+    own.set_parent(nullptr);
+    own.set("CurrentRank", classad::rank(state_.ad, *order.job_ad, unix_time()));
+    launch.machine_ad = settings_->ad_text;
+    classad::append_long(launch.machine_ad, own, classad::order::any);
     keeper_->send(std::move(launch));
   } catch (const input_error& fault) {
     report_result(state_.attempt->failed.emplace(
@@ -84,6 +89,11 @@ bool slot::pass_to_keeper(const message& content) {
     if (content.get<process::stream_taken>()) attempt->unwritten_stream.reset();
     if (content.get<process::pack_outputs>()) attempt->chunks_owed = 0;
     if (content.get<process::pull_output>() && attempt->chunks_owed) ++*attempt->chunks_owed;
+  }
+  // A shadow on this node shares the message, and may send it again.
+  if (auto* input = content.get<process::feed_input>(); input && sender().node != world().self().node) {
+    keeper_->send(std::move(*input));
+    return true;
   }
   return [&]<class... Request>(std::type_identity<std::variant<Request...>>) {
     return ((content.get<Request>() && (keeper_->send(*content.get<Request>()), true)) || ...);
@@ -139,10 +149,15 @@ void slot::on_usage(const process::usage_report& report) {
   };
   if (now() > attempt.measured_at)
     attempt.load = (cpu_time(report.used) - cpu_time(attempt.used)) / (now() - attempt.measured_at);
+  const bool has_grown = report.used.peak_memory_kib != attempt.used.peak_memory_kib ||
+                         report.used.disk_kib != attempt.used.disk_kib;
   attempt.used = report.used;
   attempt.measured_at = now();
   link_->send(report);
-  if (!advertise_at_) advertise(/*only_figures=*/true);
+  // A job's load is never quite the same twice, and each change is a report that the manager must take.
+  const double load_shown = state_.activity.real("LoadAvg").value_or(0);
+  if (!advertise_at_ && (has_grown || std::abs(attempt.load - load_shown) >= least_change_of_load))
+    advertise(urgency::none);
 }
 
 void slot::on_packed(process::packed_output& packed) {
@@ -226,7 +241,7 @@ void slot::wake() {
   if (!job_running()) world().wake_at(now() + ordered_link::slowest_retry);
 
   apply_policy();
-  if (advertise_at_ && now() >= *advertise_at_) advertise();
+  if (advertise_at_ && now() >= *advertise_at_) advertise(urgency::soon);
   if (advertise_at_) world().wake_at(*advertise_at_);
 }
 

@@ -26,12 +26,20 @@ struct relayed_peek {
   requester asked_by;
 };
 
+/// When the collector should hear of a change.
+enum class urgency : std::uint8_t {
+  now,
+  /// Together with others that come about the same time.
+  soon,
+  /// It can wait for the machine's next report.
+  none
+};
+
 /// Slot → machine: what its ad now shows of its job.
 struct slot_changed {
   claim_id claim = 0;
   classad::ad activity;
-  /// It can wait for the machine's next report.
-  bool only_figures = false;
+  urgency report = urgency::now;
 };
 
 /// Slot → machine: its resources are free again.
@@ -98,7 +106,7 @@ private:
   void kill_job(pace how, duration vacate_time);
   classad::ad measured_job_ad() const;
   classad::ad activity() const;
-  void advertise(bool only_figures = false);
+  void advertise(urgency report = urgency::now);
 
   // In slot_peeks.cpp.
   void on_peek(const relayed_peek& relayed);

@@ -107,10 +107,10 @@ classad::ad slot::activity() const {
   return shown;
 }
 
-void slot::advertise(bool only_figures) {
+void slot::advertise(urgency report) {
   advertise_at_.reset();
   state_.activity = activity();
-  send(machine_, slot_changed{state_.claim, state_.activity, only_figures});
+  send(machine_, slot_changed{state_.claim, state_.activity, report});
 }
 
 }  // namespace troupe::actors::execute

@@ -12,6 +12,8 @@ namespace {
 constexpr duration closing_limit = 2s;
 /// Each check looks at every session, so it takes in all that fall due at about the same time.
 constexpr duration check_spacing = 250ms;
+/// Waiting for more would save no system call, and the batch would be copied as it grows.
+constexpr std::size_t full_batch_bytes = std::size_t{64} << 10;
 
 }  // namespace
 
@@ -109,6 +111,9 @@ void link_table::send(const std::string& node, const std::string& receiver, cons
   }
   if (link.wire.backlog() > most_backlog_bytes) {
     drop(link, fmt::format("more than {} MiB wait for it", most_backlog_bytes >> 20));
+  } else if (link.wire.batch().size() >= full_batch_bytes) {
+    check_revocation(link);
+    write_out(link);
   } else if (was_empty) {
     batched_.push_back(link.wire.connection());
   }

@@ -19,7 +19,9 @@ namespace {
 using caf::io::connection_handle;
 using link::connection_id;
 
-constexpr std::size_t read_bytes = std::size_t{64} << 10;
+/// CAF clears all of a connection's buffer before each read, so it is large only while reads fill it.
+constexpr std::size_t small_read_bytes = std::size_t{4} << 10;
+constexpr std::size_t large_read_bytes = std::size_t{64} << 10;
 
 /// Everything here but `spawn` runs on the I/O loop.
 class loop_sockets : public link::sockets,
@@ -56,6 +58,14 @@ public:
     const auto found = connections_.find(id);
     if (found == connections_.end()) return;
     connection& open = found->second;
+    // CAF would copy the bytes, and ask epoll for room that is nearly always there. A failure shows there
+    // too.
+    if (open.backlog == 0 && !open.handle.invalid()) {
+      const ssize_t sent =
+          ::send(static_cast<int>(open.handle.id()), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+      if (sent > 0) bytes.remove_prefix(static_cast<std::size_t>(sent));
+      if (bytes.empty()) return;
+    }
     open.backlog += bytes.size();
     if (open.handle.invalid()) {
       open.early += bytes;
@@ -116,7 +126,7 @@ private:
   }
 
   connection& adopt(connection_id id, connection_handle handle) {
-    broker_->configure_read(handle, caf::io::receive_policy::at_most(read_bytes));
+    broker_->configure_read(handle, caf::io::receive_policy::at_most(small_read_bytes));
     broker_->ack_writes(handle, true);
     ids_[handle] = id;
     connection& open = connections_[id];
@@ -150,8 +160,12 @@ public:
   caf::behavior make_behavior() override {
     return handlers().or_else(
         [this](const caf::io::new_data_msg& data) {
-          if (const auto found = own_->ids_.find(data.handle); found != own_->ids_.end())
-            hand_over({link::socket_data{found->second, {data.buf.data(), data.buf.size()}}});
+          const auto found = own_->ids_.find(data.handle);
+          if (found == own_->ids_.end()) return;
+          const std::size_t next_read =
+              data.buf.size() < small_read_bytes ? small_read_bytes : large_read_bytes;
+          configure_read(data.handle, caf::io::receive_policy::at_most(next_read));
+          hand_over({link::socket_data{found->second, {data.buf.data(), data.buf.size()}}});
         },
         [this](const caf::io::data_transferred_msg& progress) {
           if (const auto found = own_->ids_.find(progress.handle); found != own_->ids_.end())

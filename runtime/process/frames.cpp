@@ -18,6 +18,7 @@ static_assert(sizeof(frame_header) == frame_header_bytes);
 
 constexpr std::size_t smallest_read = std::size_t{8} << 10;
 constexpr std::size_t largest_read = std::size_t{512} << 10;
+constexpr std::size_t largest_shared_piece = std::size_t{64} << 10;
 
 }  // namespace
 
@@ -68,23 +69,29 @@ std::optional<frame> frame_reader::next() {
 }
 
 void frame_writer::add(std::string bytes) {
-  if (sent_ > bytes_.size() / 2) bytes_.erase(0, std::exchange(sent_, 0));
-  if (bytes_.empty()) {
-    bytes_ = std::move(bytes);
+  if (bytes.empty()) return;
+  if (!pieces_.empty() && pieces_.back().size() + bytes.size() <= largest_shared_piece) {
+    pieces_.back() += bytes;
   } else {
-    bytes_ += bytes;
+    pieces_.push_back(std::move(bytes));
   }
 }
 
 void frame_writer::flush(int socket) {
-  if (bytes_.empty()) return;
-  const ssize_t count =
-      ::send(socket, bytes_.data() + sent_, bytes_.size() - sent_, MSG_DONTWAIT | MSG_NOSIGNAL);
-  if (count < 0 && errno != EPIPE && errno != ECONNRESET) return;
-  sent_ = count < 0 ? bytes_.size() : sent_ + static_cast<std::size_t>(count);
-  if (sent_ < bytes_.size()) return;
-  std::string().swap(bytes_);
-  sent_ = 0;
+  for (; !pieces_.empty(); pieces_.pop_front()) {
+    const std::string_view rest = std::string_view(pieces_.front()).substr(sent_);
+    const ssize_t count = ::send(socket, rest.data(), rest.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (count < 0 && errno != EPIPE && errno != ECONNRESET) return;
+    sent_ += count < 0 ? rest.size() : static_cast<std::size_t>(count);
+    if (sent_ < pieces_.front().size()) return;
+    sent_ = 0;
+  }
+}
+
+std::string frame_writer::unsent() const {
+  std::string all;
+  for (const std::string& piece : pieces_) all += piece;
+  return all.substr(sent_);
 }
 
 }  // namespace troupe::process

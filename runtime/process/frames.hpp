@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <list>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -36,7 +37,15 @@ inline constexpr std::size_t frame_header_bytes = 16;
 
 template <class Message>
 std::string encode_frame(std::size_t kind, std::uint64_t lane, const Message& message) {
-  std::string bytes(frame_header_bytes, '\0');
+  // Measured first, since growing would copy a file's chunk.
+  struct {
+    std::size_t bytes = frame_header_bytes;
+    void write(const char* /*data*/, std::size_t size) { bytes += size; }
+  } measured;
+  msgpack::pack(measured, message);
+  std::string bytes;
+  bytes.reserve(measured.bytes);
+  bytes.resize(frame_header_bytes);
   encode_into(bytes, message);
   seal_frame(bytes, static_cast<std::uint32_t>(kind), lane);
   return bytes;
@@ -88,12 +97,14 @@ public:
 
   /// Writes what fits without waiting. What is meant for a peer that is gone is dropped.
   void flush(int socket);
-  bool empty() const { return bytes_.empty(); }
+  bool empty() const { return pieces_.empty(); }
   /// For another writer to the same socket to `add`.
-  std::string unsent() const { return bytes_.substr(sent_); }
+  std::string unsent() const;
 
 private:
-  std::string bytes_;
+  /// Small frames share a piece. A large one is its own, and so is never copied.
+  std::list<std::string> pieces_;
+  /// Of the first piece.
   std::size_t sent_ = 0;
 };
 

@@ -1,5 +1,6 @@
 #include "runtime/process/launcher.hpp"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -90,6 +91,10 @@ std::unique_ptr<lasting_host> start_host(host_options options) {
   if (::access("/proc/thread-self/children", R_OK) != 0) {
     throw_errno("cannot follow jobs' processes without /proc and a kernel with CONFIG_PROC_CHILDREN");
   }
+  // Left alone, malloc gives the memory of each file's chunk back to the kernel, and faults it in again for
+  // the next. The helpers inherit this.
+  ::mallopt(M_MMAP_THRESHOLD, 4 * chunk_bytes);
+  ::mallopt(M_TRIM_THRESHOLD, 16 * chunk_bytes);
   return std::make_unique<launcher_host>(std::move(options));
 }
 

@@ -37,7 +37,8 @@ struct chunk {
   std::string bytes;
   /// The stream ends here.
   bool last = false;
-  TROUPE_FIELDS(bytes, last)
+  // With the bytes at its end, the buffer that a chunk is encoded into need not grow again.
+  TROUPE_FIELDS(last, bytes)
 };
 
 /// A file or folder to send into a sandbox.

@@ -13,6 +13,7 @@
 
 #include "runtime/process/child_signals.hpp"
 #include "runtime/process/launch/launcher_process.hpp"
+#include "runtime/process/transfer.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
 
@@ -29,6 +30,9 @@ bool make_socket_pair(int type, descriptor& first, descriptor& second) {
   if (::socketpair(AF_UNIX, type | SOCK_CLOEXEC, 0, ends.data()) != 0) return false;
   first = descriptor(ends[0]);
   second = descriptor(ends[1]);
+  // The usual room is less than a file's chunk, which would then take two turns.
+  const int room = 2 * chunk_bytes;
+  for (const int end : ends) ::setsockopt(end, SOL_SOCKET, SO_SNDBUF, &room, sizeof room);
   return true;
 }
 

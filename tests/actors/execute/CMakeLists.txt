@@ -1,0 +1,1 @@
+troupe_test(execute LINKS troupe_kit)

@@ -1,0 +1,1 @@
+troupe_test(simulation LINKS troupe_test_pool troupe_eventlog troupe_simulation)
