@@ -9,9 +9,18 @@
 #include <variant>
 
 #include "net/http.hpp"
+#include "net/remote_server.hpp"
 
-// Blocking clients of a server's Unix socket. Other failures than the two below throw std::system_error.
+// Blocking clients of a server. A certificate that is not trusted throws input_error, and other failures than
+// the two below std::system_error.
 namespace troupe::net {
+
+/// A Unix socket, whose path may be longer than a socket address, or a port. For TLS, SIGPIPE must be
+/// ignored.
+using server_place = std::variant<std::filesystem::path, remote_server>;
+
+/// The path or the URL.
+std::string to_string(const server_place& place);
 
 /// There is no socket, or no process behind it. The request was not sent.
 class nobody_listens : public std::runtime_error {
@@ -27,8 +36,8 @@ public:
 
 class http_client {
 public:
-  /// Connects at the first request. The path may be longer than a socket address.
-  explicit http_client(std::filesystem::path socket);
+  /// Connects at the first request.
+  explicit http_client(server_place place);
   http_client(http_client&&) noexcept;
   http_client& operator=(http_client&&) noexcept;
   ~http_client();
@@ -46,8 +55,7 @@ private:
 class websocket_reader {
 public:
   /// Returns the server's answer instead if it refuses the upgrade.
-  static std::variant<websocket_reader, response> open(const std::filesystem::path& socket,
-                                                       const request& upgrade);
+  static std::variant<websocket_reader, response> open(const server_place& place, const request& upgrade);
   websocket_reader(websocket_reader&&) noexcept;
   websocket_reader& operator=(websocket_reader&&) noexcept;
   ~websocket_reader();

@@ -1,6 +1,6 @@
 #pragma once
 
-// Only server.cpp includes this.
+// Only server.cpp and client.cpp include this.
 
 #include <openssl/err.h>
 
@@ -14,7 +14,7 @@
 
 namespace troupe::net::serving {
 
-/// A client's socket, with or without TLS. It is one type, and hides its handlers' types, so that Beast's
+/// A connection's socket, with or without TLS. It is one type, and hides its handlers' types, so that Beast's
 /// sessions are compiled once. It must not be moved while an operation is under way.
 class served_stream {
 public:
@@ -23,6 +23,12 @@ public:
 
   explicit served_stream(stream socket) : socket_(std::move(socket)) {}
 
+  /// For the end that dialled. `tls`, if there is one, has made its handshake.
+  served_stream(stream socket, session_handle tls) : socket_(std::move(socket)), tls_(std::move(tls)) {
+    socket_.native_non_blocking(true);
+  }
+
+  int native_handle() { return socket_.native_handle(); }
   executor_type get_executor() { return socket_.get_executor(); }
 
   /// Waits for the first byte, and answers with TLS if that begins a handshake.
@@ -41,11 +47,7 @@ public:
 
   template <class Buffers, class Handler>
   void async_read_some(const Buffers& buffers, Handler&& handler) {
-    asio::mutable_buffer first;
-    for (const asio::mutable_buffer each : boost::beast::buffers_range_ref(buffers)) {
-      if (first.size() == 0) first = each;
-    }
-    read(first, hide_type(std::forward<Handler>(handler)));
+    read(first_of(buffers), hide_type(std::forward<Handler>(handler)));
   }
 
   template <class Buffers, class Handler>
@@ -54,6 +56,33 @@ public:
                                                 asio::buffer_sequence_end(buffers));
     write(parts, hide_type(std::forward<Handler>(handler)));
   }
+
+  /// These two block.
+  template <class Buffers>
+  std::size_t read_some(const Buffers& buffers, error_code& error) {
+    const auto into = first_of(buffers);
+    if (!tls_ || into.size() == 0) return socket_.read_some(into, error);
+    return insist(
+        [&](std::size_t* count) { return SSL_read_ex(tls_.get(), into.data(), into.size(), count); }, error);
+  }
+
+  template <class Buffers>
+  std::size_t write_some(const Buffers& buffers, error_code& error) {
+    if (!tls_ || asio::buffer_size(buffers) == 0) return socket_.write_some(buffers, error);
+    outgoing_.resize(std::min(asio::buffer_size(buffers), read_chunk_bytes));
+    asio::buffer_copy(asio::buffer(outgoing_), buffers);
+    return insist(
+        [this](std::size_t* count) {
+          return SSL_write_ex(tls_.get(), outgoing_.data(), outgoing_.size(), count);
+        },
+        error);
+  }
+
+  // Beast asks that the forms that throw be declared, and calls neither.
+  template <class Buffers>
+  std::size_t read_some(const Buffers& buffers);
+  template <class Buffers>
+  std::size_t write_some(const Buffers& buffers);
 
   /// Says that nothing more will be written.
   void finish_writing() {
@@ -80,6 +109,14 @@ public:
   }
 
 private:
+  template <class Buffers>
+  static asio::mutable_buffer first_of(const Buffers& buffers) {
+    for (const asio::mutable_buffer each : boost::beast::buffers_range_ref(buffers)) {
+      if (each.size() > 0) return each;
+    }
+    return {};
+  }
+
   template <class Handler>
   static on_bytes hide_type(Handler&& handler) {
     if constexpr (std::is_same_v<std::decay_t<Handler>, on_bytes>) {
@@ -132,8 +169,26 @@ private:
           outcome == SSL_ERROR_WANT_READ ? stream::wait_read : stream::wait_write,
           on_done([this, call, done](error_code error) { error ? done(error, 0) : persist(call, done); }));
     }
-    if (greeting && outcome == SSL_ERROR_SSL) handshake_failed_(explain_failure(tls_.get()));
+    if (greeting && outcome == SSL_ERROR_SSL && handshake_failed_)
+      handshake_failed_(explain_failure(tls_.get()));
     complete(done, asio::error::eof, 0);
+  }
+
+  /// As `persist`, blocking.
+  std::size_t insist(const std::function<int(std::size_t*)>& call, error_code& error) {
+    error.clear();
+    for (std::size_t count = 0; !error || error == asio::error::interrupted;) {
+      error.clear();
+      ERR_clear_error();
+      const int outcome = SSL_get_error(tls_.get(), call(&count));
+      if (outcome == SSL_ERROR_NONE) return count;
+      if (outcome == SSL_ERROR_WANT_READ || outcome == SSL_ERROR_WANT_WRITE) {
+        socket_.wait(outcome == SSL_ERROR_WANT_READ ? stream::wait_read : stream::wait_write, error);
+      } else {
+        error = asio::error::eof;
+      }
+    }
+    return 0;
   }
 
   void complete(const on_bytes& done, error_code error, std::size_t count) {

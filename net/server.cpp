@@ -11,6 +11,7 @@
 #include <unordered_set>
 
 #include "net/served_stream.hpp"
+#include "net/site_certificate.hpp"
 #include "net/sockets.hpp"
 #include "net/url.hpp"
 #include "runtime/system/error.hpp"
@@ -19,11 +20,47 @@
 namespace troupe::net::serving {
 
 using task = std::function<void()>;
-using parsed_request = http::request<http::string_body>;
+
+/// A body that grows as it arrives. Beast's string_body reserves all that the head announces.
+struct growing_body {
+  using value_type = std::string;
+
+  class reader {
+  public:
+    template <class Head>
+    reader(Head& /*head*/, value_type& body) : body_(body) {}
+
+    void init(const boost::optional<std::uint64_t>& /*length*/, error_code& error) { error.clear(); }
+    void finish(error_code& error) { error.clear(); }
+
+    std::size_t put(asio::const_buffer bytes, error_code& error) {
+      body_.append(static_cast<const char*>(bytes.data()), bytes.size());
+      error.clear();
+      return bytes.size();
+    }
+
+  private:
+    value_type& body_;
+  };
+};
+
+using parsed_request = http::request<growing_body>;
 
 /// Silence is counted in ticks and not read off a clock: a server that was stopped for an hour sees one tick
 /// when it goes on, and reads what its clients sent meanwhile.
 constexpr int ticks_of_patience = 6;
+
+constexpr std::size_t longest_websocket_message = std::size_t{4} << 20;
+
+using timer =
+    asio::basic_waitable_timer<std::chrono::steady_clock, asio::wait_traits<std::chrono::steady_clock>,
+                               asio::io_context::executor_type>;
+
+/// Absent or malformed is 0.
+std::int64_t number_in(const auto& texts, std::string_view name) {
+  const auto found = texts.find(name);
+  return found == texts.end() ? 0 : to_integer(found->second).value_or(0);
+}
 
 /// The way to the server's thread. It outlives the server, and then drops what it is given.
 class inbox {
@@ -72,11 +109,10 @@ private:
   void accept_clients();
   void await_tick();
 
-  using clock = std::chrono::steady_clock;
   asio::io_context& io_;
   int family_;
   stream socket_;
-  asio::basic_waitable_timer<clock, asio::wait_traits<clock>, asio::io_context::executor_type> ticker_;
+  timer ticker_;
   std::unordered_set<std::shared_ptr<connection>> clients_;
   bool accepting_ = false;
   bool ticking_ = false;
@@ -132,11 +168,11 @@ public:
 
   void accept(const parsed_request& upgrade) {
     link_.auto_fragment(false);
-    link_.read_message_max(read_chunk_bytes);
+    link_.read_message_max(longest_websocket_message);
     wait_for_client();
     link_.async_accept(upgrade, then_simply([this] {
                          stop_waiting();
-                         ignore_messages();
+                         read_message();
                          write_next();
                        }));
   }
@@ -145,6 +181,18 @@ public:
     if (ended_ || closing_) return;
     batches_.push_back({std::move(texts), std::move(written)});
     if (!busy_) write_next();
+  }
+
+  void receive(std::function<void(std::string)> taken) {
+    if (ended_) return;
+    taken_ = std::move(taken);
+    hand_over();
+  }
+
+  void pause(std::chrono::milliseconds length, task over) {
+    if (ended_) return;
+    pause_.expires_after(length);
+    pause_.async_wait(then_simply(std::move(over)));
   }
 
   void close() {
@@ -169,9 +217,19 @@ private:
   };
 
   /// Reading is also what answers the client's pings and its close.
-  void ignore_messages() {
-    ignored_.clear();
-    link_.async_read(ignored_, then([this](std::size_t) { ignore_messages(); }));
+  void read_message() {
+    link_.async_read(arriving_, then([this](std::size_t) {
+                       has_message_ = true;
+                       hand_over();
+                     }));
+  }
+
+  void hand_over() {
+    if (!has_message_ || !taken_) return;
+    has_message_ = false;
+    const flat_buffer whole = std::exchange(arriving_, {});
+    std::exchange(taken_, {})({static_cast<const char*>(whole.data().data()), whole.size()});
+    read_message();
   }
 
   void write_next() {
@@ -192,12 +250,17 @@ private:
 
   void close_socket() override {
     link_.next_layer().close();
+    pause_.cancel();
+    taken_ = {};
     closed_();
   }
 
   websocket_over<served_stream> link_;
   task closed_;
-  flat_buffer ignored_;
+  timer pause_{link_.get_executor()};
+  flat_buffer arriving_;
+  bool has_message_ = false;
+  std::function<void(std::string)> taken_;
   std::deque<batch> batches_;
   /// Whether the handshake or a write is under way.
   bool busy_ = true;
@@ -214,8 +277,10 @@ public:
   void start() {
     if (from_.uid || !home_.options.tls) return read_request();
     wait_for_client();
+    const auto context = home_.options.tls->gateway_context();
+    if (home_.options.certificate) home_.options.certificate->offer_beside(context.get());
     socket_.detect_tls(
-        home_.options.tls->gateway_context(),
+        context,
         [&callbacks = home_.callbacks, from = from_](const std::string& cause) {
           if (callbacks.handshake_failed) callbacks.handshake_failed(from, cause);
         },
@@ -236,20 +301,27 @@ public:
 
   void respond(response answer, task sent = {}) {
     sent_ = std::move(sent);
-    const bool keep = parser_->is_done() && parser_->keep_alive();
+    if (owed_bytes_ > 0) return continue_download(std::move(answer));
+    if (std::exchange(awaits_piece_, false) && answer.status / 100 == 2) {
+      report_sent();
+      return read_body();
+    }
+    keeps_alive_ = parser_->is_done() && parser_->keep_alive();
+    owed_bytes_ = std::max(number_in(answer.headers, "Content-Length"), std::ssize(answer.body));
+    answer.headers["Content-Length"] = std::to_string(owed_bytes_);
     answer.headers.try_emplace("Content-Type", "application/json");
-    answer.headers["Connection"] = keep ? "keep-alive" : "close";
-    head_ = fmt::format("HTTP/1.1 {} {}\r\nContent-Length: {}\r\n", answer.status,
-                        http::obsolete_reason(http::int_to_status(static_cast<unsigned>(answer.status))),
-                        answer.body.size());
+    answer.headers["Connection"] = keeps_alive_ ? "keep-alive" : "close";
+    head_ = fmt::format("HTTP/1.1 {} {}\r\n", answer.status,
+                        http::obsolete_reason(http::int_to_status(static_cast<unsigned>(answer.status))));
     for (const auto& [name, value] : answer.headers)
       head_ += fmt::format("{}: {}\r\n", name, one_line(value));
     head_ += "\r\n";
-    if (parser_->get().method() != http::verb::head) body_ = std::move(answer.body);
-    write_from(0, [this, keep] {
-      report_sent();
-      keep ? read_request() : linger();
-    });
+    if (parser_->get().method() == http::verb::head) {
+      answer.body.clear();
+      owed_bytes_ = 0;
+    }
+    version_ = answer.headers["ETag"];
+    write_piece(std::move(answer.body));
   }
 
   std::shared_ptr<websocket_connection> upgrade(task closed) {
@@ -261,6 +333,34 @@ public:
   }
 
 private:
+  /// The head has promised a length, so all that can tell the client of a failure is a short body.
+  void continue_download(response piece) {
+    if (piece.status != 200 || piece.body.empty() || std::ssize(piece.body) > owed_bytes_ ||
+        piece.headers["ETag"] != version_) {
+      return end();
+    }
+    head_.clear();
+    write_piece(std::move(piece.body));
+  }
+
+  void write_piece(std::string bytes) {
+    body_ = std::move(bytes);
+    owed_bytes_ -= std::ssize(body_);
+    write_from(0, [this, size = std::ssize(body_)] {
+      report_sent();
+      if (owed_bytes_ == 0) return keeps_alive_ ? read_request() : linger();
+      move_offset(size);
+      call_.message.query["length"] = std::to_string(owed_bytes_);
+      deliver(call_);
+    });
+  }
+
+  void move_offset(std::int64_t bytes) {
+    query_map& query = call_.message.query;
+    const std::int64_t room = std::numeric_limits<std::int64_t>::max() - bytes;
+    query["offset"] = std::to_string(std::min(number_in(query, "offset"), room) + bytes);
+  }
+
   void read_head() {
     const auto before = input_.size();
     const error_code error = parse();
@@ -293,6 +393,8 @@ private:
     auto verdict = home_.callbacks.admit(call_.message, from_);
     if (auto* refusal = std::get_if<response>(&verdict)) return respond(std::move(*refusal));
     call_.caller = std::get<std::string>(std::move(verdict));
+    const auto& is_upload = home_.callbacks.is_upload;
+    is_upload_ = !is_stranger() && is_upload && is_upload(call_.message);
 
     if (parser_->content_length().value_or(0) > body_limit()) return refuse_large_body();
     parser_->body_limit(body_limit());
@@ -304,17 +406,29 @@ private:
   void read_body() {
     error_code error;
     while (!error && !parser_->is_done()) error = parse();
-    if (!error) return deliver();
+    if (!error) return deliver_body();
     if (error == http::error::body_limit) return refuse_large_body();
     // What the parser has not taken is an unfinished chunk header or trailer.
     if (error != http::error::need_more || input_.size() > home_.options.max_header_bytes) {
       return refuse_malformed(error);
     }
+    if (is_upload_ && parser_->get().body().size() >= piece_bytes) return deliver_body();
     wait_for_client();
     read_more([this] { read_body(); });
   }
 
-  void deliver();
+  void deliver_body() {
+    call piece = call_;
+    piece.message.body = std::exchange(parser_->get().body(), {});
+    awaits_piece_ = !parser_->is_done();
+    if (awaits_piece_) {
+      piece.message.query["more"] = "true";
+      move_offset(std::ssize(piece.message.body));
+    }
+    deliver(std::move(piece));
+  }
+
+  void deliver(call whole);
 
   error_code parse() {
     if (input_.size() == 0) return http::error::need_more;
@@ -331,9 +445,11 @@ private:
     respond(error_response(400, "the request is not valid HTTP: " + cause.message()));
   }
 
+  bool is_stranger() const { return !from_.uid && call_.caller.empty(); }
+
   std::uint64_t body_limit() const {
-    const bool stranger = !from_.uid && call_.caller.empty();
-    return stranger ? home_.options.max_stranger_body_bytes : home_.options.max_body_bytes;
+    if (is_upload_) return std::numeric_limits<std::uint64_t>::max();
+    return is_stranger() ? home_.options.max_stranger_body_bytes : home_.options.max_body_bytes;
   }
 
   void refuse_large_body() {
@@ -388,9 +504,17 @@ private:
   served_stream socket_;
   peer from_;
   flat_buffer input_;
-  std::optional<http::request_parser<http::string_body>> parser_;
+  std::optional<http::request_parser<growing_body>> parser_;
   std::size_t header_bytes_ = 0;
+  /// Without its body and its responder.
   call call_;
+  bool is_upload_ = false;
+  /// The call under way has a piece of an upload, and not the last.
+  bool awaits_piece_ = false;
+  /// What is left of the answer's body, and the ETag that its pieces must have.
+  std::int64_t owed_bytes_ = 0;
+  std::string version_;
+  bool keeps_alive_ = false;
   std::string head_;
   std::string body_;
   task sent_;
@@ -405,6 +529,18 @@ public:
         [self = shared_from_this(), texts = std::move(texts), written = std::move(written)]() mutable {
           if (const auto open = self->target.lock()) open->send(std::move(texts), std::move(written));
         });
+  }
+
+  void receive(std::function<void(std::string)> taken) override {
+    mail_->post([self = shared_from_this(), taken = std::move(taken)] {
+      if (const auto open = self->target.lock()) open->receive(taken);
+    });
+  }
+
+  void pause(std::chrono::milliseconds length, task over) override {
+    mail_->post([self = shared_from_this(), length, over = std::move(over)] {
+      if (const auto open = self->target.lock()) open->pause(length, over);
+    });
   }
 
   void close() override {
@@ -456,12 +592,11 @@ private:
   bool answered_ = false;
 };
 
-void http_connection::deliver() {
+void http_connection::deliver(call whole) {
   stop_waiting();
-  call_.message.body = std::move(parser_->get().body());
-  call_.reply = std::make_shared<responder_handle>(
+  whole.reply = std::make_shared<responder_handle>(
       home_.mail, std::static_pointer_cast<http_connection>(shared_from_this()));
-  home_.callbacks.handle(std::move(call_));
+  home_.callbacks.handle(std::move(whole));
 }
 
 void listener::await_clients() {

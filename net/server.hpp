@@ -17,6 +17,10 @@
 namespace troupe::net {
 
 class credentials;
+class site_certificate;
+
+/// About the most of an upload or a download that is held at a time.
+inline constexpr std::size_t piece_bytes = std::size_t{2} << 20;
 
 /// What the transport knows about the other end.
 struct peer {
@@ -37,6 +41,12 @@ public:
   /// closes first. Wait for it before sending more, and a slow client costs one batch.
   virtual void send(std::vector<std::string> texts, std::function<void()> written) = 0;
 
+  /// Gives `taken` the client's next message. No further one is read until this is called again.
+  virtual void receive(std::function<void(std::string)> taken) = 0;
+
+  /// `over` comes after `length`, and never if the socket closes first. One pause at a time.
+  virtual void pause(std::chrono::milliseconds length, std::function<void()> over) = 0;
+
   /// Closes after what has been sent.
   virtual void close() = 0;
 };
@@ -47,6 +57,9 @@ class responder {
 public:
   virtual ~responder() = default;
 
+  /// An answer whose Content-Length header is more than its body is the first piece of a download. The rest
+  /// is asked for in further calls, with the parameters `offset` and `length` moved on; its ETag must stay.
+  ///
   /// `sent`, if given, comes on the server's thread once the answer is written or cannot be.
   virtual void respond(response answer, std::function<void()> sent = {}) = 0;
 
@@ -72,6 +85,10 @@ struct server_callbacks {
   std::function<void(call)> handle;
   /// Optional. Hears why a TLS handshake failed.
   std::function<void(const peer& from, const std::string& cause)> handshake_failed = {};
+  /// Optional. Whether the request is an upload, whose body has no limit and comes in pieces: a call for
+  /// each, with the parameter `offset` moved on, and `more=true` but for the last. A refusal of one is the
+  /// answer.
+  std::function<bool(const request& head)> is_upload = {};
 };
 
 struct server_options {
@@ -83,6 +100,8 @@ struct server_options {
   std::string interface = "127.0.0.1";
   /// With these, the port also speaks TLS. Only clients on loopback may do without it.
   std::shared_ptr<const credentials> tls = {};
+  /// Beside `tls`.
+  std::shared_ptr<const site_certificate> certificate = {};
 
   std::uint32_t max_header_bytes = 1U << 20;
   std::uint64_t max_body_bytes = std::uint64_t{256} << 20;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <csignal>
 #include <random>
 #include <thread>
 
@@ -17,6 +18,7 @@ namespace {
 constexpr std::int64_t small_page = 2'000;
 constexpr std::int64_t large_page = 20'000;
 
+constexpr int status_unknown_caller = 401;
 constexpr int status_not_committed = 503;
 
 net::request post_of(std::string path, std::string body = "{}") {
@@ -71,7 +73,13 @@ no_node::no_node(const std::filesystem::path& socket)
     : input_error(
           fmt::format("no Troupe node listens at {}. Start one with 'troupe node'.", socket.string())) {}
 
-client::client(endpoint where) : where_(std::move(where)), http_(where_.socket) {}
+no_node::no_node(const net::remote_server& server, std::string_view cause)
+    : input_error(
+          fmt::format("{}. You are logged in to {}; 'troupe logout' ends that.", cause, server.url())) {}
+
+client::client(endpoint where) : where_(std::move(where)), http_(where_.place()) {
+  if (where_.remote) std::signal(SIGPIPE, SIG_IGN);  // OpenSSL writes without MSG_NOSIGNAL.
+}
 
 const node_info& client::node(bool fresh) {
   if (node_ && !fresh) return *node_;
@@ -79,7 +87,7 @@ const node_info& client::node(bool fresh) {
   return node_.emplace(node_info{.name = required_string(reply, "name"),
                                  .address = required_string(reply, "address"),
                                  .version = required_string(reply, "version"),
-                                 .pid = required_integer(reply, "pid"),
+                                 .pid = where_.remote ? 0 : required_integer(reply, "pid"),
                                  .personal = reply.boolean("personal").value_or(false),
                                  .gateway_port = required_integer(reply, "gateway_port"),
                                  .user = required_string(reply, "user"),
@@ -179,10 +187,14 @@ void client::stop() {
 }
 
 event_feed client::follow(std::int64_t seq) {
-  return {where_.socket, seq, where_.patience};
+  return {where_.place(), seq, where_.patience, where_.server};
 }
 
 classad::ad client::call(const net::request& message, repeat policy) {
+  return body_of(exchange(message, policy));
+}
+
+net::response client::exchange(const net::request& message, repeat policy) {
   using clock = std::chrono::steady_clock;
   std::optional<clock::time_point> give_up;
   // Counted from the first failure, since a stalled node may take any time over one request.
@@ -207,7 +219,13 @@ classad::ad client::call(const net::request& message, repeat policy) {
     }
     if (answer) {
       was_answered_ = true;
-      if (answer->status != status_not_committed) return body_of(*answer);
+      if (answer->status == status_unknown_caller && where_.remote) {
+        throw input_error(
+            fmt::format("{} refuses the token: {}. Get a new one there with 'troupe token', and "
+                        "run 'troupe login' with it.",
+                        where_.remote->url(), cause_of(*answer)));
+      }
+      if (answer->status != status_not_committed) return std::move(*answer);
       if (!may_wait()) {
         if (may_have_acted) report_unknown_outcome(cause_of(*answer));
         throw input_error(cause_of(*answer));
@@ -225,7 +243,8 @@ net::response client::send(const net::request& message, bool may_start) {
   }
   try {
     return http_.send(message);
-  } catch (const net::nobody_listens&) {
+  } catch (const net::nobody_listens& error) {
+    if (where_.remote) throw no_node(*where_.remote, error.what());
     if (!may_start || !where_.personal) throw no_node(where_.socket);
   }
   const bool started = start_personal_node(*where_.personal, [this] {

@@ -27,12 +27,17 @@ struct endpoint {
   /// The queue server that the gateway is to ask, sent as the header Troupe-Server. Empty leaves it the
   /// choice.
   std::string server = {};
+  /// After `troupe login`, this stands in for `socket`.
+  std::optional<net::remote_server> remote = {};
+
+  net::server_place place() const { return remote ? net::server_place(*remote) : socket; }
 };
 
 /// Nobody listens at the socket, so nothing was sent. The message says how to start a node.
 class no_node : public input_error {
 public:
   explicit no_node(const std::filesystem::path& socket);
+  no_node(const net::remote_server& server, std::string_view cause);
 };
 
 struct node_info {
@@ -40,6 +45,7 @@ struct node_info {
   /// `<ip:port>`
   std::string address;
   std::string version;
+  /// 0 through a login, where the number would name some other process.
   std::int64_t pid = 0;
   bool personal = false;
   std::int64_t gateway_port = 0;
@@ -120,11 +126,14 @@ struct access_token {
   std::string url;
 };
 
-/// The gateway's API, over its Unix socket. Calls block for as long as the node lives, and throw input_error
-/// with the node's cause when it refuses. `connect` in destination.hpp makes one from the configuration.
+/// The gateway's API, over its Unix socket or through a login. Calls block for as long as the node lives, and
+/// throw input_error with the node's cause when it refuses. `connect` in destination.hpp makes one from the
+/// configuration.
 class client {
 public:
   explicit client(endpoint where);
+
+  const endpoint& where() const { return where_; }
 
   /// Asked once, then remembered, unless `fresh`.
   const node_info& node(bool fresh = false);
@@ -165,6 +174,9 @@ public:
     return call(message, message.method == "GET" ? repeat::while_node_lives : repeat::never);
   }
 
+  /// For a request that is safe to repeat. Returns the answer whatever its status and type.
+  net::response fetch(const net::request& message) { return exchange(message, repeat::while_node_lives); }
+
   classad::ad post(std::string path, const classad::ad& body);
 
 private:
@@ -178,6 +190,7 @@ private:
   };
 
   classad::ad call(const net::request& message, repeat policy);
+  net::response exchange(const net::request& message, repeat policy);
   net::response send(const net::request& message, bool may_start);
   void visit_pages(const std::string& path, const job_query& query, const ad_visitor& visit);
 

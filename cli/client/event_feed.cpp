@@ -21,6 +21,7 @@ feed_event parse_feed_event(std::string_view text) {
   feed_event event;
   event.kind = required_string(message, kind);
   if (event.kind == "behind") throw feed_behind(required_string(message, "error"));
+  if (event.kind == "error") throw net::connection_broke(required_string(message, "error"));
   const std::string id = required_string(message, job);
   const auto dot = id.find('.');
   const auto cluster = to_integer(std::string_view(id).substr(0, dot));
@@ -39,8 +40,9 @@ feed_event parse_feed_event(std::string_view text) {
 
 }  // namespace
 
-event_feed::event_feed(std::filesystem::path socket, std::int64_t after, std::chrono::milliseconds patience)
-    : socket_(std::move(socket)), after_(after), patience_(patience) {}
+event_feed::event_feed(net::server_place place, std::int64_t after, std::chrono::milliseconds patience,
+                       std::string server)
+    : place_(std::move(place)), server_(std::move(server)), after_(after), patience_(patience) {}
 
 std::optional<feed_event> event_feed::next(std::chrono::milliseconds timeout) {
   using clock = std::chrono::steady_clock;
@@ -64,7 +66,7 @@ std::optional<feed_event> event_feed::next(std::chrono::milliseconds timeout) {
     }
     if (!away_since_) away_since_ = clock::now();
     if (clock::now() - *away_since_ >= patience_) {
-      throw input_error(fmt::format("the node at {} has stopped", socket_.string()));
+      throw input_error(fmt::format("the node at {} has stopped", net::to_string(place_)));
     }
     std::this_thread::sleep_for(std::min(reconnect_pause, time_left()));
   } while (clock::now() < deadline);
@@ -75,8 +77,9 @@ bool event_feed::reconnect() {
   net::request upgrade;
   upgrade.path = "/v1/events";
   upgrade.query["after"] = std::to_string(after_);
+  if (!server_.empty()) upgrade.headers["Troupe-Server"] = server_;
   try {
-    auto opened = net::websocket_reader::open(socket_, upgrade);
+    auto opened = net::websocket_reader::open(place_, upgrade);
     if (const auto* refusal = std::get_if<net::response>(&opened)) {
       if (refusal->status == 503) return false;
       throw input_error(cause_of(*refusal));

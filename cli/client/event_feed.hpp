@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -33,8 +32,9 @@ public:
 /// A node's events in order, without gap or repeat, also across a restart of the node. It never starts one.
 class event_feed {
 public:
-  /// Connects at the first `next`.
-  event_feed(std::filesystem::path socket, std::int64_t after, std::chrono::milliseconds patience);
+  /// Connects at the first `next`. `server` is as in `endpoint`.
+  event_feed(net::server_place place, std::int64_t after, std::chrono::milliseconds patience,
+             std::string server = {});
 
   /// The next event, or nothing if none came within `timeout`; zero takes what has already arrived. Throws
   /// feed_behind, or input_error once the node has been away for longer than the patience.
@@ -46,7 +46,8 @@ public:
 private:
   bool reconnect();
 
-  std::filesystem::path socket_;
+  net::server_place place_;
+  std::string server_;
   std::int64_t after_;
   std::chrono::milliseconds patience_;
   std::optional<net::websocket_reader> reader_;
