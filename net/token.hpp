@@ -12,6 +12,8 @@ struct token_claims {
   std::string subject;
   /// Seconds since 1970.
   std::int64_t expires = 0;
+  /// For a browser's session, the id of the token with which it ends. It is no part of the signed text.
+  std::string parent = {};
 
   bool has_expired(std::chrono::system_clock::time_point now) const {
     return expires <= std::chrono::system_clock::to_time_t(now);

@@ -43,6 +43,7 @@ access::access(const config::settings& configured)
       this_machine_{.addresses = net::own_addresses("*"),
                     .names = split_list(configured.expand("localhost $(HOSTNAME) $(FULL_HOSTNAME)")),
                     .is_local = true},
+      browsers_(this_machine_.names),
       node_policy_(configured, "MASTER"),
       queue_policy_(configured, "SCHEDD"),
       joiners_(configured, "ALLOW_DAEMON") {
@@ -62,11 +63,15 @@ std::variant<std::string, net::response> access::admit(const net::request& head,
   if ((head.path == join_path && from.secure) || is_open_to_all(head)) return std::string();
   constexpr std::string_view scheme = "Bearer ";
   const auto header = head.headers.find("Authorization");
-  if (header == head.headers.end() || !istarts_with(header->second, scheme)) {
+  const bool has_bearer = header != head.headers.end() && istarts_with(header->second, scheme);
+  const std::string token =
+      has_bearer ? std::string(trim(header->second.substr(scheme.size()))) : session_token(head);
+  if (token.empty())
     return unauthorized("send the header \"Authorization: Bearer TOKEN\"; `troupe token` prints a token");
-  }
+  if (const auto cause =
+          has_bearer ? browsers_.check_token_use(head) : browsers_.check_session_use(head, from.secure))
+    return net::error_response(403, *cause);
   try {
-    const auto token = trim(std::string_view(header->second).substr(scheme.size()));
     return tokens_.verify(token, std::chrono::system_clock::now()).id;
   } catch (const input_error& error) {
     return unauthorized(error.what());

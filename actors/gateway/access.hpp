@@ -5,7 +5,9 @@
 #include <variant>
 #include <vector>
 
+#include "actors/gateway/browser_guard.hpp"
 #include "actors/gateway/policy.hpp"
+#include "actors/gateway/sign_in_links.hpp"
 #include "actors/gateway/token_book.hpp"
 #include "actors/protocol/gateway_messages.hpp"
 #include "net/server.hpp"
@@ -43,17 +45,21 @@ public:
   std::variant<caller, net::response> authorize(const net::call& admitted, need wanted) const;
 
   token_book& tokens() const { return tokens_; }
+  sign_in_links& links() const { return links_; }
+  const browser_guard& browsers() const { return browsers_; }
 
 private:
   visitor describe(const std::string& user, const net::peer& from) const;
 
   mutable token_book tokens_;
+  mutable sign_in_links links_;
   /// A personal pool runs every job as its own user, so it serves nobody else but root.
   bool personal_;
   std::string domain_;
   std::string own_account_;
   std::vector<std::string> super_users_;
   visitor this_machine_;
+  browser_guard browsers_;
   policy node_policy_;
   policy queue_policy_;
   access_list joiners_;

@@ -23,8 +23,10 @@ public:
   /// Keeps token.key and token.list in `folder`.
   explicit token_book(const std::filesystem::path& folder);
 
-  /// The token's text. Throws input_error past the limit.
-  std::string issue(const std::string& user, time_point now, std::chrono::seconds lifetime);
+  /// The token's text. Throws input_error past the limit. With the id of a `parent`, it ends no later than
+  /// that token.
+  std::string issue(const std::string& user, time_point now, std::chrono::seconds lifetime,
+                    const std::string& parent = {});
 
   /// Throws input_error with the cause unless it is in force.
   net::token_claims verify(std::string_view token, time_point now) const;
@@ -33,7 +35,7 @@ public:
   std::optional<std::string> holder(const std::string& id, time_point now) const;
   std::vector<net::token_claims> list(time_point now) const;
 
-  /// Returns how many there were.
+  /// Returns how many there were. Their descendants end too.
   std::size_t revoke(const std::function<bool(const net::token_claims&)>& is_meant, time_point now);
 
 private:

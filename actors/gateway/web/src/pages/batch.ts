@@ -1,0 +1,49 @@
+import { actionButtons } from "../jobs/actions";
+import { batchProgress } from "../jobs/batches";
+import { JobBrowser } from "../jobs/browser";
+import { resultsCard } from "../jobs/results";
+import { store } from "../jobs/store";
+import type { Page } from "../page";
+import { fill, h } from "../ui/dom";
+import { counted, moment } from "../ui/format";
+import { card, emptyState, heading, link, loading } from "../ui/widgets";
+
+export function batchPage(page: Page, id: string): void {
+  const cluster = Number(id);
+  const [top, progress, results] = [h("div"), h("div"), h("div", "stack")];
+  let isRecalled = false;
+  const showBatch = () => {
+    const batch = store.batch(cluster);
+    browser.toolbar.hidden = browser.element.hidden = !batch;
+    if (!batch) {
+      const missing = emptyState(
+        "jobs",
+        "No such batch",
+        "It may have left the history. ",
+        link("#/jobs", "See all jobs"),
+      );
+      fill(top, heading(`Batch ${id}`, ""));
+      fill(progress, isRecalled ? h("div", "card", missing) : loading());
+      return;
+    }
+    const about = `Batch ${id} · ${batch.owner} · ${moment(batch.submitted)}`;
+    fill(top, heading(batch.name || `Batch ${id}`, about, actionButtons(id, batch.counts)));
+    fill(progress, card("Progress", counted(Math.max(batch.size, batch.listed), "job"), batchProgress(batch)));
+  };
+  const only = () => [store.batch(cluster)].flatMap((batch) => batch ?? []);
+  const browser: JobBrowser = new JobBrowser(page, only, showBatch);
+  page.show(top, progress, results, browser.toolbar, browser.element);
+  browser.update();
+
+  page.keepFresh(
+    async () => {
+      fill(results, await resultsCard(id));
+      const batch = store.batch(cluster);
+      if (isRecalled || store.progress === "loading") return;
+      if (!batch || batch.listed < batch.size) await store.recall(cluster);
+      isRecalled = true;
+      browser.update();
+    },
+    (event) => event.job.startsWith(`${id}.`),
+  );
+}
