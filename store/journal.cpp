@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t format_version = 1;
+constexpr std::int64_t format_version = 2;
 constexpr const char* format_key = "!format";
 
 /// Each commit adds its own such key and erases that of the one before. Lost commits in the middle therefore
@@ -150,6 +150,8 @@ void journal::append(std::span<const batch> batches) {
       value ? changes.Put(key, *value) : changes.Delete(key);
     }
   }
+  // Each format opens the ones before it, and an older Troupe must not open what this one has written to.
+  if (!std::exchange(format_written_, true)) changes.Put(format_key, std::to_string(format_version));
   changes.Delete(commit_key(last_commit_));
   changes.Put(commit_key(last_commit_ + 1), "");
   write_synced(*database_, changes);

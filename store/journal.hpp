@@ -29,6 +29,7 @@ private:
   descriptor lock_;
   std::unique_ptr<leveldb::Cache> cache_;
   std::unique_ptr<leveldb::DB> database_;
+  bool format_written_ = false;
   std::int64_t last_commit_ = 0;
   std::optional<acknowledged_file> acknowledged_;
 };

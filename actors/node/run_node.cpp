@@ -12,6 +12,7 @@
 #include <cstring>
 #include <future>
 
+#include "actors/node/id_role.hpp"
 #include "actors/node/membership_setup.hpp"
 #include "actors/node/networking.hpp"
 #include "actors/node/presence.hpp"
@@ -188,6 +189,7 @@ std::optional<estates> serve(const config::settings& knobs, node_options chosen,
   const std::vector<role_recipe> listed =
       configure_roles(setup.knobs, setup.identity, *stored, *restarts.host);
   setup.recipes.insert(setup.recipes.begin(), listed.begin(), listed.end());
+  add_id_service(setup, setup.recipes);
 
   outside.log(role::master, fmt::format("Troupe {} is starting as process {}", version(), ::getpid()));
   return perform(setup, links, std::move(chosen.supervision), next);

@@ -36,10 +36,16 @@ struct queue_settings {
   int first_cluster;
   /// Where ids wrap. Without it they run out at 2^31 - 1.
   std::optional<int> last_cluster;
+  /// SCHEDD_INDEX, or one of `actors::numbering`.
+  int numbering;
   std::size_t max_jobs_per_submission;
   duration policy_interval;
   duration default_lease;
   std::uint64_t feed_bytes;
+  /// Absent where history has no such limit.
+  std::optional<std::int64_t> history_seconds;
+  std::optional<std::uint64_t> history_bytes;
+  std::string spool;
 };
 
 /// What all the actors of one queue server share.

@@ -35,6 +35,7 @@ pool& network::add(const std::string& name, std::string_view roles, std::string_
   credentials_[name] = credentials;
 
   const auto join = [this, credentials, options = std::move(options)](node::node_setup& setup) {
+    setup.credentials = credentials;
     fill_identity(setup.identity, link::certified_roles(credentials->self()));
     const std::string address = setup.knobs.string("NETWORK_INTERFACE") + ":9618";
     auto settings = link::configure_link(setup.knobs, credentials, setup.identity.roles, {address});

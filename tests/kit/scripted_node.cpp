@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "actors/node/node_setup.hpp"
+#include "actors/node/id_role.hpp"
 #include "actors/node/supervisor.hpp"
 
 namespace troupe::testing {
@@ -93,6 +93,7 @@ void scripted_node::restart() {
   if (place_.join) place_.join(setup);
   std::vector<node::role_recipe> recipes = node::configure_roles(settings, setup.identity, store, host);
   recipes.insert(recipes.end(), setup.recipes.begin(), setup.recipes.end());
+  node::add_id_service(setup, recipes);
   recipes.push_back(node::single_actor_role(role::gateway, names::gateway,
                                             [this] { return std::make_unique<client>(answers_); }));
   const node::supervisor::options chosen{

@@ -14,6 +14,7 @@ std::shared_ptr<const cluster> make_cluster(std::uint64_t serial, classad::ad co
       .owner = shared->string(attr::owner).value(),
       .ad = shared,
       .has_match_macros = submit::has_match_macros(*shared),
+      .home = shared->string(home_server_node).value_or(""),
   });
 }
 
@@ -23,6 +24,20 @@ job make_job(std::shared_ptr<const cluster> of, classad::ad differences) {
   made.proc = static_cast<int>(made.ad.integer(attr::proc_id).value());
   made.status = static_cast<job_status>(made.ad.integer(attr::job_status).value());
   return made;
+}
+
+job_ptr frozen(const job& row, const std::string& server) {
+  auto changed = std::make_shared<job>(row);
+  changed->ad.set(moving_to, server);
+  changed->moving = true;
+  return changed;
+}
+
+job_ptr thawed(const job& row) {
+  auto changed = std::make_shared<job>(row);
+  changed->ad.erase(moving_to);
+  changed->moving = false;
+  return changed;
 }
 
 classad::ad whole_ad(const classad::ad& row) {

@@ -13,6 +13,13 @@ namespace troupe::actors::queue {
 /// HTCondor's numbers. A job stays `running` while its files move.
 enum class job_status : std::uint8_t { idle = 1, running = 2, removed = 3, completed = 4, held = 5 };
 
+/// In the cluster's ad of jobs that have moved: the node of the server that gave out their id.
+inline const classad::name home_server_node{"HomeServerNode"};
+/// The name of the server for which a job is frozen.
+inline const classad::name moving_to{"MovingTo"};
+/// In the ad of a cluster whose Iwd is a folder under $(SPOOL).
+inline const classad::name spool_name{"SpoolName"};
+
 /// What the jobs of one submission share.
 struct cluster {
   /// Unlike the id, it never wraps.
@@ -21,6 +28,8 @@ struct cluster {
   std::string owner;
   shared_ad ad;
   bool has_match_macros = false;
+  /// Its `home_server_node`, or empty.
+  std::string home = {};
 };
 
 /// Takes the id and the owner from the ad.
@@ -44,15 +53,21 @@ struct job {
   std::shared_ptr<const queue::attempt> attempt;
   int proc = 0;
   job_status status = job_status::idle;
+  /// Frozen for a move: it neither runs nor changes.
+  bool moving = false;
 
   job_id id() const { return {cluster->id, proc}; }
-  bool runnable() const { return status == job_status::idle && !attempt; }
+  bool runnable() const { return status == job_status::idle && !attempt && !moving; }
 };
 
 using job_ptr = std::shared_ptr<const job>;
 
 /// `differences` holds the ProcId.
 job make_job(std::shared_ptr<const cluster> of, classad::ad differences);
+
+/// The same row, frozen for a move to that server, or no longer.
+job_ptr frozen(const job& row, const std::string& server);
+job_ptr thawed(const job& row);
 
 /// The job's ad with GlobalJobId as text. Rows share one expression for it, to save memory.
 classad::ad whole_ad(const classad::ad& row);

@@ -49,6 +49,7 @@ std::optional<verdict> running_verdict(const job& row, const classad::ad& ad, st
 }  // namespace
 
 bool needs_watching(const job& row) {
+  if (row.moving) return false;
   if (row.status == job_status::completed || row.status == job_status::removed)
     return true;  // LeaveJobInQueue
   const auto can_fire = [&](const classad::name& expression) {

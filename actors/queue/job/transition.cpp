@@ -143,6 +143,8 @@ void transition::start(const attempt_started& facts) {
   }
   log(event);
   announce(event_kind::started);
+  events_.back().machine = after_.ad.string(attr::remote_host).value_or("");
+  events_.back().cpus = static_cast<int>(after_.ad.integer(attr::cpus_provisioned).value_or(1));
 }
 
 void transition::update_usage(const process::usage& used) {
@@ -262,7 +264,7 @@ void transition::log(const eventlog::event& what) {
 
 void transition::announce(event_kind kind, std::string reason, eventlog::exit_status status) {
   events_.push_back({0, now_, after_.id(), after_.cluster->owner, kind, status.number, status.by_signal,
-                     std::move(reason)});
+                     std::move(reason), after_.cluster->serial});
 }
 
 }  // namespace troupe::actors::queue

@@ -33,7 +33,9 @@ const name_list& server_attributes() {
                                attr::total_submit_procs,
                                attr::remote_host,
                                attr::num_shadow_starts,
-                               attr::entered_current_status};
+                               attr::entered_current_status,
+                               home_server_node,
+                               moving_to};
   return names;
 }
 
@@ -136,6 +138,7 @@ void complete_cluster_ad(submit_jobs& request, const queue_settings& settings, s
       {attr::num_job_completions, 0},
       {attr::remote_wall_clock_time, 0.0},
       {"CumulativeSuspensionTime", 0},
+      {attr::exit_status, 0},
   };
   for (const auto& [name, content] : defaults) {
     if (!ad.contains(name)) ad.set(name, content);
@@ -210,6 +213,50 @@ void admit_edit(const classad::ad& attributes) {
 void admit_group_change(const change_jobs& command, const queue_settings& settings) {
   if (command.action != job_action::edit || command.by.admin) return;
   check_group(command.attributes, command.by.user, settings);
+}
+
+std::optional<std::string> foreign_domain(const std::string& uid_domain, const queue_settings& settings) {
+  if (iequals(uid_domain, settings.uid_domain)) return std::nullopt;
+  return fmt::format("{} has the UID_DOMAIN {}, and these jobs' owners are of {}", settings.name,
+                     settings.uid_domain, uid_domain);
+}
+
+std::string admit_parcel(const job_parcel& arrived, const queue_settings& settings) {
+  if (const auto cause = foreign_domain(arrived.uid_domain, settings)) throw input_error(*cause);
+  const auto number_in = [](const classad::ad& ad, const classad::name& name) {
+    const classad::expr* found = ad.find(name);
+    const auto number = found && found->literal() ? ad.integer(name).value_or(-1) : -1;
+    return number <= std::numeric_limits<int>::max() ? number : -1;
+  };
+  const shared_ad common = share(arrived.cluster_ad);
+  std::string owner = common->string(attr::owner).value_or("");
+  bool sound = number_in(*common, attr::cluster_id) > 0 && !arrived.jobs.empty() && !owner.empty() &&
+               !owner.starts_with('.') && owner.find('/') == std::string::npos &&
+               common->string(attr::iwd).value_or("").starts_with('/');
+  std::set<std::int64_t> procs;
+  for (classad::ad job : arrived.jobs) {
+    job.set_parent(common);
+    const std::int64_t proc = number_in(job, attr::proc_id);
+    const std::int64_t status = number_in(job, attr::job_status);
+    sound = sound && proc >= 0 && job.find_own(attr::proc_id) && procs.insert(proc).second && status >= 1 &&
+            status <= 5 && status != static_cast<int>(job_status::running);
+  }
+  if (!sound) throw input_error("their ads are malformed");
+  if (const auto refused = check_submitter({owner}, settings)) throw input_error(refused->cause);
+  return owner;
+}
+
+std::vector<process::path_check> paths_needed_by(const job_parcel& arrived) {
+  const shared_ad common = share(arrived.cluster_ad);
+  path_list paths;
+  for (classad::ad job : arrived.jobs) {
+    job.set_parent(common);
+    paths.add_for(job);
+  }
+  std::erase_if(paths.checks, [](const process::path_check& each) {
+    return each.wanted != need::folder && each.wanted != need::log;
+  });
+  return std::move(paths.checks);
 }
 
 }  // namespace troupe::actors::queue

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "actors/protocol/gateway_messages.hpp"
+#include "actors/protocol/server_messages.hpp"
 #include "actors/queue/queue_settings.hpp"
 #include "runtime/process/file_messages.hpp"
 
@@ -24,5 +25,14 @@ void admit_edit(const classad::ad& attributes);
 /// Throws input_error if the command moves jobs into a group that the caller may not use. An admin may move
 /// any job into any group.
 void admit_group_change(const change_jobs& command, const queue_settings& settings);
+
+/// Why a server of that UID_DOMAIN cannot give this one jobs.
+std::optional<std::string> foreign_domain(const std::string& uid_domain, const queue_settings& settings);
+
+/// Returns the owner. Throws input_error for jobs that are malformed, or that this node could not run.
+std::string admit_parcel(const job_parcel& arrived, const queue_settings& settings);
+
+/// The folders and logs of these jobs. Their inputs may be missing, as for a job that is held for that.
+std::vector<process::path_check> paths_needed_by(const job_parcel& arrived);
 
 }  // namespace troupe::actors::queue

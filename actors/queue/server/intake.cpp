@@ -36,12 +36,12 @@ void intake::on_number(const cluster_number& number) {
   cluster_ = make_cluster(number.serial, std::move(request_.cluster_ad));
   built_.rows.reserve(request_.jobs.size());
   built_.idempotency_key = request_.idempotency_key;
-  on_staged({});
+  on_staged({first_rows});
 }
 
-void intake::on_staged(const rows_staged&) {
+void intake::on_staged(const rows_staged& staged) {
   stage_rows batch{cluster_->serial};
-  const std::size_t end = std::min(built_.rows.size() + rows_per_batch, request_.jobs.size());
+  const std::size_t end = std::min(built_.rows.size() + staged.next_rows, request_.jobs.size());
   for (std::size_t proc = built_.rows.size(); proc < end; ++proc) {
     request_.jobs[proc].set(attr::proc_id, proc);
     auto row = std::make_shared<const job>(make_job(cluster_, std::move(request_.jobs[proc])));

@@ -19,14 +19,17 @@ struct stage_rows {
   store::batch rows;
   std::optional<new_cluster> whole;
 };
-struct rows_staged {};
+struct rows_staged {
+  std::size_t next_rows = 0;
+};
 
 /// Takes one submission in: checks its ads, has the owner's helper check its files, and builds and stores its
 /// rows in bounded batches, while the server goes on with other work. It ends with a `refusal` or the whole
 /// cluster.
 class intake : public actor {
 public:
-  static constexpr std::size_t rows_per_batch = 10'000;
+  /// The server sizes the batches after the first.
+  static constexpr std::size_t first_rows = 1000;
 
   intake(shared_services services, submit_jobs request)
       : services_(std::move(services)), request_(std::move(request)) {}
@@ -36,7 +39,7 @@ private:
   bool receive(const message& content) override;
   void on_checked(const lane_reply& mail);
   void on_number(const cluster_number& number);
-  void on_staged(const rows_staged&);
+  void on_staged(const rows_staged& staged);
   void on_refusal(const refusal& refused);
   void note_submit_event(const job& row);
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "actors/queue/server/reader.hpp"
 #include "actors/queue/server/server_ads.hpp"
 
@@ -13,6 +15,16 @@ namespace {
 constexpr std::chrono::seconds report_lag{1};
 
 }  // namespace
+
+server::desks::desks(const desk::setting& where, std::map<std::uint64_t, job_command> unfinished)
+    : commands(where, std::move(unfinished)),
+      departures(where),
+      arrivals(where),
+      history(where),
+      ids(where, [this](const std::vector<std::string>& revoked) {
+        departures.on_revoked(revoked);
+        arrivals.on_revoked(revoked);
+      }) {}
 
 void server::start() {
   // If only the role has restarted, commits of the server before may still be on their way to the disk.
@@ -28,13 +40,15 @@ bool server::receive(const message& content) {
     return true;
   }
   if (!queue_) return receive_while_recovering(content);
+  if (sender().name == names::gateway && !content.get<read_feed>()) ++client_requests_;
   const bool known =
       dispatch(content, this, &server::on_proposal, &server::on_flush, &server::on_committed,
                &server::on_assignment, &server::on_find, &server::on_submit, &server::on_reserve,
                &server::on_allocate, &server::on_stage, &server::on_refusal, &server::on_logs_written,
-               &server::on_change, &server::on_summarize, &server::on_read_feed, &server::on_logs_settled,
+               &server::on_locate, &server::on_summarize, &server::on_read_feed, &server::on_logs_settled,
                &server::on_feed_trimming, &server::on_check_claim, &server::on_sweep, &server::on_stop,
-               &server::on_logs_synced, &server::on_peer_up, &server::on_peer_down);
+               &server::on_logs_synced, &server::on_peer_up, &server::on_peer_down) ||
+      std::ranges::any_of(desks_->all(), [this](desk* each) { return each->take(mail()); });
   after_message();
   return known;
 }
@@ -61,7 +75,10 @@ bool server::receive_while_recovering(const message& content) {
 void server::on_recovered(recovered_queue& stored) {
   const queue_settings& settings = services_->settings;
   deliver_logs(std::move(stored.owed));
-  queue_.emplace(std::move(stored), job_queue::id_range{settings.first_cluster, settings.last_cluster});
+  auto unfinished = std::move(stored.commands);
+  id_space ids{settings.first_cluster, settings.last_cluster};
+  if (settings.numbering >= 0) ids.index = settings.numbering;
+  queue_.emplace(std::move(stored), ids);
   reader_ = world().spawn("reader", std::make_unique<reader>(services_->store, queue_->numbers().newest_seq));
   queue_->jobs().scan(
       {}, [](const cluster&) { return true; },
@@ -71,6 +88,7 @@ void server::on_recovered(recovered_queue& stored) {
       });
   world().log(fmt::format("The queue holds {} jobs, of which {} were running", queue_->jobs().totals().sum(),
                           queue_->jobs().claims().size()));
+  desks_.emplace(desk::setting{*this, world(), services_}, std::move(unfinished));
   wake();
   for (const envelope& early : std::exchange(early_mail_, {})) deliver(early);
 }
@@ -88,6 +106,7 @@ void server::wake() {
   }
   world().wake_at(std::min(next_sweep_, next_report_));
   end_due_avoidances();
+  for (desk* each : desks_->all()) each->wake();
   after_message();
 }
 
@@ -112,7 +131,9 @@ void server::when_durable(group_commit::continuation then) {
 void server::on_flush(const flush&) {
   flush_queued_ = false;
   syncing_ = queue_->take_commit();
+  desks_->arrivals.expect_notices();
   commits_.begin_sync();
+  sync_began_ = now();
   services_->store.commit(std::move(syncing_.changes), [post = world().own_mailbox()](std::string error) {
     post(committed{std::move(error)});
   });
@@ -120,6 +141,8 @@ void server::on_flush(const flush&) {
 
 void server::on_committed(const committed& result) {
   if (!result.error.empty()) return fail(result.error);
+  ++syncs_;
+  time_syncing_ += now() - sync_began_;
   deliver_logs(std::move(syncing_.owed));
   if (!syncing_.feed.empty()) {
     send(reader_, std::move(syncing_.feed));
@@ -151,6 +174,11 @@ void server::deliver_logs(std::vector<owed_events> owed) {
   }
 }
 
+std::optional<address> server::log_writer_of(const std::string& owner) const {
+  const auto found = log_writers_.find(owner);
+  return found == log_writers_.end() ? std::nullopt : std::optional(found->second);
+}
+
 void server::on_logs_settled(const logs_settled& settled) {
   for (const auto& [owner, path, numbers, offset] : settled.entries)
     queue_->settle_log(owner, path, numbers, offset);
@@ -164,7 +192,9 @@ void server::on_stop(const stop_role&) {
 /// Waits for the attempts on this node's machines to be recorded, then for the logs, then for the last
 /// commit.
 void server::continue_stopping() {
-  if (queue_->has_changes() || commits_.syncing() || queue_->jobs().runs_jobs_on(world().self().node)) return;
+  if (queue_->has_changes() || commits_.syncing() || !desks_->commands.idle() ||
+      queue_->jobs().runs_jobs_on(world().self().node))
+    return;
   if (!unsynced_writers_) {
     unsynced_writers_ = log_writers_.size();
     for (const auto& [owner, writer] : log_writers_) send(writer, sync_logs{});

@@ -3,9 +3,14 @@
 #include <map>
 #include <optional>
 
+#include "actors/protocol/attempt_messages.hpp"
 #include "actors/protocol/link_messages.hpp"
 #include "actors/queue/claim/submitter.hpp"
-#include "actors/queue/server/group_commit.hpp"
+#include "actors/queue/ids/id_desk.hpp"
+#include "actors/queue/move/arrival_desk.hpp"
+#include "actors/queue/move/departure_desk.hpp"
+#include "actors/queue/server/command_desk.hpp"
+#include "actors/queue/server/history_desk.hpp"
 #include "actors/queue/server/intake.hpp"
 #include "actors/queue/server/log_writer.hpp"
 #include "actors/queue/server/machine_watch.hpp"
@@ -16,8 +21,8 @@ namespace troupe::actors::queue {
 /// change before that is on disk. It starts the role's other actors.
 ///
 /// server.cpp has its life and its commits, server_jobs.cpp the jobs that run, server_failures.cpp machines
-/// that fail them, and server_clients.cpp the gateway's requests.
-class server : public actor {
+/// that fail them, and server_clients.cpp submissions and queries. Its other duties are `desk`s.
+class server : public actor, private queue_owner {
 public:
   explicit server(shared_services services) : services_(std::move(services)) {}
 
@@ -38,7 +43,26 @@ private:
     std::string owner;
     std::string idempotency_key;
     std::vector<requester> askers;
+    stride batches = {};
   };
+  struct desks {
+    desks(const desk::setting& where, std::map<std::uint64_t, job_command> unfinished);
+    std::array<desk*, 5> all() { return {&commands, &ids, &departures, &arrivals, &history}; }
+
+    command_desk commands;
+    departure_desk departures;
+    arrival_desk arrivals;
+    history_desk history;
+    id_desk ids;
+  };
+
+  job_queue& queue() override { return *queue_; }
+  void when_durable(group_commit::continuation then) override;
+  job_ptr apply_quietly(const transition& change) override;
+  void offer(const job_ptr& row) override;
+  void withdraw(const job_ptr& row) override;
+  std::uint64_t client_requests() const override { return client_requests_; }
+  std::optional<address> log_writer_of(const std::string& owner) const override;
 
   void start() override;
   bool receive(const message& content) override;
@@ -50,7 +74,6 @@ private:
   void on_feed_trimming(const feed_trimming& oldest);
   void on_stop(const stop_role&);
   void on_logs_synced(const sync_logs&);
-  void when_durable(group_commit::continuation then);
   void after_message();
   void deliver_logs(std::vector<owed_events> owed);
   void continue_stopping();
@@ -67,6 +90,7 @@ private:
   void resume(const job_ptr& row);
   job_ptr apply(const transition& change);
   void apply_command(const transition& change);
+  job_ptr record(const transition& change);
   void tell_submitter(const job_ptr& row, bool runnable);
   const address& submitter_for(const job& row);
 
@@ -81,7 +105,7 @@ private:
   void on_stage(stage_rows& batch);
   void on_refusal(const refusal& refused);
   void on_logs_written(const logs_written&);
-  void on_change(const change_jobs& command);
+  void on_locate(const locate_attempt& request);
   void on_find(find_jobs& query);
   void on_summarize(const summarize_queue& request);
   void on_read_feed(const read_feed& query);
@@ -90,6 +114,7 @@ private:
   shared_services services_;
   /// Absent until recovery is done; messages wait in `early_mail_`.
   std::optional<job_queue> queue_;
+  std::optional<desks> desks_;
   std::vector<envelope> early_mail_;
   bool failed_ = false;
 
@@ -97,6 +122,10 @@ private:
   commit syncing_;
   bool flush_queued_ = false;
   bool trimming_feed_ = false;
+  time_point sync_began_;
+  std::int64_t syncs_ = 0;
+  duration time_syncing_{};
+  std::uint64_t client_requests_ = 0;
 
   address reader_;
   std::map<submitter_key, address> submitters_;

@@ -3,10 +3,8 @@
 #include <algorithm>
 
 #include "actors/queue/server/admission.hpp"
-#include "actors/queue/server/commands.hpp"
 #include "actors/queue/server/reader.hpp"
 #include "actors/queue/server/server.hpp"
-#include "runtime/system/error.hpp"
 
 namespace troupe::actors::queue {
 
@@ -17,9 +15,12 @@ void server::answer_when_durable(message content) {
 void server::on_reserve(const reserve_cluster& request) {
   if (auto refused = check_submitter(request.by, services_->settings))
     return answer(asker(), std::move(*refused));
-  auto given = queue_->reserve(request.by.user, unix_time());
-  if (auto* refused = std::get_if<refusal>(&given)) return answer(asker(), std::move(*refused));
-  answer_when_durable(cluster_reserved{std::get<int>(given)});
+  desks_->ids.await_id(
+      asker(), [this, waiting = asker(), owner = request.by.user](std::optional<int> issued) {
+        auto given = queue_->reserve(owner, unix_time(), issued);
+        if (auto* refused = std::get_if<refusal>(&given)) return answer(waiting, std::move(*refused));
+        when_durable([this, waiting, id = std::get<int>(given)] { answer(waiting, cluster_reserved{id}); });
+      });
 }
 
 void server::on_submit(submit_jobs& request) {
@@ -45,8 +46,12 @@ void server::on_submit(submit_jobs& request) {
 }
 
 void server::on_allocate(const allocate_cluster& request) {
-  std::visit([&](auto given) { answer(asker(), std::move(given)); },
-             queue_->allocate(request.owner, request.reserved, unix_time()));
+  const auto allocate = [this, waiting = asker(), request](std::optional<int> issued) {
+    std::visit([&](auto given) { answer(waiting, std::move(given)); },
+               queue_->allocate(request.owner, request.reserved, unix_time(), issued));
+  };
+  if (request.reserved) return allocate({});
+  desks_->ids.await_id(asker(), allocate);
 }
 
 void server::on_refusal(const refusal& refused) {
@@ -57,7 +62,11 @@ void server::on_refusal(const refusal& refused) {
 
 void server::on_stage(stage_rows& batch) {
   queue_->stage(batch.serial, std::move(batch.rows));
-  if (!batch.whole) return answer_when_durable(rows_staged{});
+  if (!batch.whole) {
+    constexpr std::size_t cheaper_than_a_change = 4;
+    return answer_when_durable(
+        rows_staged{cheaper_than_a_change * submissions_.at(sender()).batches.next(client_requests_)});
+  }
 
   const std::vector<job_ptr>& rows = batch.whole->rows;
   const jobs_submitted done{rows.front()->cluster->id, static_cast<int>(rows.size())};
@@ -83,28 +92,37 @@ void server::on_logs_written(const logs_written&) {
   for (const requester& waiting : askers) answer(waiting, done);
 }
 
-void server::on_change(const change_jobs& command) {
-  try {
-    admit_group_change(command, services_->settings);
-    answer_when_durable(run_command(command, queue_->jobs(), unix_time(),
-                                    [this](const transition& change) { apply_command(change); }));
-  } catch (const input_error& fault) {
-    answer(asker(), refusal{refusal::kind::invalid, fault.what()});
-  }
+void server::on_locate(const locate_attempt& request) {
+  const job_ptr row = queue_->jobs().find(request.job);
+  const auto refuse = [&](refusal::kind why, std::string_view cause) {
+    answer_when_durable(refusal{why, fmt::format("Job {} {}", to_string(request.job), cause)});
+  };
+  if (!row) return refuse(refusal::kind::not_found, "is not in the queue");
+  if (!request.by.admin && request.by.user != row->cluster->owner)
+    return refuse(refusal::kind::forbidden, "belongs to another user");
+  if (!row->attempt) return refuse(refusal::kind::conflict, "is not running");
+  answer_when_durable(attempt_located{row->attempt->machine, row->attempt->claim});
 }
 
 void server::on_find(find_jobs& query) {
   job_query request{asker(), std::move(query)};
-  if (request.query.source == job_source::queue) request.slice = slice_queue(queue_->jobs(), request.query);
+  if (request.query.source == job_source::queue) {
+    request.slice = slice_queue(queue_->jobs(), request.query);
+    request.slice.shared_clusters = queue_->moves().shared_among(request.query.ids);
+    // The reader may be busy with a long listing.
+    constexpr std::size_t few_rows = 32;
+    if (!request.query.constraint && request.slice.rows.size() <= few_rows)
+      return answer_when_durable(page_of(request.slice, request.query, unix_time()));
+  }
   when_durable([this, content = message(std::move(request))] { send(reader_, content); });
 }
 
 void server::on_summarize(const summarize_queue& request) {
   const auto& owners = queue_->jobs().totals_by_owner();
   const auto mine = owners.find(request.by.user);
-  answer_when_durable(queue_summary{queue_->jobs().totals(),
-                                    mine == owners.end() ? job_totals{} : mine->second,
-                                    queue_->numbers().newest_seq});
+  answer_when_durable(queue_summary{
+      queue_->jobs().totals(), mine == owners.end() ? job_totals{} : mine->second,
+      queue_->numbers().newest_seq, syncs_, std::chrono::duration<double>(time_syncing_).count()});
 }
 
 void server::on_read_feed(const read_feed& query) {

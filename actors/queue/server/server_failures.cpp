@@ -42,7 +42,7 @@ void server::set_machine_aside(const machine_watch::verdict& verdict) {
   world().log(fmt::format("Setting the machine of node {} aside: {}", verdict.machine.node, cause));
   send(verdict.machine, set_aside{machine_watch::time_aside, cause});
   for (const auto& [id, failures] : verdict.failures) {
-    if (job_ptr row = queue_->jobs().find(id); row && row->status != job_status::completed) {
+    if (job_ptr row = queue_->jobs().find(id); row && !row->moving && row->status != job_status::completed) {
       transition change(std::move(row), unix_time());
       change.refund_retries(failures);
       apply_command(change);
@@ -58,7 +58,7 @@ void server::end_avoidance_at(time_point when, job_id job) {
 void server::end_due_avoidances() {
   for (; !avoidances_.empty() && avoidances_.begin()->first <= now();
        avoidances_.erase(avoidances_.begin())) {
-    if (job_ptr row = queue_->jobs().find(avoidances_.begin()->second)) {
+    if (job_ptr row = queue_->jobs().find(avoidances_.begin()->second); row && !row->moving) {
       transition change(std::move(row), unix_time());
       if (change.stop_avoiding()) apply_command(change);
     }

@@ -16,9 +16,17 @@ std::string job_actor_name(const job& row) {
 
 }  // namespace
 
-void server::resume(const job_ptr& row) {
+void server::offer(const job_ptr& row) {
   if (row->runnable()) tell_submitter(row, true);
   if (avoids_a_machine(*row)) end_avoidance_at(now(), row->id());
+}
+
+void server::withdraw(const job_ptr& row) {
+  if (row->runnable()) tell_submitter(row, false);
+}
+
+void server::resume(const job_ptr& row) {
+  offer(row);
   if (!row->attempt) return;
   // A new name, so that nothing which the slot sent to the old shadow reaches this one.
   const std::string shadow_name = fmt::format("shadow/{:x}", world().random());
@@ -38,6 +46,10 @@ void server::on_assignment(const assignment& wanted) {
 void server::refill_claim(const address& shadow, const address& machine,
                           const std::optional<assignment>& next) {
   const bool still_runnable = next && queue_->jobs().find(next->row->id()) == next->row;
+  if (still_runnable && !desks_->commands.idle() &&
+      desks_->commands.delays(*next->row, [=, this] { refill_claim(shadow, machine, next); })) {
+    return;
+  }
   const bool aside = machines_.is_aside(machine, now());
   if (still_runnable && aside) tell_submitter(next->row, true);
   if (!still_runnable || aside) {
@@ -74,6 +86,8 @@ void server::on_peer_up(const peer_up& peer) {
     for (const auto& [key, submitter] : submitters_) send(submitter, peer);
   }
   if (peer.roles.contains(role::collector)) world().wake_at(next_report_ = now());
+  desks_->ids.on_peer_up(peer);
+  desks_->departures.on_peer_up(peer.node);
   look_for_claims_on(peer.node);
 }
 
@@ -83,10 +97,7 @@ void server::on_peer_down(const peer_down& peer) {
 
 /// If the node has restarted, it will say that they are gone, and their jobs need not wait out the lease.
 void server::look_for_claims_on(const std::string& node) {
-  for (const auto& [claim, id] : queue_->jobs().claims()) {
-    const job_ptr row = queue_->jobs().find(id);
-    if (row->attempt->machine.node == node) send(local(job_actor_name(*row)), find_claim{});
-  }
+  for (const job_ptr& row : queue_->jobs().attempts_on(node)) send(local(job_actor_name(*row)), find_claim{});
 }
 
 void server::on_sweep(const sweep& slice) {
@@ -105,18 +116,28 @@ void server::on_sweep(const sweep& slice) {
   }
 }
 
-job_ptr server::apply(const transition& change) {
+job_ptr server::record(const transition& change) {
   job_ptr after = queue_->apply(change);
-  if (change.before()->runnable()) tell_submitter(change.before(), false);
-  if (after && after->runnable()) tell_submitter(after, true);
+  withdraw(change.before());
   if (const int id = change.before()->cluster->id; !after && !queue_->jobs().has_cluster(id))
     machines_.forget_cluster(id);
   return after;
 }
 
-void server::apply_command(const transition& change) {
-  const job_ptr after = apply(change);
+job_ptr server::apply(const transition& change) {
+  job_ptr after = record(change);
+  if (after && after->runnable()) tell_submitter(after, true);
+  return after;
+}
+
+job_ptr server::apply_quietly(const transition& change) {
+  job_ptr after = record(change);
   if (after && after->attempt) send(local(job_actor_name(*after)), current_row{after});
+  return after;
+}
+
+void server::apply_command(const transition& change) {
+  if (const job_ptr after = apply_quietly(change); after && after->runnable()) tell_submitter(after, true);
 }
 
 void server::tell_submitter(const job_ptr& row, bool runnable) {

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <limits>
-
 #include "actors/queue/state/keys.hpp"
 #include "runtime/system/codec.hpp"
 
@@ -15,6 +13,7 @@ job_queue::job_queue(recovered_queue stored, id_range ids)
       jobs_(std::move(stored.jobs)),
       receipts_(std::move(stored.receipts)),
       reservations_(std::move(stored.reservations)),
+      moves_(std::move(stored.moves)),
       changed_(!stored.clean_up.empty()),
       open_{std::move(stored.clean_up)} {}
 
@@ -30,45 +29,52 @@ job_ptr job_queue::apply(const transition& change) {
   }
   const std::uint64_t number = numbers_.next_history++;
   changes().erase(keys::job(after.cluster->serial, after.proc));
-  changes().put(keys::numbered(keys::kind::history, number), history_record(after));
-  changes().put(keys::history_index(static_cast<std::uint32_t>(after.cluster->id),
-                                    static_cast<std::uint32_t>(after.proc), number),
-                {});
+  std::string record = history_record(after);
+  numbers_.history_bytes += record.size();
+  changes().put(keys::numbered(keys::kind::history, number), std::move(record));
+  changes().put(keys::history_index(after.id(), number), {});
+  history_index_.add(number, after.cluster, changes());
+  if (!after.cluster->home.empty()) moves_.note_end(after);
   unwritten_.erase(after.id());
   jobs_.erase(after.id());
   return nullptr;
 }
 
-std::variant<int, refusal> job_queue::next_free_id(std::int64_t now) {
+void job_queue::set_numbering(const ids_granted& granted) {
+  numbers_.numbering = granted.numbering;
+  numbers_.wrap_floor = granted.wrap_floor;
+  numbers_.next_cluster = std::max(numbers_.next_cluster, granted.floor);
+  changed_ = true;
+}
+
+std::variant<int, refusal> job_queue::next_free_id(std::int64_t now, std::optional<int> issued) {
   std::erase_if(reservations_, [&](const auto& entry) {
     if (entry.second.expires > now) return false;
     changes().erase(keys::numbered(keys::kind::reservation, static_cast<std::uint64_t>(entry.first)));
     return true;
   });
-  const std::int64_t last = ids_.last.value_or(std::numeric_limits<int>::max());
-  std::int64_t candidate = std::max<std::int64_t>(numbers_.next_cluster, ids_.first);
-  for (std::int64_t tried = 0; tried <= last - ids_.first; ++tried, ++candidate) {
-    if (candidate > last && !ids_.last) {
-      return refusal{
-          refusal::kind::conflict,
-          "Cluster ids have run out at 2^31 - 1. Set SCHEDD_CLUSTER_MAXIMUM_VALUE to let them wrap."};
-    }
-    if (candidate > last) candidate = ids_.first;
-    const auto id = static_cast<int>(candidate);
-    if (jobs_.has_cluster(id) || reservations_.contains(id) || allocated_.contains(id)) continue;
-    numbers_.next_cluster = candidate + 1;
-    changed_ = true;
-    return id;
+  const auto in_use = [this](int id) {
+    return jobs_.has_cluster(id) || is_set_aside(id) || moves_.reserves(id);
+  };
+  if (issued && in_use(*issued)) {
+    return refusal{
+        refusal::kind::unavailable,
+        fmt::format("The manager gave out cluster id {}, which is in use. Nothing was queued.", *issued)};
   }
-  return refusal{
-      refusal::kind::conflict,
-      fmt::format("Every cluster id up to SCHEDD_CLUSTER_MAXIMUM_VALUE ({}) is in use. Wait for jobs to end, "
-                  "remove some, or raise it.",
-                  last)};
+  id_space own = ids_;
+  own.first = std::max(own.first, numbers_.wrap_floor);
+  auto given = issued ? *issued : own.next(numbers_.next_cluster, in_use);
+  if (const int* id = std::get_if<int>(&given)) {
+    numbers_.next_cluster = std::int64_t{*id} + 1;
+    numbers_.highest_cluster = std::max<std::int64_t>(numbers_.highest_cluster, *id);
+    changed_ = true;
+  }
+  return given;
 }
 
-std::variant<int, refusal> job_queue::reserve(const std::string& owner, std::int64_t now) {
-  auto given = next_free_id(now);
+std::variant<int, refusal> job_queue::reserve(const std::string& owner, std::int64_t now,
+                                              std::optional<int> issued) {
+  auto given = next_free_id(now, issued);
   if (const int* id = std::get_if<int>(&given)) {
     const reservation& held = reservations_[*id] = {owner, now + reservation_seconds};
     changes().put(keys::numbered(keys::kind::reservation, static_cast<std::uint64_t>(*id)), encode(held));
@@ -77,7 +83,8 @@ std::variant<int, refusal> job_queue::reserve(const std::string& owner, std::int
 }
 
 std::variant<cluster_number, refusal> job_queue::allocate(const std::string& owner,
-                                                          std::optional<int> reserved, std::int64_t now) {
+                                                          std::optional<int> reserved, std::int64_t now,
+                                                          std::optional<int> issued) {
   if (reserved) {
     const auto held = reservations_.find(*reserved);
     if (held == reservations_.end() || held->second.owner != owner || allocated_.contains(*reserved)) {
@@ -85,7 +92,7 @@ std::variant<cluster_number, refusal> job_queue::allocate(const std::string& own
                      fmt::format("Cluster {} is not reserved for {}", *reserved, owner)};
     }
   }
-  auto given = reserved ? *reserved : next_free_id(now);
+  auto given = reserved ? *reserved : next_free_id(now, issued);
   if (auto* refused = std::get_if<refusal>(&given)) return std::move(*refused);
   allocated_.insert(std::get<int>(given));
   return cluster_number{std::get<int>(given), numbers_.next_serial++};
@@ -99,7 +106,7 @@ void job_queue::stage(std::uint64_t serial, store::batch rows) {
 void job_queue::publish(new_cluster added, std::int64_t now) {
   const std::shared_ptr<const cluster> shared = added.rows.front()->cluster;
   const auto count = static_cast<int>(added.rows.size());
-  changes().put(keys::numbered(keys::kind::cluster, shared->serial), cluster_record(*shared));
+  store_cluster(*shared);
   changes().erase(keys::numbered(keys::kind::stage, shared->serial));
   allocated_.erase(shared->id);
   // A reservation lasts until now, so that a client can try again with it after a crash.
@@ -112,8 +119,18 @@ void job_queue::publish(new_cluster added, std::int64_t now) {
   }
   for (job_ptr& row : added.rows) jobs_.put(std::move(row));
   for (auto& [path, text] : added.log_texts) owe(shared->owner, std::move(path), text);
-  announce({.time = now, .job = {shared->id, 0}, .owner = shared->owner, .kind = event_kind::submitted},
+  announce({.time = now,
+            .job = {shared->id, 0},
+            .owner = shared->owner,
+            .kind = event_kind::submitted,
+            .serial = shared->serial},
            count);
+}
+
+void job_queue::store_cluster(const cluster& shared) {
+  std::string record = cluster_record(shared);
+  numbers_.history_bytes += record.size();
+  changes().put(keys::numbered(keys::kind::cluster, shared.serial), std::move(record));
 }
 
 void job_queue::settle_log(const std::string& owner, const std::string& path,
@@ -129,6 +146,12 @@ void job_queue::settle_log(const std::string& owner, const std::string& path,
 void job_queue::trim_feed(const feed_trimming& oldest) {
   for (const std::string& key : oldest.keys) changes().erase(key);
   numbers_.feed_bytes -= oldest.bytes;
+}
+
+void job_queue::trim_history(history_trimming trimmed) {
+  changes().append(std::move(trimmed.erasures));
+  numbers_.history_bytes -= trimmed.bytes;
+  numbers_.oldest_history = trimmed.oldest;
 }
 
 void job_queue::owe(const std::string& owner, std::string path, std::string_view text) {
@@ -158,6 +181,8 @@ commit job_queue::take_commit() {
   for (const auto& [id, row] : std::exchange(unwritten_, {})) {
     batch.put(keys::job(row->cluster->serial, row->proc), job_record(*row));
   }
+  history_index_.flush(batch);
+  moves_.flush(numbers_.next_move, batch);
   for (const owed_events& owed : open_.owed)
     batch.put(keys::numbered(keys::kind::owed_events, owed.number), encode(owed));
   if (!open_.feed.empty()) {

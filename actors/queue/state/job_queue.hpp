@@ -4,8 +4,10 @@
 #include <set>
 #include <variant>
 
+#include "actors/queue/ids/id_space.hpp"
 #include "actors/queue/job/transition.hpp"
 #include "actors/queue/state/feed.hpp"
+#include "actors/queue/state/history.hpp"
 #include "actors/queue/state/recovery.hpp"
 
 namespace troupe::actors::queue {
@@ -34,11 +36,7 @@ struct new_cluster {
 /// The queue in memory, which runs ahead of the disk, and the commit that will let the disk catch up.
 class job_queue {
 public:
-  struct id_range {
-    int first = 1;
-    /// Where ids wrap; without it they run out.
-    std::optional<int> last;
-  };
+  using id_range = id_space;
   static constexpr std::int64_t reservation_seconds = 3600;
 
   job_queue(recovered_queue stored, id_range ids);
@@ -46,14 +44,20 @@ public:
   const job_table& jobs() const { return jobs_; }
   const receipt_book& receipts() const { return receipts_; }
   const counters& numbers() const { return numbers_; }
+  move_book& moves() { return moves_; }
+  /// The open commit's.
+  store::batch& changes();
+
+  void set_numbering(const ids_granted& granted);
 
   /// Returns the new row, or null if the job went to history.
   job_ptr apply(const transition& change);
 
-  /// Gives `owner` an id to use in a later `allocate`.
-  std::variant<int, refusal> reserve(const std::string& owner, std::int64_t now);
+  /// Gives `owner` an id to use in a later `allocate`. An id that the manager has `issued` is taken as it is.
+  std::variant<int, refusal> reserve(const std::string& owner, std::int64_t now,
+                                     std::optional<int> issued = {});
   std::variant<cluster_number, refusal> allocate(const std::string& owner, std::optional<int> reserved,
-                                                 std::int64_t now);
+                                                 std::int64_t now, std::optional<int> issued = {});
   /// Stores rows of an allocated cluster. Unless `publish` follows, recovery discards them.
   void stage(std::uint64_t serial, store::batch rows);
   void publish(new_cluster added, std::int64_t now);
@@ -63,15 +67,35 @@ public:
   void settle_log(const std::string& owner, const std::string& path,
                   const std::vector<std::uint64_t>& numbers, std::optional<std::uint64_t> offset);
   void trim_feed(const feed_trimming& oldest);
+  void trim_history(history_trimming trimmed);
+
+  // Moves, in job_queue_moves.cpp.
+
+  /// `rows` are at rest and share a cluster record. Returns the number of their departure.
+  std::uint64_t freeze(const std::vector<job_ptr>& rows, const std::string& node, const std::string& name,
+                       std::int64_t now);
+  /// Each ends a departure.
+  void hand_over(std::uint64_t number, std::int64_t now);
+  std::vector<job_ptr> thaw(std::uint64_t number);
+
+  enum class room : std::uint8_t {
+    free,
+    /// These very jobs are still frozen here, from their move in the other direction.
+    soon,
+    taken,
+  };
+  room room_for(const job_parcel& arrived) const;
+  std::vector<job_ptr> take_over(const job_parcel& arrived, std::int64_t now);
 
   bool has_changes() const { return changed_; }
   commit take_commit();
 
 private:
-  std::variant<int, refusal> next_free_id(std::int64_t now);
+  std::variant<int, refusal> next_free_id(std::int64_t now, std::optional<int> issued);
+  bool is_set_aside(int id) const { return reservations_.contains(id) || allocated_.contains(id); }
+  void store_cluster(const cluster& shared);
   void owe(const std::string& owner, std::string path, std::string_view text);
   void announce(feed_event first, int count);
-  store::batch& changes();
 
   id_range ids_;
   counters numbers_;
@@ -79,9 +103,11 @@ private:
   receipt_book receipts_;
   std::map<int, reservation> reservations_;
   std::set<int> allocated_;
+  move_book moves_;
 
   bool changed_ = false;
   commit open_;
+  history_indexer history_index_;
   /// Rows are encoded when the commit is taken, so a job that changes twice is written once.
   std::map<job_id, job_ptr> unwritten_;
   /// Each log's newest entry in `open_.owed`.

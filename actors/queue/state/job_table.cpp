@@ -52,12 +52,15 @@ void job_table::put(job_ptr row) {
     ++entry.living;
   }
   count(*row, +1);
+  index_attempt(place.get(), row.get());
   place = std::move(row);
 }
 
 void job_table::erase(job_id id) {
   cluster_rows& entry = clusters_.at(id.cluster);
-  count(*std::exchange(entry.rows.at(static_cast<std::size_t>(id.proc)), nullptr), -1);
+  const job_ptr row = std::exchange(entry.rows.at(static_cast<std::size_t>(id.proc)), nullptr);
+  count(*row, -1);
+  index_attempt(row.get(), nullptr);
   if (--entry.living == 0) clusters_.erase(id.cluster);
 }
 
@@ -67,20 +70,36 @@ void job_table::count(const job& row, int step) {
   total_for(own, row.status) += step;
   if (own.sum() == 0) owners_.erase(row.cluster->owner);
 
-  if (row.attempt && step > 0) {
-    claims_[row.attempt->claim] = row.id();
-  } else if (row.attempt) {
-    claims_.erase(row.attempt->claim);
-  } else if (step < 0) {
+  if (row.attempt) return;
+  if (step < 0) {
     watched_.erase(row.id());
   } else if (needs_watching(row)) {
     watched_.insert(watched_.end(), row.id());
   }
 }
 
-bool job_table::runs_jobs_on(const std::string& node) const {
-  return std::ranges::any_of(
-      claims_, [&](const auto& claim) { return find(claim.second)->attempt->machine.node == node; });
+void job_table::index_attempt(const job* before, const job* after) {
+  const attempt* ended = before ? before->attempt.get() : nullptr;
+  const attempt* begun = after ? after->attempt.get() : nullptr;
+  if (ended && begun && ended->claim == begun->claim) return;
+  if (ended && claims_.erase(ended->claim) > 0) {
+    const auto on_node = claims_by_node_.find(ended->machine.node);
+    on_node->second.erase(ended->claim);
+    if (on_node->second.empty()) claims_by_node_.erase(on_node);
+  }
+  if (begun) {
+    claims_[begun->claim] = after->id();
+    claims_by_node_[begun->machine.node].insert(begun->claim);
+  }
+}
+
+std::vector<job_ptr> job_table::attempts_on(const std::string& node) const {
+  std::vector<job_ptr> rows;
+  if (const auto found = claims_by_node_.find(node); found != claims_by_node_.end()) {
+    rows.reserve(found->second.size());
+    for (const claim_id claim : found->second) rows.push_back(find(claims_.at(claim)));
+  }
+  return rows;
 }
 
 void job_table::scan(job_id from, const std::function<bool(const cluster&)>& wanted,

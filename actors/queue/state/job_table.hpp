@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "actors/protocol/gateway_messages.hpp"
@@ -36,7 +37,8 @@ public:
   const std::set<job_id>& watched() const { return watched_; }
   /// The claims that attempts run on.
   const std::unordered_map<claim_id, job_id>& claims() const { return claims_; }
-  bool runs_jobs_on(const std::string& node) const;
+  bool runs_jobs_on(const std::string& node) const { return claims_by_node_.contains(node); }
+  std::vector<job_ptr> attempts_on(const std::string& node) const;
 
 private:
   struct cluster_rows {
@@ -47,12 +49,14 @@ private:
   };
 
   void count(const job& row, int step);
+  void index_attempt(const job* before, const job* after);
 
   std::map<int, cluster_rows> clusters_;
   job_totals totals_;
   std::map<std::string, job_totals> owners_;
   std::set<job_id> watched_;
   std::unordered_map<claim_id, job_id> claims_;
+  std::unordered_map<std::string, std::unordered_set<claim_id>> claims_by_node_;
 };
 
 }  // namespace troupe::actors::queue

@@ -15,6 +15,13 @@ std::uint64_t read_big_endian(std::string_view bytes) {
   return number;
 }
 
+std::string with_id(kind of, job_id id) {
+  std::string key = first(of);
+  append_big_endian(key, static_cast<std::uint32_t>(id.cluster));
+  append_big_endian(key, static_cast<std::uint32_t>(id.proc));
+  return key;
+}
+
 }  // namespace
 
 std::string first(kind of) {
@@ -26,9 +33,7 @@ std::string end(kind of) {
 }
 
 std::string numbered(kind of, std::uint64_t number) {
-  std::string key = first(of);
-  append_big_endian(key, number);
-  return key;
+  return extended(first(of), number);
 }
 
 std::string job(std::uint64_t serial, int proc) {
@@ -37,12 +42,31 @@ std::string job(std::uint64_t serial, int proc) {
   return key;
 }
 
-std::string history_index(std::uint32_t cluster, std::uint32_t proc, std::uint64_t number) {
-  std::string key = first(kind::history_index);
-  append_big_endian(key, cluster);
-  append_big_endian(key, proc);
-  append_big_endian(key, number);
+std::string history_index(job_id id, std::uint64_t number) {
+  return extended(with_id(kind::history_index, id), number);
+}
+
+std::string lent_job(job_id id) {
+  return with_id(kind::lent_job, id);
+}
+
+std::string shared_cluster(int id) {
+  return numbered(kind::shared_cluster, static_cast<std::uint64_t>(id));
+}
+
+std::string cluster_history(int id) {
+  std::string key = first(kind::cluster_history);
+  append_big_endian(key, static_cast<std::uint32_t>(id));
   return key;
+}
+
+std::string owner_history(std::string_view owner) {
+  return first(kind::owner_history).append(owner).append(1, '\0');
+}
+
+std::string extended(std::string prefix, std::uint64_t number) {
+  append_big_endian(prefix, number);
+  return prefix;
 }
 
 std::string log_offset(std::string_view owner, std::string_view path) {

@@ -1,5 +1,7 @@
 #include "actors/queue/state/records.hpp"
 
+#include <fmt/format.h>
+
 #include "runtime/classad/codec.hpp"
 #include "runtime/system/codec.hpp"
 
@@ -35,6 +37,19 @@ struct stored_past_job {
 };
 
 }  // namespace
+
+void for_each_record(const store::snapshot& stored, keys::kind of,
+                     const std::function<void(std::string_view, std::string_view)>& read) {
+  stored.scan(keys::first(of), keys::end(of), [&](std::string_view key, std::string_view record) {
+    try {
+      read(key, record);
+    } catch (const std::exception& fault) {
+      throw std::runtime_error(fmt::format("the queue's record {}{} cannot be read: {}", key.front(),
+                                           keys::leading_number(key), fault.what()));
+    }
+    return true;
+  });
+}
 
 std::string cluster_record(const cluster& stored) {
   return encode(stored_ad{*stored.ad});

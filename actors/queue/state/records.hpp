@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "actors/queue/job/job.hpp"
+#include "actors/queue/state/keys.hpp"
 #include "runtime/system/fields.hpp"
+#include "store/store.hpp"
 
 // What the queue stores, as docs/storage.md describes it. Each reader throws a
 // std::exception for what is not such a record.
@@ -20,7 +22,17 @@ struct counters {
   std::uint64_t next_owed = 1;
   std::uint64_t newest_seq = 0;
   std::uint64_t feed_bytes = 0;
-  TROUPE_FIELDS(next_cluster, next_serial, next_history, next_owed, newest_seq, feed_bytes)
+  /// As the pool has granted it, with the id to wrap to. Absent in a store of format 1.
+  std::optional<int> numbering;
+  std::int64_t wrap_floor = 1;
+  std::int64_t highest_cluster = 0;
+  std::uint64_t oldest_history = 1;
+  /// Of history's records and the clusters'.
+  std::uint64_t history_bytes = 0;
+  /// For parcels and notices.
+  std::uint64_t next_move = 1;
+  TROUPE_FIELDS(next_cluster, next_serial, next_history, next_owed, newest_seq, feed_bytes, numbering,
+                wrap_floor, highest_cluster, oldest_history, history_bytes, next_move)
 };
 
 /// The answer to a submission that had an idempotency key.
@@ -56,6 +68,10 @@ struct log_offset {
   std::uint64_t offset = 0;
   TROUPE_FIELDS(offset)
 };
+
+/// Names the record in what `read` throws.
+void for_each_record(const store::snapshot& stored, keys::kind of,
+                     const std::function<void(std::string_view key, std::string_view record)>& read);
 
 std::string cluster_record(const cluster& stored);
 std::shared_ptr<const cluster> read_cluster(std::uint64_t serial, std::string_view record);

@@ -1,7 +1,6 @@
 #include "actors/queue/state/recovery.hpp"
 
-#include <fmt/format.h>
-
+#include "actors/queue/state/history.hpp"
 #include "actors/queue/state/keys.hpp"
 #include "runtime/system/codec.hpp"
 
@@ -10,19 +9,6 @@ namespace troupe::actors::queue {
 namespace {
 
 using keys::kind;
-
-template <class Reader>
-void for_each_record(const store::snapshot& stored, kind of, Reader read) {
-  stored.scan(keys::first(of), keys::end(of), [&](std::string_view key, std::string_view record) {
-    try {
-      read(key, record);
-    } catch (const std::exception& fault) {
-      throw std::runtime_error(fmt::format("the queue's record {}{} cannot be read: {}", key.front(),
-                                           keys::leading_number(key), fault.what()));
-    }
-    return true;
-  });
-}
 
 void recover_jobs(const store::snapshot& stored, recovered_queue& found) {
   std::set<std::uint64_t> unfinished;
@@ -55,6 +41,31 @@ void recover_logs(const store::snapshot& stored, recovered_queue& found) {
   });
 }
 
+void recover_moves(const store::snapshot& stored, recovered_queue& found) {
+  found.moves = move_book::recover(stored);
+  for (const auto& [number, leaving] : found.moves.departures()) {
+    for (const int proc : leaving.procs) {
+      const job_ptr row = found.jobs.find({leaving.cluster, proc});
+      if (!row)
+        throw std::runtime_error("the moving job " + to_string(job_id{leaving.cluster, proc}) +
+                                 " is missing");
+      found.jobs.put(frozen(*row, leaving.name));
+    }
+  }
+}
+
+/// Its changes land with the first commit, as does the store's new format number.
+void upgrade_format_1(const store::snapshot& stored, recovered_queue& found) {
+  counters& numbers = found.numbers;
+  // A server that has given out ids needs no leave to go on as it did.
+  numbers.numbering = numbers.next_cluster > 0 ? numbering::plain : numbering::none;
+  numbers.highest_cluster = std::max<std::int64_t>(numbers.next_cluster - 1, 0);
+  for_each_record(stored, kind::cluster, [&](std::string_view, std::string_view record) {
+    numbers.highest_cluster = std::max<std::int64_t>(numbers.highest_cluster, read_cluster(0, record)->id);
+  });
+  numbers.history_bytes = index_old_history(stored, found.clean_up);
+}
+
 }  // namespace
 
 recovered_queue recover(const store::snapshot& stored) {
@@ -70,6 +81,13 @@ recovered_queue recover(const store::snapshot& stored) {
   });
   recover_jobs(stored, found);
   recover_logs(stored, found);
+  recover_moves(stored, found);
+  for_each_record(stored, kind::command, [&](std::string_view key, std::string_view order) {
+    const std::uint64_t number = keys::leading_number(key);
+    found.commands[number] =
+        job_command::read(order, stored.get(keys::numbered(kind::command_place, number)).value());
+  });
+  if (!found.numbers.numbering) upgrade_format_1(stored, found);
   return found;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "actors/queue/state/job_table.hpp"
+#include "actors/queue/state/job_command.hpp"
+#include "actors/queue/state/move_book.hpp"
 #include "actors/queue/state/receipt_book.hpp"
 
 namespace troupe::actors::queue {
@@ -11,6 +12,9 @@ struct recovered_queue {
   job_table jobs;
   receipt_book receipts;
   std::map<int, reservation> reservations;
+  move_book moves;
+  /// Those that a crash cut short.
+  std::map<std::uint64_t, job_command> commands;
   /// Oldest first.
   std::vector<owed_events> owed;
   /// Erases what a crash left unfinished.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "actors/queue/state/history.hpp"
 #include "actors/queue/state/keys.hpp"
 #include "actors/queue/state/records.hpp"
 
@@ -61,24 +62,6 @@ void add_if_wanted(jobs_found& page, const job_ptr& row, const find_jobs& query,
   page.jobs.push_back(query.whole_ads ? share(whole_ad(*ad)) : std::move(ad));
 }
 
-/// The history numbers of these ids that come before `before`, the highest first.
-std::vector<std::uint64_t> indexed_numbers(const store::snapshot& stored, const std::vector<id_pattern>& ids,
-                                           std::uint64_t before) {
-  std::vector<std::uint64_t> numbers;
-  for (const id_pattern& id : ids) {
-    const auto cluster = static_cast<std::uint32_t>(id.cluster);
-    const auto proc = static_cast<std::uint32_t>(id.proc.value_or(0));
-    const std::string end =
-        id.proc ? keys::history_index(cluster, proc + 1, 0) : keys::history_index(cluster + 1, 0, 0);
-    stored.scan(keys::history_index(cluster, proc, 0), end, [&](std::string_view key, std::string_view) {
-      if (const auto number = keys::trailing_number(key); number < before) numbers.push_back(number);
-      return true;
-    });
-  }
-  std::ranges::sort(numbers, std::greater<>());
-  return numbers;
-}
-
 }  // namespace
 
 queue_slice slice_queue(const job_table& jobs, const find_jobs& query) {
@@ -102,7 +85,7 @@ queue_slice slice_queue(const job_table& jobs, const find_jobs& query) {
 }
 
 jobs_found page_of(const queue_slice& slice, const find_jobs& query, std::int64_t now) {
-  jobs_found page;
+  jobs_found page{.shared_clusters = slice.shared_clusters};
   auto row = slice.rows.begin();
   for (; row != slice.rows.end() && page.jobs.size() < query.limit; ++row)
     add_if_wanted(page, *row, query, now);
@@ -130,18 +113,28 @@ jobs_found search_history(const store::snapshot& stored, const find_jobs& query,
     if (!of)
       of = read_cluster(past.serial, stored.get(keys::numbered(keys::kind::cluster, past.serial)).value());
     const auto row = std::make_shared<const job>(make_job(of, std::move(past.ad)));
-    if (selected.has(*row)) add_if_wanted(page, row, query, now);
+    add_if_wanted(page, row, query, now);
     return true;
   };
 
-  if (!selected.only_ids()) {
+  if (query.ids.empty() && query.owners.empty()) {
     stored.scan_back(keys::first(keys::kind::history), keys::numbered(keys::kind::history, before), visit);
     return page;
   }
-  for (const std::uint64_t number : indexed_numbers(stored, selected.distinct_ids(), before)) {
-    const std::string key = keys::numbered(keys::kind::history, number);
-    if (!visit(key, stored.get(key).value())) break;
+  const std::vector<id_pattern> ids = selected.distinct_ids();
+  for (const id_pattern& id : ids) {
+    const bool is_new = page.shared_clusters.empty() || page.shared_clusters.back() != id.cluster;
+    if (is_new && stored.get(keys::shared_cluster(id.cluster))) page.shared_clusters.push_back(id.cluster);
   }
+  // One more than the page can take, to tell whether there is another page.
+  const std::size_t most = (query.constraint ? std::max(query.limit, rows_per_search / 10) : query.limit) + 1;
+  const std::vector<std::uint64_t> numbers = history_numbers(stored, ids, query.owners, before, most);
+  for (const std::uint64_t number : numbers) {
+    const std::string key = keys::numbered(keys::kind::history, number);
+    const auto record = stored.get(key);
+    if (!record || !visit(key, *record)) return page;  // History is trimmed from its old end.
+  }
+  if (numbers.size() == most) page.next = last;
   return page;
 }
 

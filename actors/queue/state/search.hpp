@@ -12,6 +12,7 @@ inline constexpr std::size_t rows_per_search = 50'000;
 struct queue_slice {
   std::vector<job_ptr> rows;
   bool more = false;
+  std::vector<int> shared_clusters;
 };
 
 /// The next rows that have the query's ids or owners. It evaluates nothing, so it is safe in the server's own

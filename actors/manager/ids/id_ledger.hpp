@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <variant>
+
+#include "actors/protocol/server_messages.hpp"
+
+namespace troupe::actors::manager {
+
+/// Which server numbers its clusters how, and how far each has come.
+class id_ledger {
+public:
+  std::variant<ids_granted, ids_refused> apply(const std::string& node, const apply_for_ids& wanted);
+
+  /// Frees the numbering of each server that will never be back.
+  void retire(const std::function<bool(const std::string& node)>& is_revoked);
+
+  /// The pool's next id, if the node has been granted sequential ones.
+  std::optional<std::int64_t> take(const std::string& node);
+
+  std::string record() const;
+  static id_ledger read(std::string_view record);
+
+private:
+  struct holder {
+    std::string name;
+    int numbering = numbering::none;
+    std::int64_t floor = 1;
+    std::int64_t wrap_floor = 1;
+    TROUPE_FIELDS(name, numbering, floor, wrap_floor)
+  };
+
+  struct contents {
+    std::map<std::string, holder> servers;
+    /// For each numbering, whoever used it.
+    std::map<int, std::int64_t> highest;
+    std::vector<std::string> revoked;
+    TROUPE_FIELDS(servers, highest, revoked)
+  };
+
+  std::optional<std::string> conflict(const std::string& node, const apply_for_ids& wanted) const;
+  void note_highest(int numbering, std::int64_t id);
+  std::int64_t highest_of(const std::function<bool(int numbering)>& counts) const;
+
+  contents book_;
+};
+
+}  // namespace troupe::actors::manager

@@ -1,0 +1,96 @@
+#include "actors/queue/move/arrival.hpp"
+
+#include <fmt/format.h>
+
+#include "actors/protocol/attributes.hpp"
+#include "actors/queue/server/admission.hpp"
+#include "runtime/system/error.hpp"
+#include "store/job_spool.hpp"
+#include "store/store.hpp"
+
+namespace troupe::actors::queue {
+
+namespace {
+
+/// In lists of files and in remaps too. The folder's random name cannot stand there by chance.
+void replace_folder(classad::ad& job, const std::string& from, const std::string& to) {
+  for (const auto& [name, content] : classad::ad(job)) {
+    std::string text(content.literal() ? content.literal()->text() : "");
+    auto at = text.find(from);
+    if (at == std::string::npos) continue;
+    for (; at != std::string::npos; at = text.find(from, at + to.size())) text.replace(at, from.size(), to);
+    job.set(name, text);
+  }
+}
+
+}  // namespace
+
+void arrival::start() {
+  try {
+    owner_ = admit_parcel(parcel_, services_->settings);
+  } catch (const input_error& fault) {
+    return end(fault.what());
+  }
+  world().wake_at(until_ = now() + patience);
+  if (!parcel_.cluster_ad.contains(spool_name)) return check_paths();
+  // Making the folder blocks, as the store's tasks may.
+  services_->store.read(
+      [post = world().own_mailbox(), spool = services_->settings.spool, owner = owner_,
+       name = fmt::format("{:016x}{:016x}", world().random(), world().random())](const store::snapshot&) {
+        try {
+          post(folder_made{name, store::make_job_spool(spool, owner, name)});
+        } catch (const std::exception& fault) {
+          post(folder_made{.error = fault.what()});
+        }
+      });
+}
+
+bool arrival::receive(const message& content) {
+  until_ = now() + patience;
+  return dispatch(content, this, &arrival::on_chunk, &arrival::on_lane, &arrival::on_folder);
+}
+
+void arrival::wake() {
+  if (now() < until_) return world().wake_at(until_);
+  parcel_.jobs.clear();
+  end({});
+}
+
+void arrival::on_folder(const folder_made& folder) {
+  if (!folder.error.empty()) return end(folder.error);
+  const std::string before = parcel_.cluster_ad.string(attr::iwd).value();
+  replace_folder(parcel_.cluster_ad, before, folder.path);
+  for (classad::ad& job : parcel_.jobs) replace_folder(job, before, folder.path);
+  parcel_.cluster_ad.set(spool_name, folder.name);
+
+  fetching_ = true;
+  lane_ = file_lane(services_->host, owner_, world());
+  lane_.send(process::open_outputs{{.folder = folder.path, .selection = {.names = {"./"}}}});
+}
+
+void arrival::on_chunk(spool_chunk& chunk) {
+  if (!fetching_ || has_last_chunk_ || sender() != courier_) return;
+  if (chunk.failed) return end(chunk.failed.text);
+  has_last_chunk_ = chunk.part.last;
+  lane_.send(process::write_chunk{std::move(chunk.part)});
+}
+
+void arrival::on_lane(const lane_reply& mail) {
+  if (!lane_.take(mail)) return;
+  if (mail.reply.failed || !fetching_) return end(mail.reply.failed.text);
+  if (!has_last_chunk_) return send(courier_, pull_spool{chunks_pulled_++});
+  fetching_ = false;
+  check_paths();
+}
+
+void arrival::check_paths() {
+  lane_ = file_lane(services_->host, owner_, world());
+  lane_.send(process::check_paths{paths_needed_by(parcel_)});
+}
+
+void arrival::end(std::string objection) {
+  send(local(names::server), parcel_unpacked{courier_, std::move(parcel_), std::move(objection)});
+  world().quit();
+}
+
+}  // namespace troupe::actors::queue

@@ -1,0 +1,71 @@
+#include "actors/queue/move/courier.hpp"
+
+#include <algorithm>
+
+#include "actors/protocol/attributes.hpp"
+#include "actors/queue/server/log_writer.hpp"
+
+namespace troupe::actors::queue {
+
+job_parcel pack_parcel(const std::vector<job_ptr>& rows, std::uint64_t number, std::uint64_t settled_below,
+                       const queue_settings& settings) {
+  const cluster& shared = *rows.front()->cluster;
+  job_parcel packed{number, settled_below, settings.name, settings.uid_domain, *shared.ad};
+  if (shared.home.empty()) packed.cluster_ad.set(home_server_node, settings.node.id);
+  packed.jobs.reserve(rows.size());
+  for (const job_ptr& row : rows) packed.jobs.emplace_back(row->ad).erase(moving_to);
+  return packed;
+}
+
+void courier::start() {
+  if (log_writer_) return send(*log_writer_, logs_written{});
+  wake();
+}
+
+bool courier::receive(const message& content) {
+  return dispatch(content, this, &courier::on_verdict, &courier::on_pull, &courier::on_lane,
+                  &courier::on_logs_written, &courier::on_peer_up);
+}
+
+void courier::on_logs_written(const logs_written&) {
+  log_writer_.reset();
+  wake();
+}
+
+void courier::on_peer_up(const peer_up&) {
+  pause_ = first_pause;
+  if (!log_writer_) world().wake_at(now());
+}
+
+void courier::wake() {
+  send({target_, names::server}, parcel_);
+  world().wake_at(now() + std::exchange(pause_, std::min<duration>(2 * pause_, longest_pause)));
+}
+
+void courier::on_verdict(const parcel_verdict& verdict) {
+  const bool from_server = sender() == local(names::server);
+  if (verdict.number != parcel_.number || (sender().node != target_ && !from_server)) return;
+  if (!from_server) send(local(names::server), verdict);
+  world().quit();
+}
+
+void courier::on_pull(const pull_spool& wanted) {
+  const classad::ad& shared = parcel_.cluster_ad;
+  if (sender().node != target_ || !shared.contains(spool_name)) return;
+  if (wanted.chunk == 0) {
+    puller_ = sender();
+    files_ = file_lane(services_->host, shared.string(attr::owner).value(), world());
+    files_.send(process::open_inputs{{{.path = shared.string(attr::iwd).value_or("") + '/'}}});
+  }
+  if (sender() != puller_) return;
+  files_.send(process::read_chunk{});
+  send(local(names::server), wanted, parcel_.number);
+}
+
+void courier::on_lane(lane_reply& mail) {
+  // The reply to `open_inputs` comes first, and says nothing that the next will not.
+  if (!files_.take(mail) || files_.unanswered() > 0) return;
+  send(puller_, spool_chunk{std::move(mail.reply.part), std::move(mail.reply.failed)});
+}
+
+}  // namespace troupe::actors::queue

@@ -1,0 +1,97 @@
+#include "actors/queue/server/command_desk.hpp"
+
+#include "actors/queue/server/admission.hpp"
+#include "actors/queue/state/keys.hpp"
+#include "runtime/system/error.hpp"
+
+namespace troupe::actors::queue {
+
+namespace {
+
+/// Several times what a row takes. It ends a batch early when a constraint is costly.
+constexpr std::chrono::microseconds time_for_a_row{40};
+
+}  // namespace
+
+command_desk::command_desk(setting where, std::map<std::uint64_t, job_command> unfinished)
+    : desk(std::move(where)) {
+  for (auto& [number, command] : unfinished) {
+    running_[last_number_ = number] = {.command = std::move(command), .stored = true};
+    send(world().self(), continue_command{number});
+  }
+}
+
+bool command_desk::receive(const message& content) {
+  return dispatch(content, this, &command_desk::on_change, &command_desk::on_continue);
+}
+
+void command_desk::on_change(change_jobs& request) {
+  try {
+    admit_group_change(request, settings());
+    if (request.action == job_action::edit) admit_edit(request.attributes);
+  } catch (const input_error& fault) {
+    return answer(asker(), refusal{refusal::kind::invalid, fault.what()});
+  }
+  running_[++last_number_] = {job_command(std::move(request), queue().numbers().next_serial), asker()};
+  on_continue({last_number_});
+}
+
+void command_desk::on_continue(const continue_command& next) {
+  running_command& running = running_.at(next.number);
+  run_batch(running);
+  if (running.command.walk.done())
+    return finish(next.number, std::move(running_.extract(next.number).mapped()));
+
+  // A walk that changes nothing, as most constraints' do, needs no commit.
+  if (queue().has_changes()) {
+    if (!std::exchange(running.stored, true))
+      queue().changes().put(keys::numbered(keys::kind::command, next.number), running.command.order_record());
+    queue().changes().put(keys::numbered(keys::kind::command_place, next.number),
+                          running.command.place_record());
+  }
+  owner().when_durable([this, next] { send(world().self(), next); });
+}
+
+void command_desk::run_batch(running_command& running) {
+  const std::size_t most = running.batches.next(owner().client_requests());
+  const time_point until = world().now() + static_cast<int>(most) * time_for_a_row;
+  const std::int64_t time = world().unix_time();
+  std::size_t rows = 0;
+  running.command.walk.advance(
+      queue().jobs(), time, [&] { return ++rows == 1 || (rows <= most && world().now() < until); },
+      [&](const job_ptr& row, change_count& count) {
+        transition change(row, time);
+        if (!running.command.perform(change)) return;
+        ++count.changed;
+        if (job_ptr after = owner().apply_quietly(change); after && after->runnable())
+          running.runnable.push_back(std::move(after));
+      });
+}
+
+void command_desk::finish(std::uint64_t number, running_command ended) {
+  if (ended.stored) {
+    queue().changes().erase(keys::numbered(keys::kind::command, number));
+    queue().changes().erase(keys::numbered(keys::kind::command_place, number));
+  }
+  for (const job_ptr& row : ended.runnable) {
+    if (queue().jobs().find(row->id()) == row) owner().offer(row);
+  }
+  for (const auto& retry : ended.delayed) retry();
+  if (!ended.asker) return;
+  selection_walk& walk = ended.command.walk;
+  answer_when_durable(*ended.asker,
+                      jobs_changed{std::move(walk.counts), queue().moves().shared_among(walk.named_ids())});
+}
+
+bool command_desk::delays(const job& row, const std::function<void()>& retry) {
+  for (auto& [number, running] : running_) {
+    const selection_walk& walk = running.command.walk;
+    if (row.cluster->serial >= walk.later_serial || !(walk.by.admin || walk.by.user == row.cluster->owner))
+      continue;
+    running.delayed.push_back(retry);
+    return true;
+  }
+  return false;
+}
+
+}  // namespace troupe::actors::queue
