@@ -11,12 +11,15 @@ include(Targets)
 # Lowest layer first: a folder can link only what stands before it.
 foreach(
   folder
-  runtime/system runtime/classad runtime/config runtime/submit runtime/eventlog runtime/process
+  runtime/system runtime/classad runtime/config runtime/submit runtime/dag runtime/eventlog runtime/process
   store net
   actors/protocol actors/shares actors/queue actors/execute actors/manager actors/gateway
-  actors/link actors/broker actors/membership actors/mirror actors/node actors/simulation
+  actors/link actors/broker actors/membership actors/mirror actors/dag actors/bridge
+  actors/node actors/simulation
   cli)
-  add_subdirectory(${folder})
+  if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}")
+    add_subdirectory(${folder})
+  endif()
 endforeach()
 
 include(Packaging OPTIONAL)

@@ -176,7 +176,7 @@ const std::vector<route>& all_routes() {
     for (route& each : joined) each.wanted = need::queue;
     joined.insert(joined.end(), node_routes.begin(), node_routes.end());
     for (const auto table : {member_routes, network_routes, operation_routes, share_routes, file_routes,
-                             monitoring_routes, web_routes}) {
+                             monitoring_routes, web_routes, dag_routes}) {
       std::ranges::copy(table(), std::back_inserter(joined));
     }
     return joined;

@@ -22,6 +22,7 @@ std::vector<route> share_routes();
 std::vector<route> file_routes();
 std::vector<route> monitoring_routes();
 std::vector<route> web_routes();
+std::vector<route> dag_routes();
 
 const std::vector<route>& all_routes();
 

@@ -28,6 +28,8 @@ std::vector<knob> queue_knobs();
 std::vector<knob> mirror_knobs();
 std::vector<knob> remote_knobs();
 std::vector<knob> server_knobs();
+std::vector<knob> dag_knobs();
+std::vector<knob> bridge_knobs();
 
 /// By name, in any letter case.
 const knob* find_knob(std::string_view name);

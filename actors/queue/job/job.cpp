@@ -6,6 +6,15 @@
 
 namespace troupe::actors::queue {
 
+namespace {
+
+runner runner_of(const classad::ad& common) {
+  constexpr std::int64_t grid_universe = 9;
+  return common.integer(attr::job_universe) == grid_universe ? runner::grid : runner::slots;
+}
+
+}  // namespace
+
 std::shared_ptr<const cluster> make_cluster(std::uint64_t serial, classad::ad content) {
   const shared_ad shared = share(std::move(content));
   return std::make_shared<const cluster>(cluster{
@@ -15,6 +24,7 @@ std::shared_ptr<const cluster> make_cluster(std::uint64_t serial, classad::ad co
       .ad = shared,
       .has_match_macros = submit::has_match_macros(*shared),
       .home = shared->string(home_server_node).value_or(""),
+      .run_by = runner_of(*shared),
   });
 }
 
@@ -23,6 +33,7 @@ job make_job(std::shared_ptr<const cluster> of, classad::ad differences) {
   job made{.cluster = std::move(of), .ad = std::move(differences)};
   made.proc = static_cast<int>(made.ad.integer(attr::proc_id).value());
   made.status = static_cast<job_status>(made.ad.integer(attr::job_status).value());
+  made.engaged = made.cluster->run_by != runner::slots && made.ad.find_own(engaged_since) != nullptr;
   return made;
 }
 

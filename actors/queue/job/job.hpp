@@ -20,6 +20,12 @@ inline const classad::name moving_to{"MovingTo"};
 /// In the ad of a cluster whose Iwd is a folder under $(SPOOL).
 inline const classad::name spool_name{"SpoolName"};
 
+/// While a job is `engaged`: since when.
+inline const classad::name engaged_since{"EngagedSince"};
+
+/// Who runs a cluster's jobs: a machine's slots, or one of the server's desks.
+enum class runner : std::uint8_t { slots, grid, workflow };
+
 /// What the jobs of one submission share.
 struct cluster {
   /// Unlike the id, it never wraps.
@@ -30,6 +36,7 @@ struct cluster {
   bool has_match_macros = false;
   /// Its `home_server_node`, or empty.
   std::string home = {};
+  runner run_by = runner::slots;
 };
 
 /// Takes the id and the owner from the ad.
@@ -55,9 +62,14 @@ struct job {
   job_status status = job_status::idle;
   /// Frozen for a move: it neither runs nor changes.
   bool moving = false;
+  /// A desk has work under way for it, so it cannot leave the queue: what an attempt is to a slot's job.
+  bool engaged = false;
 
   job_id id() const { return {cluster->id, proc}; }
-  bool runnable() const { return status == job_status::idle && !attempt && !moving; }
+  bool runnable() const {
+    return status == job_status::idle && !attempt && !moving && cluster->run_by == runner::slots;
+  }
+  bool at_rest() const { return !attempt && !engaged; }
 };
 
 using job_ptr = std::shared_ptr<const job>;

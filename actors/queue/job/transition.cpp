@@ -80,7 +80,7 @@ bool transition::remove(const std::string& reason) {
   enter(job_status::removed);
   after_.ad.set(attr::remove_reason, reason);
   // Tools take the event to mean that the processes are gone, so a running job's waits for `finish`.
-  if (!had_ended && !after_.attempt) announce_removal();
+  if (!had_ended && after_.at_rest()) announce_removal();
   return true;
 }
 
@@ -88,6 +88,7 @@ bool transition::force_remove() {
   if (after_.status != job_status::removed) return false;
   forced_out_ = true;
   if (after_.attempt) change_attempt(&attempt::abandoned);
+  if (after_.engaged) disengage({});
   return true;
 }
 
@@ -161,26 +162,59 @@ void transition::finish(const attempt_outcome& outcome) {
   forced_out_ = ended->abandoned;
   rename(attr::remote_host, attr::last_remote_host);
   forget(attr::shadow_bday);
-  if (ended->started) record_run(after_.ad, outcome, now_);
+  end_run(outcome, ended->started);
+}
 
-  if (after_.status == job_status::running) return finish_running(outcome, *ended);
+void transition::engage() {
+  after_.engaged = true;
+  after_.ad.set(engaged_since, now_);
+}
+
+void transition::start_elsewhere(const std::string& host) {
+  if (after_.status != job_status::idle) return;
+  classad::ad& ad = after_.ad;
+  enter(job_status::running);
+  increment(ad, attr::num_job_starts);
+  ad.set(attr::job_current_start_date, now_);
+  ad.set(attr::job_current_start_executing_date, now_);
+  if (!ad.contains(attr::job_start_date)) ad.set(attr::job_start_date, now_);
+  log(eventlog::executing{.host = host});
+  announce(event_kind::started);
+  events_.back().machine = host;
+}
+
+void transition::disengage(const attempt_outcome& outcome) {
+  after_.engaged = false;
+  after_.ad.erase(engaged_since);
+  if (after_.status == job_status::idle) {
+    if (outcome.hold) hold(*outcome.hold);
+    return;
+  }
+  const auto running = static_cast<int>(job_status::running);
+  end_run(outcome,
+          after_.status == job_status::running || after_.ad.integer(attr::last_job_status) == running);
+}
+
+void transition::end_run(const attempt_outcome& outcome, bool started) {
+  if (started) record_run(after_.ad, outcome, now_);
+
+  if (after_.status == job_status::running) return finish_running(outcome, started);
   if (after_.status != job_status::removed) return;  // It was held meanwhile, which said all there is to say.
   const bool was_running = after_.ad.integer(attr::last_job_status) == static_cast<int>(job_status::running);
-  if (ended->started && was_running)
-    announce_eviction(outcome, after_.ad.string(attr::remove_reason).value_or(""));
+  if (started && was_running) announce_eviction(outcome, after_.ad.string(attr::remove_reason).value_or(""));
   announce_removal();
 }
 
-void transition::finish_running(const attempt_outcome& outcome, const attempt& ended) {
+void transition::finish_running(const attempt_outcome& outcome, bool started) {
   exit_ = outcome.exit;
   if (exit_) record_exit(after_.ad, *exit_);
   if (outcome.hold) {
-    if (ended.started) announce_eviction(outcome, outcome.hold->reason);
+    if (started) announce_eviction(outcome, outcome.hold->reason);
     hold(*outcome.hold);
   } else if (outcome.exit) {
     complete(outcome);
   } else {
-    if (ended.started) {
+    if (started) {
       announce_eviction(outcome, outcome.interruption);
     } else if (outcome.fault) {
       log(eventlog::shadow_exception{outcome.interruption, outcome.bytes_out, outcome.bytes_in});
@@ -213,7 +247,7 @@ void transition::complete(const attempt_outcome& outcome) {
 }
 
 bool transition::leaves_queue() const {
-  if (after_.attempt || (after_.status != job_status::completed && after_.status != job_status::removed)) {
+  if (!after_.at_rest() || (after_.status != job_status::completed && after_.status != job_status::removed)) {
     return false;
   }
   return forced_out_ || !after_.ad.evaluate(attr::leave_job_in_queue, nullptr, now_).is_true();

@@ -32,6 +32,15 @@ public:
   void update_usage(const process::usage& used);
   void finish(const attempt_outcome& outcome);
 
+  /// The steps of a job that a desk runs. From `engage` to `disengage` is its attempt.
+  void engage();
+  void start_elsewhere(const std::string& host);
+  void disengage(const attempt_outcome& outcome);
+
+  /// Sets attributes without an event.
+  void note(const classad::ad& facts) { after_.ad.update(facts); }
+  void log(const eventlog::event& what);
+
   /// Adds a clause to Requirements that excludes the machine of the last attempt, until `stop_avoiding` or
   /// the next `assign`.
   void avoid_last_machine();
@@ -54,7 +63,8 @@ public:
   const std::vector<feed_event>& events() const { return events_; }
 
 private:
-  void finish_running(const attempt_outcome& outcome, const attempt& ended);
+  void end_run(const attempt_outcome& outcome, bool started);
+  void finish_running(const attempt_outcome& outcome, bool started);
   void complete(const attempt_outcome& outcome);
   void enter(job_status status);
   void forget(const classad::name& attribute);
@@ -62,7 +72,6 @@ private:
   void change_attempt(bool attempt::*flag);
   void announce_eviction(const attempt_outcome& outcome, const std::string& reason);
   void announce_removal();
-  void log(const eventlog::event& what);
   void announce(event_kind kind, std::string reason = {}, eventlog::exit_status status = {});
 
   job_ptr before_;

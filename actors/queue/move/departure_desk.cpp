@@ -80,7 +80,7 @@ void departure_desk::freeze_next(move& moving) {
            moving.parcels.size() < parcels_under_way;
   };
   moving.walk.advance(queue().jobs(), world().unix_time(), goes_on, [&](const job_ptr& row, change_count&) {
-    if (row->attempt) return;
+    if (!row->at_rest()) return;
     if (!rows.empty() && (rows.back()->cluster != row->cluster || selectors.back() != moving.walk.selector)) {
       // Two selectors may name the same job.
       const bool is_gathered = std::ranges::count(rows, row) > 0;

@@ -31,6 +31,7 @@ const name_list& server_attributes() {
                                attr::global_job_id,
                                attr::my_type,
                                attr::total_submit_procs,
+                               engaged_since,
                                attr::remote_host,
                                attr::num_shadow_starts,
                                attr::entered_current_status,

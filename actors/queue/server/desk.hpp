@@ -47,6 +47,9 @@ public:
   }
   /// Comes at the start, and with each of the server's wakings.
   virtual void wake() {}
+  /// For jobs that no slot runs: the row has come into the queue or has changed, or with null has left it. It
+  /// is called in the middle of a change, so it must change no row itself.
+  virtual void on_delegated(job_id /*id*/, const job_ptr& /*row*/) {}
 
 protected:
   virtual bool receive(const message& content) = 0;

@@ -21,10 +21,12 @@ server::desks::desks(const desk::setting& where, std::map<std::uint64_t, job_com
       departures(where),
       arrivals(where),
       history(where),
-      ids(where, [this](const std::vector<std::string>& revoked) {
-        departures.on_revoked(revoked);
-        arrivals.on_revoked(revoked);
-      }) {}
+      ids(where,
+          [this](const std::vector<std::string>& revoked) {
+            departures.on_revoked(revoked);
+            arrivals.on_revoked(revoked);
+          }),
+      grid(where) {}
 
 void server::start() {
   // If only the role has restarted, commits of the server before may still be on their way to the disk.
@@ -80,6 +82,7 @@ void server::on_recovered(recovered_queue& stored) {
   if (settings.numbering >= 0) ids.index = settings.numbering;
   queue_.emplace(std::move(stored), ids);
   reader_ = world().spawn("reader", std::make_unique<reader>(services_->store, queue_->numbers().newest_seq));
+  desks_.emplace(desk::setting{*this, world(), services_}, std::move(unfinished));
   queue_->jobs().scan(
       {}, [](const cluster&) { return true; },
       [&](const job_ptr& row) {
@@ -88,7 +91,6 @@ void server::on_recovered(recovered_queue& stored) {
       });
   world().log(fmt::format("The queue holds {} jobs, of which {} were running", queue_->jobs().totals().sum(),
                           queue_->jobs().claims().size()));
-  desks_.emplace(desk::setting{*this, world(), services_}, std::move(unfinished));
   wake();
   for (const envelope& early : std::exchange(early_mail_, {})) deliver(early);
 }

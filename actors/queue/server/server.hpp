@@ -6,6 +6,7 @@
 #include "actors/protocol/attempt_messages.hpp"
 #include "actors/protocol/link_messages.hpp"
 #include "actors/queue/claim/submitter.hpp"
+#include "actors/queue/grid/grid_desk.hpp"
 #include "actors/queue/ids/id_desk.hpp"
 #include "actors/queue/move/arrival_desk.hpp"
 #include "actors/queue/move/departure_desk.hpp"
@@ -47,13 +48,14 @@ private:
   };
   struct desks {
     desks(const desk::setting& where, std::map<std::uint64_t, job_command> unfinished);
-    std::array<desk*, 5> all() { return {&commands, &ids, &departures, &arrivals, &history}; }
+    std::array<desk*, 6> all() { return {&commands, &ids, &departures, &arrivals, &history, &grid}; }
 
     command_desk commands;
     departure_desk departures;
     arrival_desk arrivals;
     history_desk history;
     id_desk ids;
+    grid_desk grid;
   };
 
   job_queue& queue() override { return *queue_; }
@@ -91,6 +93,7 @@ private:
   job_ptr apply(const transition& change);
   void apply_command(const transition& change);
   job_ptr record(const transition& change);
+  void tell_runner(const job& of, const job_ptr& row);
   void tell_submitter(const job_ptr& row, bool runnable);
   const address& submitter_for(const job& row);
 

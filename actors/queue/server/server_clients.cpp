@@ -73,6 +73,7 @@ void server::on_stage(stage_rows& batch) {
   const bool has_logs = !batch.whole->log_texts.empty();
   for (const job_ptr& row : rows) {
     if (row->runnable()) tell_submitter(row, true);
+    tell_runner(*row, row);
   }
   queue_->publish(std::move(*batch.whole), unix_time());
 

@@ -18,11 +18,13 @@ std::string job_actor_name(const job& row) {
 
 void server::offer(const job_ptr& row) {
   if (row->runnable()) tell_submitter(row, true);
+  tell_runner(*row, row);
   if (avoids_a_machine(*row)) end_avoidance_at(now(), row->id());
 }
 
 void server::withdraw(const job_ptr& row) {
   if (row->runnable()) tell_submitter(row, false);
+  tell_runner(*row, nullptr);
 }
 
 void server::resume(const job_ptr& row) {
@@ -118,7 +120,8 @@ void server::on_sweep(const sweep& slice) {
 
 job_ptr server::record(const transition& change) {
   job_ptr after = queue_->apply(change);
-  withdraw(change.before());
+  if (change.before()->runnable()) tell_submitter(change.before(), false);
+  tell_runner(*change.before(), after);
   if (const int id = change.before()->cluster->id; !after && !queue_->jobs().has_cluster(id))
     machines_.forget_cluster(id);
   return after;
@@ -138,6 +141,10 @@ job_ptr server::apply_quietly(const transition& change) {
 
 void server::apply_command(const transition& change) {
   if (const job_ptr after = apply_quietly(change); after && after->runnable()) tell_submitter(after, true);
+}
+
+void server::tell_runner(const job& of, const job_ptr& row) {
+  if (of.cluster->run_by == runner::grid) desks_->grid.on_delegated(of.id(), row);
 }
 
 void server::tell_submitter(const job_ptr& row, bool runnable) {
