@@ -1,5 +1,5 @@
 troupe_library(gateway HEADERS msgpack LINKS troupe_protocol troupe_net troupe_submit troupe_config
-               troupe_classad troupe_system ${PROMETHEUS_LIBRARY})
+               troupe_classad troupe_process troupe_store troupe_system ${PROMETHEUS_LIBRARY})
 
 # The dashboard. A change to it costs a bundling and a link, and compiles no C++.
 find_program(ESBUILD esbuild REQUIRED)
