@@ -16,12 +16,11 @@ namespace {
 
 using net::json_string;
 
-constexpr std::string_view jobs_prefix = "/v1/jobs/";
-
-/// The ID of /v1/jobs/ID/..., or empty.
+/// The ID of /v1/THINGS/ID/..., or empty.
 std::string id_in_path(std::string_view path) {
-  if (!path.starts_with(jobs_prefix) || path == "/v1/jobs/actions") return {};
-  path.remove_prefix(jobs_prefix.size());
+  const auto start = path.find('/', std::string_view("/v1/").size());
+  if (start == std::string_view::npos) return {};
+  path.remove_prefix(start + 1);
   return std::string(path.substr(0, path.find('/')));
 }
 
@@ -155,7 +154,7 @@ const std::vector<route> job_routes{
     {"POST", "/v1/jobs/*/release", change_one<job_action::release>},
     {"DELETE", "/v1/jobs/*", change_one<job_action::remove>},
     {"PATCH", "/v1/jobs/*", change_one<job_action::edit>},
-    {"GET", "/v1/events", follow_feed, {"after"}},
+    {"GET", "/v1/events", follow_feed, {"after", "ids", "owners", "events"}},
 };
 
 const std::vector<route> node_routes{
@@ -166,6 +165,15 @@ const std::vector<route> node_routes{
 
 bool fits_route(std::string_view path, std::string_view wanted) {
   return wanted.ends_with("**") ? path.starts_with(wanted.substr(0, wanted.size() - 2)) : path == wanted;
+}
+
+/// The path as its routes write it. One that spells the third segment out wins over a `*`.
+std::string pattern_of(const std::string& path) {
+  const std::string id = id_in_path(path);
+  if (id.empty() ||
+      std::ranges::any_of(all_routes(), [&](const route& each) { return fits_route(path, each.path); }))
+    return path;
+  return std::string(path).replace(path.find('/', std::string_view("/v1/").size()) + 1, id.size(), "*");
 }
 
 }  // namespace
@@ -186,9 +194,7 @@ const std::vector<route>& all_routes() {
 
 void follow_route(conversation& talk) {
   const net::request& request = talk.request();
-  std::string pattern = request.path;
-  if (const auto id = id_in_path(pattern); !id.empty()) pattern.replace(jobs_prefix.size(), id.size(), "*");
-
+  const std::string pattern = pattern_of(request.path);
   std::vector<std::string_view> methods;
   for (const route& each : all_routes()) {
     if (!fits_route(pattern, each.path)) continue;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/client/login.hpp"
 #include "runtime/config/joined.hpp"
 #include "runtime/system/platform.hpp"
 #include "runtime/system/text.hpp"
@@ -65,7 +66,7 @@ endpoint endpoint_of(const config::settings& settings) {
 }
 
 client connect(const config::settings& settings, const destination& wanted) {
-  client gateway(endpoint_of(settings));
+  client gateway(saved_login(settings).value_or(endpoint_of(settings)));
   if (!wanted.name.empty() && !names_server(wanted.name, gateway.node())) {
     throw input_error(
         fmt::format("-name {}: there is no such queue server here. Commands reach only this node's, {}.",
