@@ -9,9 +9,15 @@ readonly root
 readonly build_packages=(
   g++ cmake ninja-build ccache mold libcaf-dev libboost-dev libssl-dev libfmt-dev libspdlog-dev
   libmsgpack-cxx-dev nlohmann-json3-dev libcli11-dev libleveldb-dev libpcre2-dev libcpp-jwt-dev
-  libcurl4-openssl-dev ca-certificates libpq-dev prometheus-cpp-dev)
-readonly test_packages=("${build_packages[@]}" libboost-test1.74-dev librapidcheck-dev iproute2 nftables)
-readonly lint_packages=("${test_packages[@]}" clang-format-16 clang-tidy-16 shellcheck)
+  libcurl4-openssl-dev ca-certificates libpq-dev prometheus-cpp-dev esbuild node-chart.js)
+readonly package_packages=("${build_packages[@]}" python3 dpkg-dev patchelf)
+readonly test_packages=(
+  "${package_packages[@]}" libboost-test1.74-dev librapidcheck-dev iproute2 nftables git curl postgresql-15
+  slurmctld slurmd slurm-client munge prometheus chromium chromium-driver fonts-dejavu-core python3-selenium
+  python3-jsonschema python3-requests python3-websockets mandoc busybox-static faketime zsh fish tcsh)
+readonly lint_packages=("${test_packages[@]}" clang-format-16 clang-tidy-16 shellcheck flake8 mypy node-typescript)
+# The tests start their own of these, so none that was installed for them should run as a service.
+declare -rA services=([slurmctld]=slurmctld [slurmd]=slurmd [munge]=munge [prometheus]=prometheus [postgresql-15]=postgresql)
 
 # The most that one compiler or clang-tidy takes.
 readonly job_mib=2048
@@ -23,9 +29,11 @@ Usage: ./do COMMAND
   run FILE [FLAG...]   Build, then run a submit file: ./do run job.sub --fit
   build                Build build/troupe
   test [FLAG...]       Build and run every test. The flags are ctest's: ./do test -R classad
-  lint [FOLDER...]     Run clang-format's check, clang-tidy and shellcheck, on everything or on those folders
+  lint [FOLDER...]     Check the format, lint and types of everything, or of those folders
   format               Format all C++
-  bench [FLAG...]      Measure what a job costs: ./do bench --jobs 2000 --slots 16 --rounds 5
+  bench [WORD...]      Run every benchmark, or some: ./do bench short --jobs 2000 --slots 16 --rounds 5
+  package              Write two Debian packages and a tarball to build/packages
+  reference            Write docs/reference.md anew from the code
   setup                Only install what all of these need
 
 On Debian 12, each command first installs the packages that it lacks, as root or through sudo.
@@ -70,6 +78,10 @@ need_packages() {
   "${apt[@]}" update >&2 </dev/null || say "apt-get update failed; trying with the lists that are there"
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 </dev/null ||
     fail "could not install ${missing[*]}"
+  [[ -d /run/systemd/system ]] || return 0
+  for package in "${missing[@]}"; do
+    [[ -z ${services[$package]-} ]] || "${as_root[@]}" systemctl disable --now "${services[$package]}"
+  done
 }
 
 need_programs() {
@@ -131,6 +143,16 @@ do_bench() {
   exec "$root/build/tests/troupe_bench" "$@"
 }
 
+do_package() {
+  need_packages "${package_packages[@]}"
+  do_build
+  "$root/cmake/package.sh" "$root/build"
+}
+
+do_reference() {
+  build_with_tests reference
+}
+
 # source_files PATTERN FOLDER...
 source_files() {
   find "${@:2}" -mindepth 1 \( -name build -o -name '.*' \) -prune -o -name "$1" -print0
@@ -168,6 +190,23 @@ tidy_unit() {
   return 1
 }
 
+# By their paths, since another Python's may come first on the PATH.
+lint_python() {
+  source_files '*.py' "$@" | xargs -0r /usr/bin/flake8 --config "$root/setup.cfg" &&
+    source_files '*.py' "$@" | { grep -zvF "$root/tests/" || true; } |
+    xargs -0r -n1 /usr/bin/mypy --no-error-summary --config-file "$root/setup.cfg"
+}
+
+lint_dashboard() {
+  local folder web=$root/actors/gateway/web
+  for folder; do
+    [[ $web/ == "$folder"/* ]] || continue
+    command -v npx >/dev/null || need_packages npm
+    "$web/check.sh"
+    return
+  done
+}
+
 do_lint() {
   local folder folders=() failed=()
   for folder in "${@:-$root}"; do
@@ -181,6 +220,8 @@ do_lint() {
   source_files '*.[ch]pp' "${folders[@]}" | xargs -0r clang-format-16 --dry-run --Werror ||
     failed+=("clang-format (./do format mends this)")
   source_files '*.sh' "${folders[@]}" | xargs -0 shellcheck "$root/do" "$root/.ci/run" || failed+=(shellcheck)
+  lint_python "${folders[@]}" || failed+=("flake8 or mypy")
+  lint_dashboard "${folders[@]}" || failed+=("tsc or Biome")
   configure lint
   export -f tidy_unit
   tidy_units "${folders[@]}" |
@@ -193,7 +234,7 @@ do_lint() {
 command=${1:-help}
 case $command in
   run | test | lint | bench) "do_$command" "${@:2}" ;;
-  build | format | setup)
+  build | format | setup | package | reference)
     (($# == 1)) || fail "$command takes no argument"
     "do_$command"
     ;;
