@@ -205,8 +205,8 @@ BOOST_FIXTURE_TEST_CASE(damage_to_an_open_store_fails_the_read, used_spool) {
 BOOST_FIXTURE_TEST_CASE(a_newer_format_is_refused, used_spool) {
   leveldb::DB* raw = nullptr;
   BOOST_REQUIRE(leveldb::DB::Open({}, spool / "store", &raw).ok());
-  BOOST_REQUIRE(std::unique_ptr<leveldb::DB>(raw)->Put({}, "!format", "2").ok());
-  expect_refusal_naming("has format 2");
+  BOOST_REQUIRE(std::unique_ptr<leveldb::DB>(raw)->Put({}, "!format", "3").ok());
+  expect_refusal_naming("has format 3");
 }
 
 BOOST_FIXTURE_TEST_CASE(a_spool_in_use_is_refused, used_spool) {

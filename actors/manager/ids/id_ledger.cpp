@@ -40,8 +40,7 @@ std::optional<std::string> id_ledger::conflict(const std::string& node, const ap
     if ((own == numbering::sequential) != (other.numbering == numbering::sequential)) {
       fix =
           "only one of them has SEQUENTIAL_JOB_IDS. Give it the same value on every server, and restart "
-          "those "
-          "that you change.";
+          "those that you change.";
     } else if (other.numbering == numbering::plain) {
       fix = fmt::format(
           "{0} has no SCHEDD_INDEX. Give each server a different SCHEDD_INDEX from 0 to 99, and "
@@ -77,6 +76,12 @@ std::optional<std::int64_t> id_ledger::take(const std::string& node) {
   if (own == book_.servers.end() || own->second.numbering != numbering::sequential) return std::nullopt;
   const std::int64_t next = highest_of([](int) { return true; }) + 1;
   return book_.highest[numbering::sequential] = next;
+}
+
+std::map<std::string, std::string> id_ledger::names() const {
+  std::map<std::string, std::string> all;
+  for (const auto& [node, own] : book_.servers) all[node] = own.name;
+  return all;
 }
 
 void id_ledger::note_highest(int numbering, std::int64_t id) {

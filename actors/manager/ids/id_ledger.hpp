@@ -20,6 +20,9 @@ public:
   /// The pool's next id, if the node has been granted sequential ones.
   std::optional<std::int64_t> take(const std::string& node);
 
+  /// The servers' names, by their nodes.
+  std::map<std::string, std::string> names() const;
+
   std::string record() const;
   static id_ledger read(std::string_view record);
 

@@ -18,7 +18,8 @@ void id_service::start() {
 
 bool id_service::receive(const message& content) {
   if (dispatch(content, this, &id_service::on_stored, &id_service::on_loaded)) return true;
-  if (ledger_) return dispatch(content, this, &id_service::on_application, &id_service::on_take);
+  if (ledger_)
+    return dispatch(content, this, &id_service::on_application, &id_service::on_take, &id_service::on_list);
   early_mail_.push_back(mail());
   return true;
 }
@@ -49,6 +50,11 @@ void id_service::on_application(const apply_for_ids& wanted) {
 
 void id_service::on_take(const take_id&) {
   if (const auto id = ledger_->take(sender().node)) answer_when_durable(id_taken{*id});
+}
+
+void id_service::on_list(const list_servers&) {
+  ledger_->retire(is_revoked_);
+  answer(asker(), server_list{ledger_->names()});
 }
 
 void id_service::answer_when_durable(message content) {

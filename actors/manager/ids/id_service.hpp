@@ -2,6 +2,7 @@
 
 #include "actors/manager/ids/id_ledger.hpp"
 #include "actors/protocol/actor.hpp"
+#include "actors/protocol/forward_messages.hpp"
 
 namespace troupe::store {
 class store;
@@ -27,6 +28,7 @@ private:
   void on_loaded(id_ledger& loaded);
   void on_application(const apply_for_ids& wanted);
   void on_take(const take_id&);
+  void on_list(const list_servers&);
   void answer_when_durable(message content);
 
   store::store& store_;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "actors/protocol/attributes.hpp"
+#include "actors/queue/move/spool_folder.hpp"
 #include "actors/queue/server/admission.hpp"
 #include "runtime/system/error.hpp"
 #include "store/job_spool.hpp"
@@ -58,7 +58,7 @@ void arrival::wake() {
 
 void arrival::on_folder(const folder_made& folder) {
   if (!folder.error.empty()) return end(folder.error);
-  const std::string before = parcel_.cluster_ad.string(attr::iwd).value();
+  const std::string before = spool_folder(parcel_.cluster_ad);
   replace_folder(parcel_.cluster_ad, before, folder.path);
   for (classad::ad& job : parcel_.jobs) replace_folder(job, before, folder.path);
   parcel_.cluster_ad.set(spool_name, folder.name);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "actors/protocol/attributes.hpp"
+#include "actors/queue/move/spool_folder.hpp"
 #include "actors/queue/server/log_writer.hpp"
 
 namespace troupe::actors::queue {
@@ -55,7 +56,7 @@ void courier::on_pull(const pull_spool& wanted) {
   if (wanted.chunk == 0) {
     puller_ = sender();
     files_ = file_lane(services_->host, shared.string(attr::owner).value(), world());
-    files_.send(process::open_inputs{{{.path = shared.string(attr::iwd).value_or("") + '/'}}});
+    files_.send(process::open_inputs{{{.path = spool_folder(shared) + '/'}}});
   }
   if (sender() != puller_) return;
   files_.send(process::read_chunk{});

@@ -178,10 +178,11 @@ void departure_desk::wake() {
 }
 
 void departure_desk::refuse(std::uint64_t ticket, refusal::kind why, const std::string& cause) {
-  const move ended = std::move(moves_.extract(ticket).mapped());
+  const move& ended = moves_.at(ticket);
   std::int64_t moved = 0;
   for (const change_count& count : ended.walk.counts) moved += count.changed;
   answer_when_durable(ended.asker, refusal{why, fmt::format("{}. {} job(s) have moved.", cause, moved)});
+  moves_.erase(ticket);
 }
 
 }  // namespace troupe::actors::queue

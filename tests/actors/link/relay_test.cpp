@@ -131,7 +131,7 @@ BOOST_FIXTURE_TEST_CASE(another_collector_may_be_the_broker, campus_pool) {
 
 BOOST_FIXTURE_TEST_CASE(a_shared_name_finds_the_wrong_certificate, campus_pool) {
   const std::string same_address = "NETWORK_INTERFACE = 192.168.2.4\n";
-  add_private("twin", "SCHEDD", "campus", same_address);
+  add_private("twin", "STARTD", "campus", same_address + "START = false\n");
   pool& worker = net.add("worker", "STARTD", private_in("campus") + same_address, {.site = "lab"});
   start_job(submit, worker);
   BOOST_TEST(submit.logged("is that of twin.example.org (twin), and not of worker"));

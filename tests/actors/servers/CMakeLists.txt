@@ -1,0 +1,1 @@
+troupe_test(several_servers LINKS troupe_kit)
