@@ -24,9 +24,21 @@ readonly loaded_packages='libcurl4 (>= 7.85.0), libpq5, ca-certificates'
 # A host's modules for looking up users may need these parts of the C library, which must match the rest.
 readonly libc_parts=(libpthread.so.0 libdl.so.2 librt.so.1 libresolv.so.2 libutil.so.1 libnss_compat.so.2)
 
+# These are compiled or bundled into the program.
+readonly embedded_packages=(
+  libboost1.74-dev libcli11-dev libcpp-jwt-dev libmsgpack-cxx-dev nlohmann-json3-dev node-chart.js)
+
 # install_component COMPONENT ROOT
 install_component() {
   DESTDIR=$2 cmake --install "$build" --component "$1" --prefix /usr --strip >/dev/null
+}
+
+# copy_licences PREFIX PACKAGE...
+copy_licences() {
+  local package
+  for package in "${@:2}"; do
+    install -Dm644 "/usr/share/doc/$package/copyright" "$1/share/doc/troupe/libraries/$package"
+  done
 }
 
 # build_deb NAME ARCHITECTURE, of the tree $work/NAME, with the rest of the control file on standard input.
@@ -34,7 +46,8 @@ build_deb() {
   local root=$work/$1 file=$output/$1_${version}_$2.deb
   find "$root/usr/share/man" -type f -exec gzip -9n {} +
   mkdir -p "$root/DEBIAN"
-  (cd "$root" && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
+  (cd "$root" && find . -type f ! -path './DEBIAN/*' ! -path './etc/*' -printf '%P\0' | sort -z |
+    xargs -0 md5sum >DEBIAN/md5sums)
   cat >"$root/DEBIAN/control" <<END
 Package: $1
 Version: $version
@@ -49,19 +62,20 @@ END
   echo "$file"
 }
 
+# linked_packages PROGRAM
 linked_packages() {
   mkdir "$work/debian"
   touch "$work/debian/control"
-  (cd "$work" && dpkg-shlibdeps -O --warnings=0 "$build/troupe") | sed 's/^shlibs:Depends=//'
+  (cd "$work" && dpkg-shlibdeps -O --warnings=0 "$1") | sed 's/^shlibs:Depends=//'
 }
 
 pack_troupe() {
   local root=$work/troupe linked
-  linked=$(linked_packages)
   cp -a "$work/tree" "$root"
   # Under this name it is not read, so every user has a personal pool until the admin decides otherwise.
   install -Dm644 -t "$root/etc/troupe" "$sources/troupe.conf.example"
   mkdir "$root/etc/troupe/config.d" "$root/DEBIAN"
+  linked=$(linked_packages "$root/usr/bin/troupe")
   echo /etc/troupe/troupe.conf.example >"$root/DEBIAN/conffiles"
   install "$sources/postinst.sh" "$root/DEBIAN/postinst"
   install "$sources/prerm.sh" "$root/DEBIAN/prerm"
@@ -98,15 +112,13 @@ copy_libraries() {
   xargs cp -Lt "$1" <<<"$needed"
 }
 
-# copy_licences LIBRARY_FOLDER FOLDER
-copy_licences() {
-  local libraries=("$1"/*) packages package
-  packages=$(dpkg-query -S "${libraries[@]/#*\//*/$(c++ -print-multiarch)/}" | cut -d: -f1 | sort -u)
-  for package in $packages; do install -Dm644 "/usr/share/doc/$package/copyright" "$2/$package"; done
+# packages_of LIBRARY...
+packages_of() {
+  dpkg-query -S "${@/#*\//*/$(c++ -print-multiarch)/}" | cut -d: -f1 | sort -u
 }
 
 pack_tarball() {
-  local name root
+  local name root packages
   name=troupe-$version-linux-$(uname -m)
   root=$work/$name
   cp -a "$work/tree/usr" "$root"
@@ -116,7 +128,9 @@ pack_tarball() {
   c++ -std=c++20 -O2 -Wall -Wextra -static-pie -s -Wl,--gc-sections -o "$root/bin/troupe" "$sources/starter.cpp"
 
   copy_libraries "$root/lib"
-  copy_licences "$root/lib" "$root/share/doc/troupe/libraries"
+  packages=$(packages_of "$root/lib"/*)
+  # shellcheck disable=SC2086
+  copy_licences "$root" $packages
   ln -s "$(basename "$(patchelf --print-interpreter "$root/libexec/troupe")")" "$root/lib/ld.so"
   # Unlike RUNPATH, an RPATH also serves the libraries' own needs, and wins over a user's LD_LIBRARY_PATH.
   # shellcheck disable=SC2016
@@ -128,6 +142,7 @@ pack_tarball() {
 
 mkdir -p "$output"
 install_component troupe "$work/tree"
+copy_licences "$work/tree/usr" "${embedded_packages[@]}"
 pack_troupe
 pack_condor_names
 pack_tarball

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 OVERVIEW_ROW = re.compile(r"^  ([a-z_]+) +([A-Z].*?)(?: \((\w+)\))?$", re.MULTILINE)
-# "  -constraint EXPR    text" or "  -f,--fit    text". A long head leaves one blank, or none, before the text.
+# "  -constraint EXPR    text" or "  -f,--fit    text". After a long head come one blank or none.
 HELP_ROW = re.compile(r"  (\S+(?: [A-Z\[.][^ a-z]*(?= |$))*) *(.*)")
 
 
@@ -43,7 +43,11 @@ class Command:
         body, _, example = text.partition("\nExample:\n")
         self.example = [line.removeprefix("  ") for line in example.splitlines() if line]
         for line in body.splitlines():
-            if line.startswith("Usage: ") or line.lstrip().startswith(f"troupe {self.name} ") and line[0] == " ":
+            if (
+                line.startswith("Usage: ")
+                or line.lstrip().startswith(f"troupe {self.name} ")
+                and line[0] == " "
+            ):
                 self.usage.append(line.removeprefix("Usage: ").strip())
             elif row := HELP_ROW.fullmatch(line):
                 self.rows.append(Row(row[1].removesuffix(" REQUIRED"), row[2]))
@@ -112,7 +116,7 @@ def overview_page(commands: list[Command], release: str, data: Path) -> str:
     ]
     sections = {
         "SYNOPSIS": verbatim(["troupe COMMAND [ARGUMENT...]"]),
-        "DESCRIPTION": ["Troupe is a batch system that runs HTCondor's submit files and answers to its commands."],
+        "DESCRIPTION": ["Troupe is a batch system that runs HTCondor's submit files and has its commands."],
         "COMMANDS": tagged([Row(f"troupe-{each.name}(1)", each.summary) for each in commands]),
         "ENVIRONMENT": tagged(variables),
         "FILES": tagged(files),
@@ -168,10 +172,12 @@ def fish_completion(commands: list[Command]) -> str:
 
     lines = []
     for each in commands:
-        lines.append(f"complete -c troupe -f -n __fish_use_subcommand -a {each.name} -d {quoted(each.summary)}")
+        summary = quoted(each.summary)
+        lines.append(f"complete -c troupe -f -n __fish_use_subcommand -a {each.name} -d {summary}")
+        after = quoted(f"__fish_seen_subcommand_from {each.name}")
         for flag, text in each.flags():
             form = f"{'-l' if flag.startswith('--') else '-o'} {flag.lstrip('-')}"
-            lines.append(f"complete -c troupe -n '__fish_seen_subcommand_from {each.name}' {form} -d {quoted(text)}")
+            lines.append(f"complete -c troupe -n {after} {form} -d {quoted(text)}")
     return "\n".join(lines) + "\n"
 
 
@@ -216,7 +222,7 @@ def main() -> None:
         for path, content in files:
             place = Path(f"{given.destdir}{path}")
             if isinstance(content, Path) and place.exists() and place.resolve().name != "troupe":
-                raise SystemExit(f"{place} is not Troupe's, so nothing is installed. 'troupe env' needs no such file.")
+                raise SystemExit(f"{place} is not Troupe's, so nothing is installed. Try 'troupe env'.")
 
     for path, content in files:
         place = Path(f"{given.destdir}{path}")

@@ -35,7 +35,9 @@ class Api(unittest.TestCase):
         self.answered: set[tuple[str, str]] = set()
 
     def validate(self, value: Any, described: dict[str, Any]) -> None:
-        schema = described["content"]["application/json"]["schema"] | {"components": self.document["components"]}
+        schema = described["content"]["application/json"]["schema"] | {
+            "components": self.document["components"]
+        }
         jsonschema.validate(value, schema, jsonschema.Draft202012Validator)
 
     def hold_against(self, method: str, target: str, body: Any, reply: Reply) -> None:
@@ -69,7 +71,9 @@ class Api(unittest.TestCase):
 
     def jobs(self) -> None:
         form = {"executable": "/bin/echo", "initialdir": str(self.site.folder), "requirements": "false"}
-        cluster = self.call("POST /v1/jobs", {"submit": form, "items": [{"n": 1}], "queue": 3}, 201)["cluster"]
+        cluster = self.call("POST /v1/jobs", {"submit": form, "items": [{"n": 1}], "queue": 3}, 201)[
+            "cluster"
+        ]
         reserved = self.call("POST /v1/clusters", status=201)["cluster"]
         ad = {"Cmd": "/bin/true", "Iwd": str(self.site.folder), "JobUniverse": 5, "Requirements": False}
         self.call("POST /v1/jobs", {"cluster_ad": ad, "jobs": [{}], "cluster": reserved}, 201)
@@ -79,7 +83,9 @@ class Api(unittest.TestCase):
         self.call(f"POST {job}/hold", status=409)
         self.call(f"PATCH {job}", {"attributes": {"Project": "tides"}})
         self.call(f"POST {job}/release")
-        self.call("POST /v1/jobs/actions", {"action": "adjust_priority", "by": 1, "select": [{"id": str(cluster)}]})
+        self.call(
+            "POST /v1/jobs/actions", {"action": "adjust_priority", "by": 1, "select": [{"id": str(cluster)}]}
+        )
         self.call(f"DELETE {job}", {"reason": "done"})
         self.assertIsNotNone(self.call("GET /v1/jobs?limit=1")["next"])
         self.assertTrue(self.call("GET /v1/history")["jobs"])
@@ -132,7 +138,7 @@ class Api(unittest.TestCase):
         self.assertTrue(self.call("GET /v1/tokens")["tokens"])
         self.call("POST /v1/tokens/revoke", {"token": token["id"]}, local=True)
         link = self.call("POST /v1/sign-in-links", status=201)["url"]
-        self.call(f"GET {link[link.index('/sign-in') :]}", status=303, headers={})
+        self.call(f"GET /{link.split('/', 3)[3]}", status=303, headers={})
         self.call("POST /v1/sign-out")
         for target in ("/", "/app.js", "/app.css", "/icon.svg", "/healthz", "/v1/openapi.json"):
             self.call(f"GET {target}", headers={})

@@ -20,13 +20,14 @@ class Clone(unittest.TestCase):
     @unittest.skipUnless(has_own_mounts(), "it needs user namespaces")
     def test_an_installed_clone(self) -> None:
         folder = scratch_folder(self.addCleanup)
-        subprocess.run(["git", "clone", "--quiet", "--depth=1", SOURCES.as_uri(), folder / "clone"], check=True)
-        options = re.findall(rf"^{KEPT_OPTIONS}:.*", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE)
+        subprocess.run(["git", "clone", "-q", "--depth=1", SOURCES.as_uri(), folder / "clone"], check=True)
+        kept = re.findall(rf"^{KEPT_OPTIONS}:.*", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE)
+        options = ["-GNinja", "-DTROUPE_TESTS=OFF", *(f"-D{each}" for each in kept)]
         build = BUILD if BUILD.is_relative_to(SOURCES) else SOURCES / "build"
         steps: list[list[object]] = [
             # Unity builds name their sources by absolute paths, so ccache knows them only at this one.
             ["mount", "--bind", folder / "clone", SOURCES],
-            ["cmake", "-GNinja", "-S", SOURCES, "-B", build, "-DTROUPE_TESTS=OFF", *(f"-D{each}" for each in options)],
+            ["cmake", "-S", SOURCES, "-B", build, *options],
             ["cmake", "--build", build, "--target", "troupe", "--parallel", len(os.sched_getaffinity(0))],
             ["cmake", "--install", build, "--prefix", folder / "prefix"],
             ["cmake", "--install", build, "--prefix", folder / "prefix", "--component", "condor"],

@@ -17,13 +17,15 @@ class Doctor(unittest.TestCase):
     def test_a_new_machine_is_well_and_stays_untouched(self) -> None:
         site = Site(self)
         self.assertIn("this is a personal pool", site.run("troupe doctor"))
-        self.assertEqual(site.run("ls -A"), "bin\n")
+        self.assertEqual(site.run("ls -A"), "")
 
     def test_every_line_of_the_commented_configuration_is_right(self) -> None:
         lines = (SOURCES / "cmake/package/troupe.conf.example").read_text().splitlines()
         site = Site(self, "\n".join(line.removeprefix("#") for line in lines if line[1:2].isalpha()))
         site.environment |= {"_CONDOR_LOCAL_DIR": str(site.local_dir), "_CONDOR_CONDOR_HOST": "127.0.0.1"}
-        self.assertRegex(site.attempt("troupe doctor").stdout, r"^Configuration\n  ok .*SCHEDD STARTD.*\nFolders")
+        self.assertRegex(
+            site.attempt("troupe doctor").stdout, r"^Configuration\n  ok .*SCHEDD STARTD.*\nFolders"
+        )
 
     def test_configuration(self) -> None:
         site = Site(self, "if true")
@@ -42,7 +44,9 @@ class Doctor(unittest.TestCase):
         self.finds(site, "PROBLEM", "/dev/null is not a folder", "set EXECUTE")
         site.configure(f"{MANAGER}SPOOL = {site.folder}/old")
         self.finds(site, "PROBLEM", "can be changed by every account", "chmod o-w", "mkdir -m 777 old;")
-        self.finds(site, "PROBLEM", "belongs to HTCondor", "of its own", "chmod 755 old; touch old/job_queue.log;")
+        self.finds(
+            site, "PROBLEM", "belongs to HTCondor", "of its own", "chmod 755 old; touch old/job_queue.log;"
+        )
 
     def test_a_port_that_is_taken(self) -> None:
         with socket.create_server(("127.0.0.1", 0)) as holder:
@@ -62,7 +66,12 @@ class Doctor(unittest.TestCase):
         self.assertIn("this is the manager", manager.run("troupe doctor"))
         member = manager.member("STARTD")
         report = member.run("troupe doctor")
-        for line in ("answers as process", "can be reached", "certificate lasts until", "within five minutes"):
+        for line in (
+            "answers as process",
+            "can be reached",
+            "certificate lasts until",
+            "within five minutes",
+        ):
             self.assertIn(line, report)
 
         self.finds(member, "warning", "s behind the manager's", "NTP", "faketime -f -10m")

@@ -27,8 +27,13 @@ class Env(unittest.TestCase):
 
     def test_other_shells(self) -> None:
         site = Site(self)
-        self.assertEqual(site.run("troupe env --shell csh --folder l"), f"setenv PATH '{site.folder}/l':\"$PATH\"\n")
-        self.assertEqual(site.run("troupe env --shell fish --folder l"), f"set -gx PATH '{site.folder}/l' $PATH\n")
+        data = site.environment["XDG_DATA_HOME"] = f"{site.folder}/it's $(touch ran) a\\b!c"
+        for shell, line in (
+            ("zsh -f", 'eval "$(troupe env)"; whence condor_q'),
+            ("tcsh -f", 'eval "`troupe env --shell csh`"\nsh -c "command -v condor_q"'),
+            ("fish -N", "troupe env --shell fish | source; command -v condor_q"),
+        ):
+            self.assertTrue(site.run(shell, line + "\n").startswith(f"{data}/troupe/commands/"), shell)
         self.assertEqual(site.attempt("troupe env --shell cmd").returncode, 1)
 
 

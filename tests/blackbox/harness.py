@@ -1,5 +1,7 @@
 """Throw-away pools for the tests in this folder. TROUPE_BUILD names the folder of the built program."""
 
+import atexit
+import functools
 import http.client
 import json
 import os
@@ -20,21 +22,30 @@ BUILD = Path(os.environ.get("TROUPE_BUILD", SOURCES / "build")).resolve()
 PATIENCE_S = 120
 # Under root, nodes and commands run as an account without rights.
 ACCOUNT = pwd.getpwnam("daemon") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
-AS_ACCOUNT = (
-    ["setpriv", f"--reuid={ACCOUNT.pw_uid}", f"--regid={ACCOUNT.pw_gid}", "--clear-groups"] if os.geteuid() == 0 else []
-)
+SWITCH = ["setpriv", f"--reuid={ACCOUNT.pw_uid}", f"--regid={ACCOUNT.pw_gid}", "--clear-groups"]
+AS_ACCOUNT = SWITCH if os.geteuid() == 0 else []
 OWN_MOUNTS = ["unshare", "--map-root-user", "--mount"]
 
 
 def has_own_mounts() -> bool:
-    return subprocess.run([*AS_ACCOUNT, *OWN_MOUNTS, "true"], capture_output=True, check=False).returncode == 0
+    return (
+        subprocess.run([*AS_ACCOUNT, *OWN_MOUNTS, "true"], capture_output=True, check=False).returncode == 0
+    )
 
 
-def scratch_folder(at_end: Callable[..., None]) -> Path:
+def scratch_folder(at_end: Callable[..., object]) -> Path:
     folder = Path(tempfile.mkdtemp(prefix="troupe-"))
     at_end(shutil.rmtree, folder)
     folder.chmod(0o755)
     os.chown(folder, ACCOUNT.pw_uid, ACCOUNT.pw_gid)
+    return folder
+
+
+@functools.cache
+def readable_build() -> Path:
+    """The build may lie where only its owner can read."""
+    folder = scratch_folder(atexit.register)
+    shutil.copy(BUILD / "troupe", folder)
     return folder
 
 
@@ -56,20 +67,18 @@ class Reply:
 class Site:
     """A user's folder and shell, with a personal pool or, given knobs, a node that `start` starts."""
 
-    def __init__(self, case: unittest.TestCase, knobs: str | None = None, binaries: Path | None = None) -> None:
+    def __init__(
+        self, case: unittest.TestCase, knobs: str | None = None, binaries: Path | None = None
+    ) -> None:
         self.case = case
         self.folder = scratch_folder(case.addCleanup)
-        if binaries is None:
-            # The build may lie where only its owner can read.
-            binaries = self.folder / "bin"
-            binaries.mkdir(0o755)
-            shutil.copy(BUILD / "troupe", binaries)
+        binaries = binaries or readable_build()
         self.environment = {"PATH": f"{binaries}:/usr/bin:/bin", "HOME": str(self.folder), "TZ": "UTC"}
         self.local_dir = self.folder / ".local/state/troupe"
         self.token = ""
         self.port = 0
         if knobs is None:
-            assert not Path("/etc/troupe/troupe.conf").exists(), "on a configured machine there is no personal pool"
+            assert not Path("/etc/troupe/troupe.conf").exists(), "a configured machine has no personal pool"
             self.environment |= {"_CONDOR_NUM_CPUS": "4", "_CONDOR_MEMORY": "1024"}
             case.addCleanup(self.attempt, "troupe stop")
         else:
@@ -104,6 +113,10 @@ class Site:
         deadline = time.monotonic() + PATIENCE_S
         while self.attempt(line).returncode != 0:
             self.case.assertLess(time.monotonic(), deadline, f"never succeeded: {line}")
+            time.sleep(0.05)
+
+    def use_condor_names(self) -> None:
+        self.environment["PATH"] = self.run('eval "$(troupe env)"; printf %s "$PATH"')
 
     def start(self) -> None:
         node = subprocess.Popen([*AS_ACCOUNT, "troupe", "node"], cwd=self.folder, env=self.environment)
@@ -116,7 +129,8 @@ class Site:
         code = self.run(f"troupe invite --roles {roles}").strip()
         joined = Site(self.case, f"JOIN_CODE = {code}\n{knobs}")
         joined.start()
-        joined.until(f"troupe nodes | grep {joined.request('GET', '/v1/node').json()['id'][:8]} | grep -w up")
+        name = joined.request("GET", "/v1/node").json()["id"][:8]
+        joined.until(f"troupe nodes | grep {name} | grep -w up")
         return joined
 
     def request(self, method: str, target: str, body: Any = None, **options: Any) -> Reply:
@@ -128,9 +142,10 @@ class Site:
         elif not self.token:
             self.token = self.run("troupe token").strip()
             self.port = connection.port = self.request("GET", "/v1/node", local=True).json()["gateway_port"]
-        headers = options.get("headers", {} if options.get("local") else {"Authorization": f"Bearer {self.token}"})
+        usual = {} if options.get("local") else {"Authorization": f"Bearer {self.token}"}
+        sent = body if isinstance(body, bytes | None) else json.dumps(body)
         try:
-            connection.request(method, target, body if isinstance(body, bytes | None) else json.dumps(body), headers)
+            connection.request(method, target, sent, options.get("headers", usual))
             answer = connection.getresponse()
             return Reply(answer.status, answer.headers, answer.read())
         finally:
@@ -141,7 +156,11 @@ def check_installation(site: Site, examples: Path) -> None:
     """The `troupe` on the site's PATH runs an example and serves the dashboard."""
     site.run(f"cp -r '{examples}/hello' . && troupe run hello/hello.sub")
     site.case.assertIn("Hello, world, from job 2", site.run("cat hello/results/hello.2.out"))
+    link = site.run("troupe web").strip()
     page = site.request("GET", "/", headers={})
     site.case.assertEqual((page.status, page.headers.get_content_type()), (200, "text/html"))
     site.case.assertIn(b"/app.js", page.body)
     site.case.assertEqual(site.request("GET", "/app.js", headers={}).status, 200)
+    cookie = site.request("GET", "/" + link.split("/", 3)[3], headers={}).headers["Set-Cookie"]
+    ended = site.request("GET", "/v1/history", headers={"Cookie": cookie.partition(";")[0]})
+    site.case.assertEqual([job["ExitCode"] for job in ended.json()["jobs"]], [0, 0, 0])

@@ -8,7 +8,9 @@ from harness import SOURCES, Site
 
 class Manual(unittest.TestCase):
     def follow(self, page: str) -> str:
-        blocks = re.findall(r"^```sh\n(.*?)^```", (SOURCES / "docs" / page).read_text(), re.MULTILINE | re.DOTALL)
+        blocks = re.findall(
+            r"^```sh\n(.*?)^```", (SOURCES / "docs" / page).read_text(), re.MULTILINE | re.DOTALL
+        )
         return Site(self).run("set -eo pipefail\n" + "".join(blocks))
 
     def test_the_guide(self) -> None:

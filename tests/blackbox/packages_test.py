@@ -37,7 +37,9 @@ wget -qO- "$(troupe web | sed 's/sign-in.*//')"
 
 
 def tool(*words: str | Path) -> str:
-    return subprocess.run(words, check=True, stdout=subprocess.PIPE, text=True).stdout
+    done = subprocess.run(words, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, f"{words}\n{done.stdout}{done.stderr[-2000:]}"
+    return done.stdout
 
 
 class Packages(unittest.TestCase):
@@ -50,10 +52,18 @@ class Packages(unittest.TestCase):
         made = tool(SOURCES / "cmake/package.sh", BUILD, scratch_folder(cls.addClassCleanup))
         cls.troupe_deb, cls.condor_deb, cls.tarball = map(Path, made.splitlines())
 
+    def dpkg(self, root: Path, *words: str | Path) -> str:
+        forces = "--force-not-root,script-chrootless,bad-path"
+        return tool("dpkg", f"--root={root}", "--log=/dev/null", "--no-triggers", forces, *words)
+
     def unpack(self, *packages: Path) -> Path:
+        """Installs into a root that has this machine's list of packages, so dpkg checks the dependencies."""
         root = scratch_folder(self.addCleanup)
-        for package in packages:
-            tool("dpkg-deb", "--extract", package, root)
+        for folder in ("info", "updates"):
+            (root / "var/lib/dpkg" / folder).mkdir(parents=True)
+        shutil.copy("/var/lib/dpkg/status", root / "var/lib/dpkg")
+        shutil.copy("/var/lib/dpkg/info/format", root / "var/lib/dpkg/info")
+        self.dpkg(root, "--install", *packages)
         return root
 
     def unpack_tarball(self, folder: Path) -> None:
@@ -63,22 +73,29 @@ class Packages(unittest.TestCase):
     def test_the_debian_package(self) -> None:
         root = self.unpack(self.troupe_deb)
         self.assertEqual([each.name for each in (root / "usr/bin").iterdir()], ["troupe"])
-        self.assertIn('ExecStart="/usr/bin/troupe" node', (root / "lib/systemd/system/troupe.service").read_text())
-        check_installation(Site(self, binaries=root / "usr/bin"), root / "usr/share/troupe/examples")
+        unit = (root / "lib/systemd/system/troupe.service").read_text()
+        self.assertIn('ExecStart="/usr/bin/troupe" node', unit)
+        self.assertEqual(self.dpkg(root, "--verify", "troupe"), "")
+        site = Site(self, binaries=root / "usr/bin")
+        check_installation(site, root / "usr/share/troupe/examples")
+        site.run("troupe stop")
+        self.dpkg(root, "--purge", "troupe")
+        self.assertEqual(list(root.glob("[elu]*/**/*troupe*")), [])
 
     def test_it_depends_on_every_library_that_the_program_names(self) -> None:
-        depends = {each.split()[0] for each in tool("dpkg-deb", "--field", self.troupe_deb, "Depends").split(",")}
+        depends = {
+            each.split()[0] for each in tool("dpkg-deb", "--field", self.troupe_deb, "Depends").split(",")
+        }
         named = set(re.findall(rb"\0(lib[\w+-]+\.so\.[\w.]+)(?=\0)", (BUILD / "troupe").read_bytes()))
         self.assertLessEqual({b"libcurl.so.4", b"libcrypto.so.3"}, named)
         for library in named:
             owners = re.findall(r"^[^:]+", tool("dpkg-query", "-S", f"*/{library.decode()}"), re.MULTILINE)
-            self.assertTrue(depends.intersection(owners), library)
+            names = tool("dpkg-query", "-Wf", "${Package} ${Provides} ", *owners).replace(",", " ").split()
+            self.assertTrue(depends.intersection(names), library)
 
     def test_the_package_of_htcondor_s_names(self) -> None:
         site = Site(self, binaries=self.unpack(self.troupe_deb, self.condor_deb) / "usr/bin")
-        site.run(
-            "condor_submit && condor_wait log", "executable = /bin/echo\narguments = hi\noutput = o\nlog = log\nqueue"
-        )
+        site.run("condor_submit && condor_wait log", "shell = echo hi\noutput = o\nlog = log\nqueue")
         self.assertEqual(site.run("cat o; condor_history -af ExitCode"), "hi\n0\n")
 
     def test_man_pages_and_completions(self) -> None:
@@ -92,14 +109,21 @@ class Packages(unittest.TestCase):
 
         def completions(*words: str) -> str:
             return site.run(
-                f"source {root}/usr/share/bash-completion/completions/{words[0]}; COMP_WORDS=({' '.join(words)});"
-                f'COMP_CWORD={len(words) - 1}; _troupe {words[0]} {words[-1]}; printf %s "${{COMPREPLY[*]}}"'
+                f"source {root}/usr/share/bash-completion/completions/{words[0]};"
+                f"COMP_WORDS=({' '.join(words)}); COMP_CWORD={len(words) - 1};"
+                f'_troupe {words[0]} {words[-1]}; printf %s "${{COMPREPLY[*]}}"'
             )
 
         self.assertEqual(completions("troupe", "doc"), "doctor")
         self.assertEqual(completions("troupe", "run", "--fi"), "--fit")
         self.assertEqual(completions("condor_q", "-nob"), "-nobatch")
         self.assertEqual(completions("troupe", "run", "job"), "")
+        fish = f"source {root}/usr/share/fish/vendor_completions.d/troupe.fish; complete -C 'troupe q -nob'"
+        self.assertRegex(site.run("fish -N", fish), r"^-nobatch\t\w")
+        zsh = "_describe() { print -l -- $choices }; words=(troupe q -); CURRENT=3; PREFIX=-; source $1"
+        self.assertIn(
+            "\n-nobatch:", site.run(f"zsh -fs {root}/usr/share/zsh/vendor-completions/_troupe", zsh)
+        )
 
     def test_the_tarball_through_a_link_and_against_a_user_s_libraries(self) -> None:
         root = scratch_folder(self.addCleanup)
@@ -114,7 +138,8 @@ class Packages(unittest.TestCase):
     def test_the_tarball_in_a_root_without_libraries(self) -> None:
         site = Site(self)
         root = site.folder / "root"
-        site.run("mkdir -p root/{bin,dev,etc,proc,tmp} && cp /etc/passwd root/etc && echo 'from a URL' > greeting")
+        site.run("mkdir -p root/{bin,dev,etc,proc,tmp} && cp /etc/passwd root/etc")
+        site.write("greeting", "from a URL\n")
         self.unpack_tarball(root / "opt/troupe")
         shutil.copy("/bin/busybox", root / "bin")
         files = functools.partial(http.server.SimpleHTTPRequestHandler, directory=str(site.folder))
