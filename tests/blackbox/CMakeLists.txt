@@ -10,7 +10,7 @@ endfunction()
 find_program(PYTHON_WITH_JSONSCHEMA python3 VALIDATOR troupe_has_jsonschema REQUIRED)
 
 add_dependencies(tests troupe)
-foreach(name api clone doctor env manual monitoring packages tools)
+foreach(name api clone contract doctor env manual monitoring packages real_tools tools)
   add_test(NAME ${name}_blackbox COMMAND "${PYTHON_WITH_JSONSCHEMA}" -B "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py" -v)
   set_tests_properties(${name}_blackbox PROPERTIES TIMEOUT 900 ENVIRONMENT "TROUPE_BUILD=${PROJECT_BINARY_DIR}")
 endforeach()
