@@ -4,8 +4,13 @@
 
 #include <boost/test/unit_test.hpp>
 #include <cstdlib>
+#include <filesystem>
+#include <map>
+#include <set>
+#include <vector>
 
 #include "cli/command.hpp"
+#include "runtime/config/knobs.hpp"
 #include "runtime/submit/cluster_builder.hpp"
 #include "runtime/submit/rules.hpp"
 #include "runtime/submit/support.hpp"
@@ -23,6 +28,24 @@ std::string command_rows() {
   for (const cli::command& each : cli::commands()) {
     rows += fmt::format("| `{}` | {} | {} |\n", each.name,
                         each.condor_name.empty() ? "" : fmt::format("`{}`", each.condor_name), each.summary);
+  }
+  return rows;
+}
+
+/// An index: another test holds each knob's row in its page against the code.
+std::string knob_rows() {
+  std::map<std::string, std::string> pages;
+  for (const auto& page : std::filesystem::directory_iterator(TROUPE_SOURCES "/docs")) {
+    if (page.path().extension() == ".md") pages[page.path().stem()] = read_file(page);
+  }
+  std::string rows;
+  for (const auto& [page, text] : pages) {
+    std::set<std::string_view> names;
+    for (const config::knob& each : config::knobs()) {
+      if (page != "reference" && text.find(fmt::format("\n| `{}` |", each.name)) != std::string::npos)
+        names.insert(each.name);
+    }
+    if (!names.empty()) rows += fmt::format("| [{0}]({0}.md) | `{1}` |\n", page, fmt::join(names, "`, `"));
   }
   return rows;
 }
@@ -73,8 +96,7 @@ std::string submit_rows() {
 
 constexpr std::string_view page_form = R"(# Reference
 
-Made from the code by `cmake --build build --target reference`; a test fails when the two differ. The knobs are in
-[configuration](configuration.md) and on each topic's page, and the routes in [the API](api.md).
+Made from the code by `./do reference`; a test fails when the two differ. The routes are in [the API](api.md).
 
 ## Commands
 
@@ -82,6 +104,13 @@ Made from the code by `cmake --build build --target reference`; a test fails whe
 
 | `troupe` | HTCondor's name | Does |
 |---|---|---|
+{}
+## Knobs
+
+Each page gives its knobs' defaults and meanings. A `*` stands for any text.
+
+| Page | Knobs |
+|---|---|
 {}
 ## Submit commands
 
@@ -99,7 +128,7 @@ BOOST_AUTO_TEST_CASE(reference_page) {
   // The commands for credentials look for their files there.
   for (const char* variable : {"X509_USER_PROXY", "BEARER_TOKEN_FILE"}) ::setenv(variable, "/bin/sh", 1);
   const std::string path = TROUPE_SOURCES "/docs/reference.md";
-  const std::string page = fmt::format(page_form, command_rows(), submit_rows());
+  const std::string page = fmt::format(page_form, command_rows(), knob_rows(), submit_rows());
   if (std::getenv("TROUPE_REWRITE") != nullptr) replace_file(path, page);
-  BOOST_TEST((read_file(path) == page), "docs/reference.md is stale: cmake --build build --target reference");
+  BOOST_TEST((read_file(path) == page), "docs/reference.md is stale: ./do reference");
 }
