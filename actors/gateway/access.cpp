@@ -103,6 +103,25 @@ std::variant<caller, net::response> access::authorize(const net::call& admitted,
                        rank.barred_from_reading.empty() ? "submit or change anything" : "read", bar));
 }
 
+std::variant<caller, net::response> access::authorize_forwarded(const voucher& by, bool reads) const {
+  const std::string full_name = by.user + '@' + by.uid_domain;
+  const bool name_counts = iequals('@' + by.uid_domain, domain_);
+  if (!name_counts && !reads) {
+    return net::error_response(
+        403, fmt::format("{} may not submit or change anything at a server of the UID_DOMAIN {}", full_name,
+                         domain_.substr(1)));
+  }
+  visitor who = describe(by.user, {.uid = {}, .address = by.address});
+  if (!name_counts) who.users = {full_name};
+  const bool super_user = name_counts && std::ranges::count(super_users_, by.user) > 0;
+  const standing rank = queue_policy_.judge(who, super_user, by.by_token);
+  const std::string& bar = reads ? rank.barred_from_reading : rank.barred_from_writing;
+  if (bar.empty()) return name_counts ? caller{by.user, rank.rules_jobs} : caller{full_name};
+  return net::error_response(
+      403, fmt::format("{} at {} may not {} at that server, by its {}", full_name, by.address,
+                       rank.barred_from_reading.empty() ? "submit or change anything" : "read", bar));
+}
+
 visitor access::describe(const std::string& user, const net::peer& from) const {
   visitor who = this_machine_;
   if (!from.uid && !net::is_loopback(from.address) && std::ranges::count(who.addresses, from.address) == 0) {

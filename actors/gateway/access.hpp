@@ -9,6 +9,7 @@
 #include "actors/gateway/policy.hpp"
 #include "actors/gateway/sign_in_links.hpp"
 #include "actors/gateway/token_book.hpp"
+#include "actors/protocol/forward_messages.hpp"
 #include "actors/protocol/gateway_messages.hpp"
 #include "net/server.hpp"
 #include "runtime/config/settings.hpp"
@@ -43,6 +44,9 @@ public:
 
   /// The caller, or a refusal. May wait for the system's databases of users and hosts.
   std::variant<caller, net::response> authorize(const net::call& admitted, need wanted) const;
+  /// The same for a queue route that another gateway has forwarded. A user of another UID_DOMAIN may at most
+  /// read.
+  std::variant<caller, net::response> authorize_forwarded(const voucher& by, bool reads) const;
 
   token_book& tokens() const { return tokens_; }
   sign_in_links& links() const { return links_; }

@@ -2,14 +2,23 @@
 
 #include <fmt/format.h>
 
-#include "actors/gateway/inquiry.hpp"
+#include "actors/gateway/forwarding/errands.hpp"
 #include "actors/gateway/replies.hpp"
 #include "runtime/system/error.hpp"
 
 namespace troupe::actors::gateway {
 
-conversation::conversation(std::shared_ptr<backstage> stage, net::call call)
-    : stage_(std::move(stage)), busy_(stage_->stay_busy()), call_(std::move(call)) {}
+conversation::conversation(std::shared_ptr<backstage> stage, net::call call, std::optional<voucher> vouched)
+    : stage_(std::move(stage)),
+      busy_(stage_->stay_busy()),
+      call_(std::move(call)),
+      vouched_(std::move(vouched)) {}
+
+std::shared_ptr<conversation> conversation::offshoot(net::request request,
+                                                     std::shared_ptr<net::responder> reply) const {
+  return std::make_shared<conversation>(
+      stage_, net::call{std::move(request), call_.from, call_.caller, false, std::move(reply)}, vouched_);
+}
 
 void conversation::begin(step first) {
   constexpr std::size_t bytes_for_a_job = 256;
@@ -17,7 +26,8 @@ void conversation::begin(step first) {
 }
 
 bool conversation::authorize(need wanted) {
-  auto verdict = stage_->rules().authorize(call_, wanted);
+  auto verdict = vouched_ ? stage_->rules().authorize_forwarded(*vouched_, request().method == "GET")
+                          : stage_->rules().authorize(call_, wanted);
   if (auto* known = std::get_if<caller>(&verdict)) {
     by_ = std::move(*known);
     return true;
@@ -41,24 +51,41 @@ void conversation::then(lane where, step next) {
   });
 }
 
-void conversation::inquire(const address& role, message question,
-                           std::function<void(conversation&, const message&)> next) {
-  answer_slot slot([self = shared_from_this(), next = std::move(next)](const message& answer) {
+void conversation::after(duration pause, step next) {
+  const auto slot = std::make_shared<answer_slot>(
+      resume_with([next = std::move(next)](conversation& self, const message&) { next(self); }));
+  stage_->tell_actor(alarm_order{pause, [slot] { slot->fill(std::monostate()); }});
+}
+
+answer_slot conversation::resume_with(std::function<void(conversation&, const message&)> next) {
+  return answer_slot([self = shared_from_this(), next = std::move(next)](const message& answer) {
     if (const auto* refused = answer.get<refusal>()) return self->reply(refusal_reply(*refused));
     self->then(lane::quick, [next, answer](conversation& resumed) { next(resumed, answer); });
   });
-  stage_->tell_actor(inquiry{role, std::move(question), std::move(slot)});
+}
+
+void conversation::inquire(const address& role, message question,
+                           std::function<void(conversation&, const message&)> next) {
+  stage_->tell_actor(inquiry{role, std::move(question), resume_with(std::move(next))});
 }
 
 void conversation::reply(net::response answer, std::function<void()> sent) {
+  if (auto instead = std::exchange(on_not_found_, {}); instead && answer.status == 404) {
+    return then(lane::quick, [instead = std::move(instead), answer = std::move(answer)](conversation& self) {
+      instead(self, answer);
+    });
+  }
   // The gateway stays busy until the client has it all.
   call_.reply->respond(std::move(answer), [busy = std::move(busy_), sent = std::move(sent)] {
     if (sent) sent();
   });
 }
 
-std::shared_ptr<net::websocket> conversation::upgrade() {
-  return call_.reply->upgrade([busy = std::move(busy_)]() mutable { busy.reset(); });
+std::shared_ptr<net::websocket> conversation::upgrade(std::function<void()> closed) {
+  return call_.reply->upgrade([busy = std::move(busy_), closed = std::move(closed)]() mutable {
+    busy.reset();
+    if (closed) closed();
+  });
 }
 
 }  // namespace troupe::actors::gateway

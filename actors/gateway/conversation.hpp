@@ -2,9 +2,11 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "actors/gateway/backstage.hpp"
+#include "actors/gateway/inquiry.hpp"
 #include "net/server.hpp"
 
 namespace troupe::actors::gateway {
@@ -17,7 +19,11 @@ class conversation : public std::enable_shared_from_this<conversation> {
 public:
   using step = std::function<void(conversation&)>;
 
-  conversation(std::shared_ptr<backstage> stage, net::call call);
+  /// `vouched` is set for a request that another gateway has forwarded.
+  conversation(std::shared_ptr<backstage> stage, net::call call, std::optional<voucher> vouched = {});
+
+  /// Another request of the same client, not yet begun. It is authorized anew.
+  std::shared_ptr<conversation> offshoot(net::request request, std::shared_ptr<net::responder> reply) const;
 
   void begin(step first);
 
@@ -25,6 +31,10 @@ public:
   bool authorize(need wanted);
 
   void then(lane where, step next);
+  void after(duration pause, step next);
+
+  /// Goes on with whatever the slot is filled with, unless that is a refusal.
+  answer_slot resume_with(std::function<void(conversation&, const message&)> next);
 
   /// Puts `question` to a role, and goes on with its answer, which `next` may move from.
   template <class Answer>
@@ -46,12 +56,18 @@ public:
   /// `sent` comes once the client has the answer or has gone.
   void reply(net::response answer, std::function<void()> sent = {});
 
+  /// If the next reply is a 404, `instead` gets it, and must reply in its turn.
+  void on_not_found(std::function<void(conversation&, const net::response&)> instead) {
+    on_not_found_ = std::move(instead);
+  }
+
   /// Replies by upgrading to a WebSocket, which keeps the gateway busy until it closes.
-  std::shared_ptr<net::websocket> upgrade();
+  std::shared_ptr<net::websocket> upgrade(std::function<void()> closed = {});
 
   net::request& request() { return call_.message; }
   const net::call& call() const { return call_; }
   const caller& by() const { return by_; }
+  const std::optional<voucher>& vouched() const { return vouched_; }
   const std::shared_ptr<backstage>& stage() const { return stage_; }
 
 private:
@@ -61,7 +77,9 @@ private:
   std::shared_ptr<backstage> stage_;
   std::shared_ptr<void> busy_;
   net::call call_;
+  std::optional<voucher> vouched_;
   caller by_;
+  std::function<void(conversation&, const net::response&)> on_not_found_;
 };
 
 }  // namespace troupe::actors::gateway

@@ -35,14 +35,17 @@ void gateway_actor::start() {
   // A late answer to an earlier gateway must not fit one of this one's questions.
   last_ticket_ = world().random() >> 1;
   service_.started(world().own_mailbox());
+  forwarding_.emplace(world(), service_.stage);
 }
 
 bool gateway_actor::receive(const message& content) {
   if (dispatch(content, this, &gateway_actor::on_inquiry, &gateway_actor::on_stop,
                &gateway_actor::on_server_restarted, &gateway_actor::on_ask_activity, &gateway_actor::on_note,
-               &gateway_actor::on_peer_up, &gateway_actor::on_peer_down)) {
+               &gateway_actor::on_peer_up, &gateway_actor::on_peer_down, &gateway_actor::on_alarm)) {
     return true;
   }
+  auto& [directory, outbound, inbound] = *forwarding_;
+  if (directory.receive(mail()) || outbound.receive(mail()) || inbound.receive(mail())) return true;
   const auto asked = open_.find(mail().ticket);
   if (asked == open_.end()) return mail().ticket != 0;
   // Another node cannot answer in the place of this one, or of one that was asked by its id.
@@ -53,10 +56,27 @@ bool gateway_actor::receive(const message& content) {
 }
 
 void gateway_actor::wake() {
-  ticking_ = false;
+  if (next_tick_ && *next_tick_ <= now()) count_tick();
+  if (next_tick_) world().wake_at(*next_tick_);
+  while (!alarms_.empty() && alarms_.begin()->first <= now()) alarms_.extract(alarms_.begin()).mapped()();
+  if (!alarms_.empty()) world().wake_at(alarms_.begin()->first);
+  forwarding_->directory.wake();
+  forwarding_->outbound.wake();
+}
+
+void gateway_actor::count_tick() {
+  next_tick_.reset();
   abandon([this](open_question& waiting) { return waiting.ticks_waited++ >= patience_for(waiting.role); },
           "does not answer");
-  if (!open_.empty() && !std::exchange(ticking_, true)) world().wake_at(now() + tick);
+  if (!open_.empty()) expect_tick();
+}
+
+void gateway_actor::expect_tick() {
+  if (!next_tick_) world().wake_at(next_tick_.emplace(now() + tick));
+}
+
+void gateway_actor::on_alarm(alarm_order& order) {
+  world().wake_at(alarms_.emplace(now() + order.after, std::move(order.ring))->first);
 }
 
 bool gateway_actor::is_local(const address& role) const {
@@ -84,6 +104,9 @@ void gateway_actor::on_note(const gateway_note& note) {
 }
 
 void gateway_actor::on_peer_up(const peer_up& peer) {
+  forwarding_->directory.on_peer_up(peer);
+  forwarding_->outbound.on_link_change(peer.node);
+  forwarding_->inbound.on_link_change(peer.node);
   if (!peer.roles.contains(role::collector)) return;
   linked_collectors_.insert(peer.node);
   for (const auto& [ticket, waiting] : open_) {
@@ -92,6 +115,9 @@ void gateway_actor::on_peer_up(const peer_up& peer) {
 }
 
 void gateway_actor::on_peer_down(const peer_down& peer) {
+  forwarding_->directory.on_peer_down(peer);
+  forwarding_->outbound.on_link_change(peer.node);
+  forwarding_->inbound.on_link_change(peer.node);
   linked_collectors_.erase(peer.node);
 }
 
@@ -113,7 +139,7 @@ void gateway_actor::ask(open_question waiting, message question) {
   send(waiting.role.node.empty() ? local(waiting.role.name) : waiting.role, std::move(question),
        ++last_ticket_);
   open_.emplace(last_ticket_, std::move(waiting));
-  if (!std::exchange(ticking_, true)) world().wake_at(now() + tick);
+  expect_tick();
 }
 
 void gateway_actor::abandon(const std::function<bool(open_question&)>& is_lost,

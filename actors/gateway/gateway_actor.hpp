@@ -4,6 +4,10 @@
 #include <optional>
 #include <set>
 
+#include "actors/gateway/forwarding/inbound_desk.hpp"
+#include "actors/gateway/forwarding/outbound_desk.hpp"
+#include "actors/gateway/forwarding/reach.hpp"
+#include "actors/gateway/forwarding/server_directory.hpp"
 #include "actors/gateway/inquiry.hpp"
 #include "actors/protocol/actor.hpp"
 #include "actors/protocol/link_messages.hpp"
@@ -19,6 +23,8 @@ public:
     /// Learns where to send each `inquiry`, and `stop_node`.
     std::function<void(mailbox)> started;
     std::function<duration()> quiet_for;
+    /// Serves the requests that other gateways forward.
+    std::shared_ptr<backstage> stage;
   };
 
   /// Waiting is counted in ticks, so the time that a node spends stopped fails nothing.
@@ -42,10 +48,22 @@ private:
     int ticks_waited = 0;
   };
 
+  struct forwarding_desks {
+    forwarding_desks(context& world, std::shared_ptr<backstage> stage)
+        : directory(world, !is_alone(*stage) && may_vouch(stage->facts())),
+          outbound(world),
+          inbound(world, std::move(stage)) {}
+
+    server_directory directory;
+    outbound_desk outbound;
+    inbound_desk inbound;
+  };
+
   void start() override;
   bool receive(const message& content) override;
 
   void on_inquiry(inquiry& asked);
+  void on_alarm(alarm_order& order);
   void on_note(const gateway_note& note);
   void on_peer_up(const peer_up& peer);
   void on_peer_down(const peer_down& peer);
@@ -53,6 +71,8 @@ private:
   void on_server_restarted(const server_restarted&);
   void on_ask_activity(const ask_activity&);
 
+  void count_tick();
+  void expect_tick();
   bool is_local(const address& role) const;
   int patience_for(const address& role) const;
   void ask(open_question waiting, message question);
@@ -63,7 +83,9 @@ private:
   std::set<std::string> linked_collectors_;
   std::map<std::uint64_t, open_question> open_;
   std::uint64_t last_ticket_ = 0;
-  bool ticking_ = false;
+  std::optional<time_point> next_tick_;
+  std::multimap<time_point, std::function<void()>> alarms_;
+  std::optional<forwarding_desks> forwarding_;
 };
 
 }  // namespace troupe::actors::gateway

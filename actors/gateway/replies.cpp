@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "runtime/classad/json.hpp"
 
 namespace troupe::actors::gateway {
@@ -33,13 +35,18 @@ void append_ad(std::string& out, const classad::ad& source, const projection& sh
   classad::append_json(out, source, classad::closure_of(source, shown).own);
 }
 
+void append_ad(std::string& out, const std::shared_ptr<const classad::ad>& source, const projection& shown) {
+  append_ad(out, *source, shown);
+}
+
 /// `{"KEY":[AD,...]`, still open.
-std::string open_ad_list(std::string_view key, const ad_list& ads, const projection& shown) {
+template <class Ad>
+std::string open_ad_list(std::string_view key, const std::vector<Ad>& ads, const projection& shown) {
   std::string out = fmt::format("{{\"{}\":[", key);
   const char* separator = "";
   for (const auto& each : ads) {
     out += std::exchange(separator, ",\n");
-    append_ad(out, *each, shown);
+    append_ad(out, each, shown);
   }
   out += ']';
   return out;
@@ -50,7 +57,28 @@ std::string totals_text(const job_totals& totals) {
                      totals.running, totals.removed, totals.completed, totals.held);
 }
 
+/// These two give a further member of an object, or nothing.
+std::string shared_member(const std::vector<int>& clusters) {
+  return clusters.empty() ? "" : fmt::format(R"(,"shared":[{}])", fmt::join(clusters, ","));
+}
+
+std::string missing_member(const std::vector<missing_server>& missing) {
+  std::vector<std::string> rows;
+  rows.reserve(missing.size());
+  for (const auto& [name, cause] : missing)
+    rows.push_back(fmt::format(R"({{"server":{},"error":{}}})", json_string(name), json_string(cause)));
+  return rows.empty() ? "" : fmt::format(R"(,"missing":[{}])", fmt::join(rows, ","));
+}
+
 }  // namespace
+
+net::response missing_reply(const std::vector<missing_server>& missing) {
+  std::string causes;
+  for (const missing_server& each : missing) causes += (causes.empty() ? "" : "; ") + each.cause;
+  return {502,
+          fmt::format("{{\"error\":{}{}}}\n", json_string("some of the jobs may be out of reach: " + causes),
+                      missing_member(missing))};
+}
 
 net::response refusal_reply(const refusal& refused) {
   return net::error_response(status_of(refused.why), refused.cause);
@@ -78,7 +106,15 @@ net::response job_reply(const classad::ad& job, const projection& shown) {
 net::response page_reply(const jobs_found& page, const projection& shown) {
   // The cursor is a string because many readers of JSON round numbers of 64 bits.
   const auto next = page.next ? json_string(std::to_string(*page.next)) : "null";
-  return {200, open_ad_list("jobs", page.jobs, shown) + ",\"next\":" + next + "}\n"};
+  return {200, open_ad_list("jobs", page.jobs, shown) + ",\"next\":" + next +
+                   shared_member(page.shared_clusters) + "}\n"};
+}
+
+net::response page_reply(const merged_page& page, const projection& shown,
+                         const std::vector<missing_server>& missing) {
+  const auto next = page.next ? json_string(*page.next) : "null";
+  return {200,
+          open_ad_list("jobs", page.jobs, shown) + ",\"next\":" + next + missing_member(missing) + "}\n"};
 }
 
 net::response machines_reply(const ads_found& found, const machine_query& query) {
@@ -90,18 +126,46 @@ net::response machines_reply(const ads_found& found, const machine_query& query)
   return {200, open_ad_list("machines", passing, query.shown) + "}\n"};
 }
 
-net::response changes_reply(const jobs_changed& done) {
+net::response changes_reply(const jobs_changed& done, const std::vector<missing_server>& missing) {
+  const auto is_empty = [](const change_count& count) { return count.matched + count.moving == 0; };
+  if (!missing.empty() && std::ranges::all_of(done.results, is_empty)) return missing_reply(missing);
   std::vector<std::string> results;
   results.reserve(done.results.size());
   for (const auto& [matched, changed, denied, moving] : done.results) {
-    results.push_back(fmt::format(R"({{"matched":{},"changed":{},"denied":{}}})", matched, changed, denied));
+    results.push_back(fmt::format(R"({{"matched":{},"changed":{},"denied":{}{}}})", matched, changed, denied,
+                                  moving > 0 ? fmt::format(R"(,"moving":{})", moving) : ""));
   }
-  return {200, fmt::format("{{\"results\":[{}]}}\n", fmt::join(results, ","))};
+  return {200, fmt::format("{{\"results\":[{}]{}{}}}\n", fmt::join(results, ","),
+                           shared_member(done.shared_clusters), missing_member(missing))};
 }
 
-net::response short_change_reply(const jobs_changed& done, std::string_view id) {
+jobs_changed read_changes(std::string_view body) {
+  const classad::ad reply = classad::parse_json_ad(body);
+  const std::set<int> shared = shared_clusters_in(reply);
+  jobs_changed done{{}, {shared.begin(), shared.end()}};
+  for (const classad::ad& each : classad::nested_ads(reply, "results")) {
+    const auto count = [&](const char* key) { return each.integer(key).value_or(0); };
+    done.results.push_back({count("matched"), count("changed"), count("denied"), count("moving")});
+  }
+  return done;
+}
+
+std::set<int> shared_clusters_in(const classad::ad& reply) {
+  std::set<int> clusters;
+  if (const classad::value listed = reply.evaluate("shared"); listed.as_list()) {
+    for (const classad::expr& each : *listed.as_list())
+      clusters.insert(static_cast<int>(evaluate(each).as_integer().value_or(0)));
+  }
+  return clusters;
+}
+
+net::response short_change_reply(const jobs_changed& done, std::string_view id,
+                                 const std::vector<missing_server>& missing) {
   const change_count& result = done.results.at(0);
-  if (result.changed > 0) return changes_reply(done);
+  if (result.changed > 0) return changes_reply(done, missing);
+  if (result.moving > 0)
+    return net::error_response(409, fmt::format("job {} is on its way to another server", id));
+  if (!missing.empty()) return missing_reply(missing);
   if (result.matched == 0) return net::error_response(404, fmt::format("the queue holds no job {}", id));
   if (result.denied > 0) return net::error_response(403, fmt::format("job {} belongs to another user", id));
   return net::error_response(409, fmt::format("the state of job {} does not allow that", id));

@@ -18,6 +18,8 @@ constexpr std::int64_t largest_page = 50'000;
 constexpr std::size_t longest_idempotency_key = 256;
 constexpr std::size_t longest_reason = 4096;
 
+const key_list action_words{"hold", "release", "remove", "force_remove", "edit", "adjust_priority"};
+
 /// An empty parameter counts as absent.
 std::optional<std::string_view> parameter(const net::query_map& query, std::string_view name) {
   const auto found =
@@ -134,6 +136,10 @@ id_pattern parse_id(std::string_view text) {
   return {part(text.substr(0, dot)), part(text.substr(dot + 1))};
 }
 
+std::string id_text(const id_pattern& id) {
+  return id.proc ? fmt::format("{}.{}", id.cluster, *id.proc) : std::to_string(id.cluster);
+}
+
 job_query read_job_query(const net::query_map& query, job_source source) {
   job_query read{{.source = source,
                   .owners = list_parameter(query, "owners"),
@@ -180,18 +186,25 @@ std::string read_idempotency_key(const net::header_map& headers) {
   throw input_error(fmt::format("the Idempotency-Key is longer than {} bytes", longest_idempotency_key));
 }
 
+std::vector<job_selector> read_selectors(const json_object& body) {
+  std::vector<job_selector> select;
+  for (const classad::ad& selector : body.objects("select").value_or(std::vector<classad::ad>()))
+    select.push_back(read_selector(json_object(selector)));
+  return select;
+}
+
+std::string_view action_word(job_action action) {
+  return action_words.begin()[static_cast<std::size_t>(action)];
+}
+
 change_jobs read_change(std::string_view body) {
   const auto object = json_object::parse(body);
   object.allow_only({"action", "select", "reason", "subcode", "attributes", "by"});
   const auto word = object.text("action");
-  const auto selectors = object.objects("select");
-  if (!word || !selectors || selectors->empty())
-    throw input_error("the body needs \"action\", and a selector in \"select\"");
-  const auto action = choose<job_action>(
-      *word, {"hold", "release", "remove", "force_remove", "edit", "adjust_priority"}, "action");
-  change_jobs change = read_details(action, object);
-  for (const classad::ad& selector : *selectors)
-    change.select.push_back(read_selector(json_object(selector)));
+  std::vector<job_selector> select = read_selectors(object);
+  if (!word || select.empty()) throw input_error("the body needs \"action\", and a selector in \"select\"");
+  change_jobs change = read_details(choose<job_action>(*word, action_words, "action"), object);
+  change.select = std::move(select);
   return change;
 }
 

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "actors/gateway/json_object.hpp"
 #include "actors/protocol/gateway_messages.hpp"
 #include "net/http.hpp"
 #include "runtime/submit/submission.hpp"
@@ -18,6 +19,7 @@ using projection = std::vector<classad::name>;
 
 /// "12" or "12.3".
 id_pattern parse_id(std::string_view text);
+std::string id_text(const id_pattern& id);
 
 struct job_query {
   find_jobs search;
@@ -41,6 +43,10 @@ std::variant<submit::submit_form, submit::submission> read_submission(std::strin
 /// Empty if there is none.
 std::string read_idempotency_key(const net::header_map& headers);
 
+/// The body's "select"; empty if it has none.
+std::vector<job_selector> read_selectors(const json_object& body);
+
+std::string_view action_word(job_action action);
 change_jobs read_change(std::string_view body);
 change_jobs read_short_change(job_action action, std::string_view id, std::string_view body);
 

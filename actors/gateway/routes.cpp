@@ -4,6 +4,10 @@
 #include <unistd.h>
 
 #include "actors/gateway/feed.hpp"
+#include "actors/gateway/forwarding/pool_change.hpp"
+#include "actors/gateway/forwarding/pool_listing.hpp"
+#include "actors/gateway/forwarding/reach.hpp"
+#include "actors/gateway/forwarding/steering.hpp"
 #include "actors/gateway/json_object.hpp"
 #include "actors/gateway/replies.hpp"
 #include "actors/gateway/submitting.hpp"
@@ -37,16 +41,8 @@ void post_cluster(conversation& talk) {
 }
 
 template <job_source Source>
-void list_jobs(conversation& talk) {
-  auto query = read_job_query(talk.request().query, Source);
-  query.search.by = talk.by();
-  talk.ask<jobs_found>(names::server, std::move(query.search),
-                       [shown = query.shown](conversation& resumed, jobs_found& page) {
-                         const lane where = lane_for(page.jobs.size());
-                         resumed.then(where, [shown, page = std::move(page)](conversation& self) {
-                           self.reply(page_reply(page, shown));
-                         });
-                       });
+void list_from(conversation& talk) {
+  list_jobs(talk, Source);
 }
 
 /// The queue first: a job that leaves it meanwhile is then found in history.
@@ -81,22 +77,34 @@ void get_totals(conversation& talk) {
       [](conversation& resumed, const queue_summary& summary) { resumed.reply(totals_reply(summary)); });
 }
 
-void post_actions(conversation& talk) {
-  change_jobs change = read_change(talk.request().body);
+using change_reply = std::function<net::response(const jobs_changed&, const std::vector<missing_server>&)>;
+
+void carry_out(conversation& talk, change_jobs change, const change_reply& reply_for) {
+  if (names_ids(change.select) && follows_ids(talk)) {
+    return change_anywhere(
+        talk, order_for(change),
+        [reply_for](conversation& resumed, const jobs_changed& done,
+                    const std::vector<missing_server>& missing) { resumed.reply(reply_for(done, missing)); });
+  }
   change.by = talk.by();
-  talk.ask<jobs_changed>(
-      names::server, std::move(change),
-      [](conversation& resumed, const jobs_changed& done) { resumed.reply(changes_reply(done)); });
+  talk.ask<jobs_changed>(names::server, std::move(change),
+                         [reply_for](conversation& resumed, jobs_changed& done) {
+                           if (!asks_for_own_jobs(resumed)) done.shared_clusters.clear();
+                           resumed.reply(reply_for(done, {}));
+                         });
+}
+
+void post_actions(conversation& talk) {
+  carry_out(talk, read_change(talk.request().body), changes_reply);
 }
 
 template <job_action Action>
 void change_one(conversation& talk) {
   const std::string id = id_in_path(talk.request().path);
-  change_jobs change = read_short_change(Action, id, talk.request().body);
-  change.by = talk.by();
-  talk.ask<jobs_changed>(
-      names::server, std::move(change),
-      [id](conversation& resumed, const jobs_changed& done) { resumed.reply(short_change_reply(done, id)); });
+  carry_out(talk, read_short_change(Action, id, talk.request().body),
+            [id](const jobs_changed& done, const std::vector<missing_server>& missing) {
+              return short_change_reply(done, id, missing);
+            });
 }
 
 void list_machines(conversation& talk) {
@@ -145,8 +153,8 @@ const key_list listing_parameters{"ids", "owners", "constraint", "projection", "
 const std::vector<route> job_routes{
     {"POST", "/v1/jobs", submit_request},
     {"POST", "/v1/clusters", post_cluster},
-    {"GET", "/v1/jobs", list_jobs<job_source::queue>, listing_parameters},
-    {"GET", "/v1/history", list_jobs<job_source::history>, listing_parameters},
+    {"GET", "/v1/jobs", list_from<job_source::queue>, listing_parameters},
+    {"GET", "/v1/history", list_from<job_source::history>, listing_parameters},
     {"GET", "/v1/jobs/*", get_job, {"projection"}},
     {"GET", "/v1/totals", get_totals},
     {"POST", "/v1/jobs/actions", post_actions},
@@ -176,15 +184,40 @@ std::string pattern_of(const std::string& path) {
   return std::string(path).replace(path.find('/', std::string_view("/v1/").size()) + 1, id.size(), "*");
 }
 
+std::optional<id_pattern> job_named(const route& chosen, const net::request& request) {
+  if (chosen.finds_jobs_itself) return std::nullopt;
+  if (chosen.path.starts_with("/v1/jobs/*") || chosen.path.starts_with("/v1/dags/*"))
+    return parse_id(id_in_path(request.path));
+  const auto given = request.query.find("job");
+  return given == request.query.end() ? std::nullopt : std::optional(parse_id(given->second));
+}
+
+void take_route(conversation& talk, const route& chosen) {
+  const net::request& request = talk.request();
+  // A client learns a server's name, address and newest event from its node.
+  const bool describes_server =
+      chosen.follow == get_node && (talk.vouched() || request.headers.contains(server_header));
+  const bool is_for_server = chosen.wanted == need::queue || describes_server;
+  if (talk.vouched() && !is_for_server)
+    return talk.reply(net::error_response(403, "only the routes of a queue are forwarded"));
+  if (!talk.authorize(chosen.wanted)) return;
+  for (const auto& [name, value] : request.query) require_known(name, chosen.parameters, "parameter");
+  if (!is_for_server) return chosen.follow(talk);
+  steer(talk, chosen.follow, job_named(chosen, request));
+}
+
 }  // namespace
 
 const std::vector<route>& all_routes() {
   static const std::vector<route> routes = [] {
     std::vector<route> joined = job_routes;
-    for (route& each : joined) each.wanted = need::queue;
+    for (route& each : joined) {
+      each.wanted = need::queue;
+      each.finds_jobs_itself = each.method != "GET";
+    }
     joined.insert(joined.end(), node_routes.begin(), node_routes.end());
-    for (const auto table : {member_routes, network_routes, operation_routes, share_routes, file_routes,
-                             monitoring_routes, web_routes, dag_routes}) {
+    for (const auto table : {member_routes, network_routes, operation_routes, share_routes, server_routes,
+                             file_routes, monitoring_routes, web_routes, dag_routes}) {
       std::ranges::copy(table(), std::back_inserter(joined));
     }
     return joined;
@@ -199,10 +232,7 @@ void follow_route(conversation& talk) {
   for (const route& each : all_routes()) {
     if (!fits_route(pattern, each.path)) continue;
     methods.push_back(each.method);
-    if (each.method != request.method) continue;
-    if (!talk.authorize(each.wanted)) return;
-    for (const auto& [name, value] : request.query) require_known(name, each.parameters, "parameter");
-    return each.follow(talk);
+    if (each.method == request.method) return take_route(talk, each);
   }
   if (methods.empty())
     return talk.reply(net::error_response(404, fmt::format("there is no route {:.200}", request.path)));

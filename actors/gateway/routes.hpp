@@ -7,11 +7,16 @@ namespace troupe::actors::gateway {
 
 struct route {
   std::string_view method;
-  /// With `*` for a job's id. A last `**` stands for the rest of the path.
+  /// A `*` stands for its third segment, which under /v1/jobs and /v1/dags is a job's id. A last `**` stands
+  /// for the rest of the path.
   std::string_view path;
   void (*follow)(conversation&);
   std::vector<std::string_view> parameters;
+  /// A route with `need::queue` is followed at the server that the request names. One with a job's id in its
+  /// path, or in the parameter `job`, is followed at the server that has that job.
   need wanted = need::usual;
+  /// Unless this is set: it then seeks the jobs itself, which a cluster may have at several servers.
+  bool finds_jobs_itself = false;
 };
 
 /// The tables beside that of jobs, each in the routes_*.cpp of its name.
@@ -19,6 +24,7 @@ std::vector<route> member_routes();
 std::vector<route> network_routes();
 std::vector<route> operation_routes();
 std::vector<route> share_routes();
+std::vector<route> server_routes();
 std::vector<route> file_routes();
 std::vector<route> monitoring_routes();
 std::vector<route> web_routes();

@@ -137,7 +137,8 @@ std::unique_ptr<actor> service::make_actor(node_facts facts) {
   return std::make_unique<gateway_actor>(
       roles, gateway_actor::hooks{.started = [shared = state_, facts = std::move(facts)](
                                                  mailbox own) { shared->attach(std::move(own), facts); },
-                                  .quiet_for = [shared = state_] { return shared->quiet_for(); }});
+                                  .quiet_for = [shared = state_] { return shared->quiet_for(); },
+                                  .stage = state_});
 }
 
 }  // namespace troupe::actors::gateway

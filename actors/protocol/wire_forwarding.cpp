@@ -9,10 +9,10 @@ std::vector<wire_type> forward_wire_types() {
       wire<server_list>("server_list", {role::registry}, "gateway"),
       wire<probe_gateway>("probe_gateway", {role::master}, "gateway"),
       wire<gateway_alive>("gateway_alive", {role::schedd}, "gateway"),
-      wire<forwarded_request>("forwarded_request", {role::schedd}, "gateway"),
+      wire<forwarded_request>("forwarded_request", {role::schedd, role::registry}, "gateway"),
       wire<forwarded_reply>("forwarded_reply", {role::schedd}, "gateway"),
       wire<socket_order>("socket_order", {role::schedd}, "gateway"),
-      wire<socket_news>("socket_news", {role::schedd}, "gateway"),
+      wire<socket_news>("socket_news", {role::schedd, role::registry}, "gateway"),
   };
 }
 

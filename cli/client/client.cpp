@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 #include <random>
+#include <set>
 #include <thread>
 
 #include "cli/client/reply.hpp"
@@ -19,7 +20,11 @@ constexpr std::int64_t small_page = 2'000;
 constexpr std::int64_t large_page = 20'000;
 
 constexpr int status_unknown_caller = 401;
+constexpr int status_no_such_thing = 404;
+constexpr int status_referred = 421;
+constexpr int status_server_unreached = 502;
 constexpr int status_not_committed = 503;
+constexpr int status_server_lost = 504;
 
 net::request post_of(std::string path, std::string body = "{}") {
   return {.method = "POST",
@@ -60,6 +65,14 @@ job_counts counts_of(const classad::ad& object) {
           .held = required_integer(object, "held")};
 }
 
+std::vector<std::string> missing_in(const classad::ad& reply) {
+  std::vector<std::string> causes;
+  if (!reply.contains("missing")) return causes;
+  for (const classad::ad& each : nested_ads(reply, "missing"))
+    causes.push_back(required_string(each, "error"));
+  return causes;
+}
+
 [[noreturn]] void report_unknown_outcome(std::string_view cause) {
   throw input_error(fmt::format(
       "the node went away before it answered ({}), so it is unknown whether it did what was asked. Look at "
@@ -82,17 +95,47 @@ client::client(endpoint where) : where_(std::move(where)), http_(where_.place())
 }
 
 const node_info& client::node(bool fresh) {
-  if (node_ && !fresh) return *node_;
+  if (node_ && !fresh && !node_is_stale_) return *node_;
   const auto reply = call(get_of("/v1/node"), repeat::while_node_lives);
-  return node_.emplace(node_info{.name = required_string(reply, "name"),
-                                 .address = required_string(reply, "address"),
-                                 .version = required_string(reply, "version"),
-                                 .pid = where_.remote ? 0 : required_integer(reply, "pid"),
-                                 .personal = reply.boolean("personal").value_or(false),
-                                 .gateway_port = required_integer(reply, "gateway_port"),
-                                 .user = required_string(reply, "user"),
-                                 .seq = required_integer(reply, "seq"),
-                                 .collector_host = reply.string("collector_host").value_or("")});
+  node_is_stale_ = false;
+  const bool is_this_node = !where_.remote && where_.server.empty();
+  return node_.emplace(
+      node_info{.name = required_string(reply, "name"),
+                .address = required_string(reply, "address"),
+                .version = required_string(reply, "version"),
+                .pid = is_this_node ? required_integer(reply, "pid") : 0,
+                .personal = reply.boolean("personal").value_or(false),
+                .gateway_port = required_integer(reply, "gateway_port"),
+                .user = required_string(reply, "user"),
+                .seq = required_integer(reply, "seq"),
+                .collector_host = reply.string("collector_host").value_or(""),
+                .id = reply.string("id").value_or(""),
+                .has_queue = reply.string("roles").value_or("SCHEDD").find("SCHEDD") != std::string::npos});
+}
+
+const node_info& client::server() {
+  if (!node().has_queue) totals();  // The answer to any route of a queue says which server was given.
+  return node();
+}
+
+void client::select(std::string server) {
+  node_is_stale_ = node_is_stale_ || server != where_.server;
+  where_.server = std::move(server);
+}
+
+void client::turn_to(const std::string& id) {
+  const net::response answer = fetch(get_of(fmt::format("/v1/jobs/{}/server", id)));
+  if (answer.status == status_no_such_thing) return;
+  std::string holder = required_string(body_of(answer), "id");
+  if (holder != node().id) select(std::move(holder));
+}
+
+std::vector<queue_server> client::servers() {
+  std::vector<queue_server> listed;
+  for (const auto& each : nested_ads(call(get_of("/v1/servers"), repeat::while_node_lives), "servers"))
+    listed.push_back(
+        {required_string(each, "name"), required_string(each, "id"), each.evaluate("up").is_true()});
+  return listed;
 }
 
 std::int64_t client::reserve_cluster() {
@@ -147,28 +190,43 @@ std::vector<classad::ad> client::machines(const std::string& constraint,
 }
 
 std::vector<action_result> client::act(const job_action& action) {
+  action_outcome outcome = attempt(action);
+  if (!outcome.missing.empty()) throw input_error(outcome.missing.front());
+  return std::move(outcome.results);
+}
+
+action_outcome client::attempt(const job_action& action) {
+  classad::ad body{{"action", action.verb}};
+  set_unless_empty(body, "reason", action.reason);
+  if (action.subcode) body.set("subcode", *action.subcode);
+  if (action.by) body.set("by", *action.by);
+  if (!action.attributes.empty()) body.set("attributes", classad::value(action.attributes));
+  return post_order("/v1/jobs/actions", action.select, std::move(body));
+}
+
+action_outcome client::move(const std::vector<job_selector>& select, const std::string& to) {
+  return post_order("/v1/moves", select, {{"to", to}});
+}
+
+action_outcome client::post_order(std::string path, const std::vector<job_selector>& select,
+                                  classad::ad body) {
   std::vector<classad::expr> selectors;
-  for (const job_selector& each : action.select) {
+  for (const job_selector& each : select) {
     classad::ad selector;
     set_unless_empty(selector, "id", each.id);
     set_unless_empty(selector, "owner", each.owner);
     set_unless_empty(selector, "constraint", each.constraint);
     selectors.emplace_back(classad::value(std::move(selector)));
   }
-  classad::ad body{{"action", action.verb}, {"select", classad::value(std::move(selectors))}};
-  set_unless_empty(body, "reason", action.reason);
-  if (action.subcode) body.set("subcode", *action.subcode);
-  if (action.by) body.set("by", *action.by);
-  if (!action.attributes.empty()) body.set("attributes", classad::value(action.attributes));
-
-  const auto reply = call(post_of("/v1/jobs/actions", to_json(body)), repeat::never);
-  std::vector<action_result> results;
+  body.set("select", classad::value(std::move(selectors)));
+  const auto reply = call(post_of(std::move(path), to_json(body)), repeat::never);
+  action_outcome outcome{{}, missing_in(reply)};
   for (const auto& each : nested_ads(reply, "results")) {
-    results.push_back({required_integer(each, "matched"), required_integer(each, "changed"),
-                       required_integer(each, "denied")});
+    outcome.results.push_back({required_integer(each, "matched"), required_integer(each, "changed"),
+                               required_integer(each, "denied"), each.integer("moving").value_or(0)});
   }
-  if (results.size() != action.select.size()) refuse_reply("a result for each selector");
-  return results;
+  if (outcome.results.size() != select.size()) refuse_reply("a result for each selector");
+  return outcome;
 }
 
 access_token client::token(std::optional<std::int64_t> lifetime_seconds) {
@@ -225,8 +283,15 @@ net::response client::exchange(const net::request& message, repeat policy) {
                         "run 'troupe login' with it.",
                         where_.remote->url(), cause_of(*answer)));
       }
-      if (answer->status != status_not_committed) return std::move(*answer);
-      if (!may_wait()) {
+      if (const auto given = answer->headers.find("Troupe-Server-Id"); given != answer->headers.end())
+        select(given->second);
+      if (answer->status == status_referred && follow_referral(*answer)) continue;
+      const bool was_lost = answer->status == status_server_lost;
+      may_have_acted = may_have_acted || (was_lost && policy != repeat::while_node_lives);
+      const bool is_open = was_lost || answer->status == status_not_committed ||
+                           (answer->status == status_server_unreached && may_have_acted);
+      if (!is_open) return std::move(*answer);
+      if ((was_lost && policy == repeat::never) || !may_wait()) {
         if (may_have_acted) report_unknown_outcome(cause_of(*answer));
         throw input_error(cause_of(*answer));
       }
@@ -235,14 +300,29 @@ net::response client::exchange(const net::request& message, repeat policy) {
   }
 }
 
-net::response client::send(const net::request& message, bool may_start) {
-  if (!where_.server.empty() && !message.headers.contains("Troupe-Server")) {
-    net::request directed = message;
-    directed.headers["Troupe-Server"] = where_.server;
-    return send(directed, may_start);
+/// An execute node refers its clients to a server. One on this machine knows them by its own socket.
+bool client::follow_referral(const net::response& answer) {
+  const classad::ad referral = classad::parse_json_ad(answer.body);
+  endpoint there{.socket = required_string(referral, "socket"), .personal = {}, .patience = where_.patience};
+  std::error_code hidden;
+  if (where_.remote || there.socket == where_.socket || !std::filesystem::is_socket(there.socket, hidden) ||
+      client(there).node().id != required_string(referral, "id")) {
+    return false;
   }
+  there.own_jobs_only = where_.own_jobs_only;
+  where_ = std::move(there);
+  http_ = net::http_client(where_.place());
+  node_is_stale_ = true;
+  return true;
+}
+
+net::response client::send(const net::request& message, bool may_start) {
   try {
-    return http_.send(message);
+    if (where_.server.empty() && !where_.own_jobs_only) return http_.send(message);
+    net::request directed = message;
+    if (!where_.server.empty()) directed.headers.try_emplace("Troupe-Server", where_.server);
+    if (where_.own_jobs_only) directed.headers["Troupe-Forward"] = "no";
+    return http_.send(directed);
   } catch (const net::nobody_listens& error) {
     if (where_.remote) throw no_node(*where_.remote, error.what());
     if (!may_start || !where_.personal) throw no_node(where_.socket);
@@ -268,16 +348,21 @@ void client::visit_pages(const std::string& path, const job_query& query, const 
   add_parameter(message, "constraint", query.constraint);
   add_parameter(message, "projection", query.projection);
   std::int64_t left = query.limit.value_or(std::numeric_limits<std::int64_t>::max());
+  std::set<std::string> missing;
   for (std::int64_t page = small_page; left > 0; page = query.projection.empty() ? small_page : large_page) {
     message.query["limit"] = std::to_string(std::min(page, left));
     const auto reply = call(message, repeat::while_node_lives);
     for (const auto& job : nested_ads(reply, "jobs")) {
       if (!visit(job) || --left == 0) return;
     }
+    for (std::string& cause : missing_in(reply)) missing.insert(std::move(cause));
     const auto next = reply.evaluate("next");
-    if (next.is_undefined()) return;
+    if (next.is_undefined()) break;
     message.query["after"] = next.as_string().value_or(to_string(next));
   }
+  if (!missing.empty())
+    throw listing_incomplete(
+        fmt::format("some of the jobs may be out of reach: {}", fmt::join(missing, "; ")));
 }
 
 }  // namespace troupe::cli

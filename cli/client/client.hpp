@@ -29,6 +29,8 @@ struct endpoint {
   std::string server = {};
   /// After `troupe login`, this stands in for `socket`.
   std::optional<net::remote_server> remote = {};
+  /// Ids then mean only that server's jobs, and are not sought at the others.
+  bool own_jobs_only = false;
 
   net::server_place place() const { return remote ? net::server_place(*remote) : socket; }
 };
@@ -40,12 +42,25 @@ public:
   no_node(const net::remote_server& server, std::string_view cause);
 };
 
+/// A listing by id has ended without the jobs that some server may have. The others' have been visited.
+class listing_incomplete : public input_error {
+public:
+  using input_error::input_error;
+};
+
+struct queue_server {
+  std::string name;
+  /// Its node's, which selects it as its name does.
+  std::string id;
+  bool up = false;
+};
+
 struct node_info {
   std::string name;
   /// `<ip:port>`
   std::string address;
   std::string version;
-  /// 0 through a login, where the number would name some other process.
+  /// 0 through a login or for a selected server, where the number would name some other process.
   std::int64_t pid = 0;
   bool personal = false;
   std::int64_t gateway_port = 0;
@@ -55,6 +70,8 @@ struct node_info {
   std::int64_t seq = 0;
   /// As the node knows it, perhaps from its invitation.
   std::string collector_host = {};
+  std::string id = {};
+  bool has_queue = true;
 };
 
 struct submit_receipt {
@@ -116,8 +133,22 @@ struct action_result {
   std::int64_t matched = 0;
   std::int64_t changed = 0;
   std::int64_t denied = 0;
+  /// Not among the matched: they are on their way to another server.
+  std::int64_t moving = 0;
 
   std::int64_t in_wrong_state() const { return matched - changed - denied; }
+
+  action_result& operator+=(const action_result& more) {
+    return *this = {matched + more.matched, changed + more.changed, denied + more.denied,
+                    moving + more.moving};
+  }
+};
+
+struct action_outcome {
+  /// One for each selector.
+  std::vector<action_result> results;
+  /// What is wrong with each server that may have more of the jobs.
+  std::vector<std::string> missing = {};
 };
 
 struct access_token {
@@ -138,6 +169,16 @@ public:
   /// Asked once, then remembered, unless `fresh`.
   const node_info& node(bool fresh = false);
 
+  /// The node of the queue server that this client uses from now on. If it is at a node without one, it is
+  /// given one. `node` then tells of the same.
+  const node_info& server();
+  /// Uses the server of that name or id from now on.
+  void select(std::string server);
+  /// Uses the server that has that job or cluster from now on, if any has.
+  void turn_to(const std::string& id);
+  /// All the pool's, also those that are down.
+  std::vector<queue_server> servers();
+
   /// An id for a description that uses $(Cluster).
   std::int64_t reserve_cluster();
 
@@ -146,7 +187,7 @@ public:
   submit_receipt submit(const classad::ad& cluster_ad, std::span<const classad::ad> jobs,
                         std::optional<std::int64_t> reserved_cluster = {});
 
-  /// In id order.
+  /// In id order. These two throw listing_incomplete.
   void queue(const job_query& query, const ad_visitor& visit);
   /// Newest first.
   void history(const job_query& query, const ad_visitor& visit);
@@ -158,8 +199,13 @@ public:
                                     const std::vector<std::string>& projection = {},
                                     const std::string& type = "machine");
 
-  /// One commit, and a result for each selector.
+  /// A result for each selector. Throws if a server that may have some of the jobs is missing; `attempt` does
+  /// not.
   std::vector<action_result> act(const job_action& action);
+  action_outcome attempt(const job_action& action);
+
+  /// Jobs that are running count as matched, but not as changed.
+  action_outcome move(const std::vector<job_selector>& select, const std::string& to);
 
   access_token token(std::optional<std::int64_t> lifetime_seconds = {});
 
@@ -192,12 +238,15 @@ private:
   classad::ad call(const net::request& message, repeat policy);
   net::response exchange(const net::request& message, repeat policy);
   net::response send(const net::request& message, bool may_start);
+  bool follow_referral(const net::response& answer);
+  action_outcome post_order(std::string path, const std::vector<job_selector>& select, classad::ad body);
   void visit_pages(const std::string& path, const job_query& query, const ad_visitor& visit);
 
   endpoint where_;
   net::http_client http_;
   bool was_answered_ = false;
   std::optional<node_info> node_;
+  bool node_is_stale_ = false;
 };
 
 }  // namespace troupe::cli

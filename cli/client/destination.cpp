@@ -31,12 +31,13 @@ bool is_this_host(std::string_view host, const node_info& node) {
   return std::ranges::any_of(names, [&](std::string_view name) { return iequals(host, name); });
 }
 
-/// A server is `host` or `name@host`, and either half will do.
-bool names_server(std::string_view wanted, const node_info& node) {
+/// A server is `host` or `name@host`. A bare host may be another server's whole name, which the gateway
+/// knows.
+bool names_own_server(std::string_view wanted, const node_info& node) {
   const std::string_view name = node.name;
-  const auto at = name.find('@');
-  return iequals(wanted, name) || iequals(wanted, name.substr(0, at)) ||
-         iequals(wanted, name.substr(at + 1)) || is_this_host(wanted, node);
+  if (!node.has_queue) return false;
+  if (iequals(wanted, name) || iequals(wanted, name.substr(0, name.find('@')))) return true;
+  return is_this_host(wanted, node) && !iequals(wanted, name.substr(name.find('@') + 1));
 }
 
 bool names_pool(std::string_view wanted, std::string_view manager, const node_info& node) {
@@ -46,11 +47,29 @@ bool names_pool(std::string_view wanted, std::string_view manager, const node_in
   return iequals(host_part(wanted), host_part(manager)) || is_this_host(host_part(wanted), node);
 }
 
+void require_pool(const std::string& wanted, const config::settings& settings, const node_info& node) {
+  const std::string manager = settings.find("COLLECTOR_HOST").value_or(node.collector_host);
+  if (names_pool(wanted, manager, node) || names_pool(wanted, node.collector_host, node)) return;
+  throw input_error(
+      fmt::format("-pool {}: this node's pool is on {}. To reach another, use 'troupe login' on a machine "
+                  "without a node.",
+                  wanted, manager.empty() ? this_host().full_name : manager));
+}
+
 }  // namespace
 
 void destination::add_to(flags& line) {
-  line.on("n|ame SERVER", "the queue server, which must be this node", name);
+  line.on("n|ame SERVER", "this queue server of the pool", name);
   line.on("p|ool HOST[:PORT]", "the pool, which must be this node's", pool);
+}
+
+void destination::add_with_global_to(flags& line) {
+  line.on("g|lobal", "every queue server of the pool", global);
+  add_to(line);
+}
+
+void destination::add_mirror_to(flags& line) {
+  line.on("mirror", "ask the mirror's database, and no server", mirror);
 }
 
 endpoint endpoint_of(const config::settings& settings) {
@@ -66,20 +85,37 @@ endpoint endpoint_of(const config::settings& settings) {
 }
 
 client connect(const config::settings& settings, const destination& wanted) {
-  client gateway(saved_login(settings).value_or(endpoint_of(settings)));
-  if (!wanted.name.empty() && !names_server(wanted.name, gateway.node())) {
-    throw input_error(
-        fmt::format("-name {}: there is no such queue server here. Commands reach only this node's, {}.",
-                    wanted.name, gateway.node().name));
-  }
-  if (wanted.pool.empty()) return gateway;
-  const std::string manager = settings.find("COLLECTOR_HOST").value_or(gateway.node().collector_host);
-  if (!names_pool(wanted.pool, manager, gateway.node()) &&
-      !names_pool(wanted.pool, gateway.node().collector_host, gateway.node())) {
-    throw input_error(fmt::format("-pool {}: Troupe's commands reach only this node's pool, on {}.",
-                                  wanted.pool, manager.empty() ? this_host().full_name : manager));
+  if (wanted.global && !wanted.name.empty()) throw input_error("-global cannot go with -name");
+  const std::optional<endpoint> login = saved_login(settings);
+  client gateway(login ? *login : endpoint_of(settings));
+  if (!wanted.pool.empty()) require_pool(wanted.pool, settings, gateway.node());
+  if (wanted.name.empty() || names_own_server(wanted.name, gateway.node())) return gateway;
+  gateway.select(one_line(wanted.name));
+  try {
+    gateway.node();
+  } catch (const input_error& fault) {
+    throw input_error(fmt::format("-name {}: {}", wanted.name, fault.what()));
   }
   return gateway;
+}
+
+bool for_each_server(client& gateway, const std::function<void(client&)>& use) {
+  bool all_answered = true;
+  for (const queue_server& each : gateway.servers()) {
+    endpoint there = gateway.where();
+    there.server = each.id;
+    there.own_jobs_only = true;
+    try {
+      client server(std::move(there));
+      use(server);
+    } catch (const input_error& fault) {
+      std::fflush(stdout);
+      fmt::print(stderr, "\n-- Failed to fetch ads from: {}\n{}\n", one_line(each.name),
+                 one_line(fault.what()));
+      all_answered = false;
+    }
+  }
+  return all_answered;
 }
 
 }  // namespace troupe::cli

@@ -1,7 +1,7 @@
 // `rm`, `hold` and `release`, which differ in a few words and flags.
 #include <fmt/format.h>
 
-#include "cli/client/destination.hpp"
+#include "cli/client/pool_action.hpp"
 #include "cli/command.hpp"
 #include "cli/output/action_report.hpp"
 
@@ -26,19 +26,17 @@ public:
     if (words == &force_remove_words && !settings.boolean("ALLOW_FORCE_RM")) {
       settings.reject("ALLOW_FORCE_RM", "the administrator has disabled -forcex");
     }
-    client gateway = connect(settings, where_);
-    const auto results = gateway.act(action);
-    action_report report = report_action(*words, jobs_, results);
+    const pool_action done = act_in_pool(settings, where_, action);
+    action_report report = report_action(*words, jobs_, done.results, done.lacks_servers);
     // Clearing a queue that is empty already is no failure. Not finding a job by its id is one.
-    if (report.failed && jobs_.ids.empty() && gateway.totals().all.total() == 0) {
-      report = {.out = "", .errors = "There are no jobs in the queue\n"};
-    }
-    if (with_totals_) report.out.insert(0, action_totals(jobs_, results));
+    if (done.queues_are_empty) report = {.out = "", .errors = "There are no jobs in the queue\n"};
+    if (with_totals_) report.out.insert(0, action_totals(jobs_, done.results));
+    report.errors += done.troubles;
     // A reader that has gone must not turn the outcome into an error.
     std::fputs(report.out.c_str(), stdout);
     std::fflush(stdout);
     std::fputs(report.errors.c_str(), stderr);
-    return report.failed ? 1 : 0;
+    return report.failed || !done.troubles.empty() ? 1 : 0;
   }
 
   const action_words* words;
@@ -54,8 +52,8 @@ private:
     line.on("held", "only those that are held", only_held).on("hol|d", "", only_held);
     line.on("r|eason TEXT", "the reason to record", action.reason);
     line.on("tot|als", "also print counts", with_totals_);
-    where_.add_to(line);
-    line.refuse("ad|dr", "Troupe asks only this node's queue").ignore("l|ong").with_common_flags();
+    where_.add_with_global_to(line);
+    line.refuse("ad|dr", "name the server with -name").ignore("l|ong").with_common_flags();
     for (const auto& word : line.parse(given)) jobs_.add(word);
     const bool selects = jobs_.names_jobs() || !jobs_.clauses.empty();
     if (all && selects) throw input_error("-all cannot go with jobs, users or -constraint");

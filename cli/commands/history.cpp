@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "cli/client/destination.hpp"
 #include "cli/client/job_selection.hpp"
+#include "cli/client/queue_source.hpp"
 #include "cli/command.hpp"
 #include "cli/output/job_views.hpp"
 #include "cli/output/output_choice.hpp"
@@ -59,7 +59,8 @@ history_request read_history_request(arguments words) {
           [&](flag_reader& reader) { request.ends.push_back(read_completed_since(reader.value())); });
   line.on("forw|ards", "oldest first", request.forwards).on("nob|ackwards", "", request.forwards);
   line.on("b|ackwards", "newest first", [&](flag_reader&) { request.forwards = false; });
-  request.where.add_to(line);
+  request.where.add_with_global_to(line);
+  request.where.add_mirror_to(line);
   request.output.add_to(line);
   line.on("lo|cal", "", usual).on("sch|edd", "", usual).on("no-librarian", "", usual).with_common_flags();
   for (const char* spec : {"fi|le", "u|serlog", "sea|rch", "dir|ectory", "sta|rtd", "ep|ochs",
@@ -72,13 +73,13 @@ history_request read_history_request(arguments words) {
 }
 
 /// Visits the selected jobs, newest first.
-void search_history(client& gateway, const history_request& request, std::vector<std::string> projection,
+void search_history(queue_source& source, const history_request& request, std::vector<std::string> projection,
                     const ad_visitor& visit) {
   if (request.ends.empty() && request.scan_limit < 0) {
     job_query query = request.jobs.query();
     query.projection = std::move(projection);
     if (request.limit >= 0 && !request.forwards) query.limit = request.limit;
-    gateway.history(query, visit);
+    source.history(query, visit);
     return;
   }
   // Jobs that are not selected can end the search too, so the last word on each is spoken here.
@@ -92,21 +93,17 @@ void search_history(client& gateway, const history_request& request, std::vector
   } else {
     query.constraint = fmt::format("(({}) ?: false) || ({})", to_string(ended), to_string(selected));
   }
-  gateway.history(query, [&](const classad::ad& job) {
+  source.history(query, [&](const classad::ad& job) {
     return !evaluate(ended, job).is_true() && (!evaluate(selected, job).is_true() || visit(job));
   });
 }
 
-int run_history(arguments words) {
-  const history_request request = read_history_request(words);
-  const auto shown = request.output.is_custom() ? request.output.custom_listing(/*always_brackets=*/true)
-                                                : request.output.table_of(history_view(), history_rows_ahead);
-  client gateway = connect(config::settings::load(), request.where);
-  listing_printer printer(*shown);
+void print_history(queue_source& source, const history_request& request, const listing& shown,
+                   listing_printer& printer) {
   const auto limit = request.limit < 0 ? SIZE_MAX : static_cast<std::size_t>(request.limit);
   std::size_t printed = 0;
   std::deque<classad::ad> oldest_first;
-  search_history(gateway, request, shown->attributes(), [&](const classad::ad& job) {
+  search_history(source, request, shown.attributes(), [&](const classad::ad& job) {
     if (request.forwards) {
       oldest_first.push_front(job);
       if (oldest_first.size() > limit) oldest_first.pop_back();
@@ -116,8 +113,27 @@ int run_history(arguments words) {
     return printed < limit;
   });
   for (const auto& job : oldest_first) printer.add(job);
-  printer.finish();
-  return 0;
+}
+
+int run_history(arguments words) {
+  const history_request request = read_history_request(words);
+  const auto settings = config::settings::load();
+  if (request.output.is_custom()) {
+    const auto shown = request.output.custom_listing(/*always_brackets=*/true);
+    listing_printer printer(*shown);
+    const bool is_complete = read_sources(settings, request.where, [&](queue_source& source) {
+      print_history(source, request, *shown, printer);
+    });
+    printer.finish();
+    return is_complete ? 0 : 1;
+  }
+  const bool is_complete = read_sources(settings, request.where, [&](queue_source& source) {
+    const auto shown = request.output.table_of(history_view(), history_rows_ahead);
+    listing_printer printer(*shown, request.where.global ? source.banner() : "");
+    print_history(source, request, *shown, printer);
+    printer.finish();
+  });
+  return is_complete ? 0 : 1;
 }
 
 const registration history_command({"history", "condor_history", "Show jobs that have ended", run_history});

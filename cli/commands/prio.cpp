@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "cli/client/destination.hpp"
 #include "cli/client/job_selection.hpp"
+#include "cli/client/pool_action.hpp"
 #include "cli/command.hpp"
 #include "runtime/system/text.hpp"
 
@@ -16,10 +16,10 @@ std::optional<std::int64_t> priority_step(std::string_view word) {
 }
 
 /// Why a selector was not fully served; empty if it was.
-std::string priority_complaint(const job_selector& asked, const action_result& result) {
+std::string priority_complaint(const job_selector& asked, const action_result& result, bool lacks_servers) {
   const std::string whose = !asked.id.empty() ? asked.id : asked.owner.empty() ? "all jobs" : asked.owner;
   if (result.denied > 0) return fmt::format("Couldn't set new priority for {}: permission denied.\n", whose);
-  if (result.matched > 0 || asked.id.empty()) return "";
+  if (result.matched + result.moving > 0 || asked.id.empty() || lacks_servers) return "";
   return fmt::format("Couldn't set new priority for {}: not found.\n", whose);
 }
 
@@ -38,7 +38,7 @@ int run_prio(arguments words) {
     if (!priority) throw input_error(fmt::format("-p needs a whole number, not '{}'", word));
   });
   line.on("a|ll", "all the jobs that you may change", all);
-  where.add_to(line);
+  where.add_with_global_to(line);
   line.with_common_flags();
   for (const auto& word :
        line.parse(words, [](std::string_view w) { return priority_step(w).has_value(); })) {
@@ -54,10 +54,10 @@ int run_prio(arguments words) {
   action.verb = priority ? "edit" : "adjust_priority";
   if (priority) action.attributes.set("JobPrio", *priority);
   action.select = jobs.selectors();
-  const auto results = connect(config::settings::load(), where).act(action);
-  std::string complaints;
-  for (std::size_t i = 0; i < results.size(); ++i)
-    complaints += priority_complaint(action.select[i], results[i]);
+  const pool_action done = act_in_pool(config::settings::load(), where, action);
+  std::string complaints = done.troubles;
+  for (std::size_t i = 0; i < done.results.size(); ++i)
+    complaints += priority_complaint(action.select[i], done.results[i], done.lacks_servers);
   fmt::print(stderr, "{}", complaints);
   return complaints.empty() ? 0 : 1;
 }

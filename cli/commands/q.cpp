@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
 #include <ctime>
+#include <set>
+#include <tuple>
 
-#include "cli/client/destination.hpp"
 #include "cli/client/job_selection.hpp"
+#include "cli/client/queue_source.hpp"
 #include "cli/command.hpp"
 #include "cli/explanation.hpp"
 #include "cli/output/batches.hpp"
@@ -29,6 +31,7 @@ struct queue_request {
   bool only_totals = false;
   bool analyzes = false;
 
+  bool is_for_programs() const { return output.is_custom() && !only_totals; }
   bool selects_whole_clusters() const {
     return jobs.clauses.empty() && !limit && std::ranges::none_of(jobs.ids, names_one_job);
   }
@@ -72,7 +75,7 @@ void add_unsupported_queue_flags(flags& line) {
     line.refuse(spec, "Troupe has no such view; use -af");
   }
   for (const char* spec : {"joba|ds", "u|serlog", "ad|dress", "sched|d-constraint", "dry|-run"}) {
-    line.refuse(spec, "Troupe asks only this node's queue");
+    line.refuse(spec, "Troupe reads the pool's servers, which -name and -global select");
   }
   line.ignore("e|xpert").ignore("verb|ose").ignore("prof|ile").ignore("dir|ect SOURCE");
 }
@@ -111,8 +114,9 @@ queue_request read_queue_request(arguments words) {
   line.on("cp|utime", "show CPU time", time(run_time::cpu));
   line.on("cum|ulative-time", "show the time of all runs", time(run_time::all_runs));
   line.on("cur|rentrun", "", time(run_time::current_run));
-  line.on("g|lobal", "every queue server, which is this one", usual).on("st|ream-results", "", usual);
-  request.where.add_to(line);
+  line.on("st|ream-results", "", usual);
+  request.where.add_with_global_to(line);
+  request.where.add_mirror_to(line);
   request.output.add_to(line);
   line.with_common_flags();
   add_unsupported_queue_flags(line);
@@ -134,66 +138,107 @@ std::unique_ptr<listing> queue_table(const queue_request& request, bool batches_
   return request.output.table_of(view_of(request.time_shown, now));
 }
 
-/// Returns the counts of the jobs shown, which are right if the query reads JobStatus.
-job_counts print_queue(client& gateway, const job_query& query, listing& shown, std::string title) {
-  job_counts counts;
-  listing_printer printer(shown, std::move(title));
-  // Scripts subtract dates from ServerTime. The node is on this host, so its clock is ours.
-  const classad::name server_time{"ServerTime"};
-  const bool reads_time = std::ranges::any_of(
-      query.projection, [&](const std::string& name) { return iequals(name, server_time.text()); });
-  const std::int64_t now = std::time(nullptr);
-  gateway.queue(query, [&](classad::ad job) {
-    if (reads_time) job.set(server_time, now);
-    count_job(counts, job);
-    printer.add(job);
-    return true;
-  });
-  printer.finish();
-  return counts;
-}
+/// Lists one source after another.
+class queue_lister {
+public:
+  queue_lister(const queue_request& request, const config::settings& settings)
+      : request_(request),
+        batches_by_default_(settings.boolean("CONDOR_Q_DASH_BATCH_IS_DEFAULT")),
+        mine_by_default_(settings.boolean("CONDOR_Q_ONLY_MY_JOBS")),
+        shown_(make_listing()),
+        for_programs_(*shown_) {}
+
+  void list(queue_source& source) {
+    job_query query = request_.jobs.query();
+    query.limit = request_.limit;
+    query.projection = shown_->attributes();
+    const bool only_mine =
+        !request_.all_users && !request_.jobs.names_jobs() && mine_by_default_ && source.user() != "root";
+    if (only_mine) query.owners = {source.user()};
+    if (request_.analyzes) {
+      explain_queue(*source.gateway(), query);
+    } else if (request_.is_for_programs()) {
+      visit_jobs(source, query, for_programs_);
+    } else {
+      print_table(source, query, only_mine);
+    }
+  }
+
+  void finish(bool is_complete) {
+    if (request_.is_for_programs()) return for_programs_.finish();
+    if (is_complete && !has_printed_ && !request_.analyzes) write_output("All queues are empty\n");
+  }
+
+private:
+  std::unique_ptr<listing> make_listing() const {
+    if (request_.only_totals) return field_listing({}, {}, false);
+    return request_.is_for_programs() ? request_.output.custom_listing()
+                                      : queue_table(request_, batches_by_default_, now_);
+  }
+
+  /// Returns the counts of the jobs shown, which are right if the query reads JobStatus.
+  job_counts visit_jobs(queue_source& source, job_query query, listing_printer& printer) {
+    static const classad::name server_time{"ServerTime"}, cluster_id{"ClusterId"}, proc_id{"ProcId"};
+    // Scripts subtract dates from ServerTime.
+    const bool reads_time = std::ranges::any_of(
+        query.projection, [&](const std::string& name) { return iequals(name, server_time.text()); });
+    const bool may_repeat = request_.where.global && !request_.where.mirror;
+    if (may_repeat && !query.projection.empty())
+      add_references(query.projection, classad::parse_expr("{ClusterId, ProcId, QDate}"));
+    job_counts counts;
+    source.queue(query, [&](classad::ad job) {
+      // A job that is moving may be at two servers.
+      if (may_repeat &&
+          !seen_.emplace(job.integer(cluster_id), job.integer(proc_id), job.integer("QDate")).second)
+        return true;
+      if (reads_time) job.set(server_time, now_);
+      count_job(counts, job);
+      printer.add(job);
+      return true;
+    });
+    return counts;
+  }
+
+  void print_table(queue_source& source, job_query query, bool only_mine) {
+    if (!query.projection.empty()) add_references(query.projection, classad::reference_to("JobStatus"));
+    const auto table = make_listing();
+    listing_printer printer(*table, source.banner());
+    const job_counts counts = visit_jobs(source, std::move(query), printer);
+    if (request_.where.global && counts.total() == 0 && !request_.only_totals) return;
+    has_printed_ = true;
+    printer.finish();
+    if (!request_.only_totals && request_.only_status.value_or(job_status::held) != job_status::held) return;
+    const queue_totals totals = source.totals();
+    write_output(fmt::format("{}{}{}{}\n", request_.only_totals ? "" : "\n", totals_line("query", counts),
+                             only_mine ? totals_line(source.user(), totals.mine) : "",
+                             totals_line("all users", totals.all)));
+  }
+
+  using maybe_number = std::optional<std::int64_t>;
+
+  const queue_request& request_;
+  const std::int64_t now_ = std::time(nullptr);
+  bool batches_by_default_;
+  bool mine_by_default_;
+  std::unique_ptr<listing> shown_;
+  /// One for all sources, so that JSON and XML stay one document.
+  listing_printer for_programs_;
+  std::set<std::tuple<maybe_number, maybe_number, maybe_number>> seen_;
+  bool has_printed_ = false;
+};
 
 int run_q(arguments words) {
   const queue_request request = read_queue_request(words);
+  if (request.analyzes && (request.output.is_custom() || request.only_totals))
+    throw input_error("-analyze has a format of its own");
+  if (request.analyzes && request.where.mirror)
+    throw input_error("-analyze needs the live pool, not the mirror");
   const auto settings = config::settings::load();
-  const std::int64_t now = std::time(nullptr);
-  const bool for_programs = request.output.is_custom() && !request.only_totals;
-  const auto shown = request.only_totals ? field_listing({}, {}, false)
-                     : for_programs
-                         ? request.output.custom_listing()
-                         : queue_table(request, settings.boolean("CONDOR_Q_DASH_BATCH_IS_DEFAULT"), now);
-  client gateway = connect(settings, request.where);
-
-  job_query query = request.jobs.query();
-  query.limit = request.limit;
-  query.projection = shown->attributes();
-  const bool only_mine = !request.all_users && !request.jobs.names_jobs() &&
-                         settings.boolean("CONDOR_Q_ONLY_MY_JOBS") && gateway.node().user != "root";
-  if (only_mine) query.owners = {gateway.node().user};
-  if (request.analyzes) {
-    if (request.output.is_custom() || request.only_totals)
-      throw input_error("-analyze has a format of its own");
-    explain_queue(gateway, query);
-    return 0;
-  }
-  if (for_programs) {
-    print_queue(gateway, query, *shown, "");
-    return 0;
-  }
-
-  const node_info& node = gateway.node();
-  if (!query.projection.empty()) add_references(query.projection, classad::reference_to("JobStatus"));
-  const job_counts counts = print_queue(
-      gateway, query, *shown,
-      fmt::format("\n\n-- Schedd: {} : {} @ {}\n", node.name, node.address, format_timestamp(now)));
-  const bool has_totals =
-      request.only_totals || request.only_status.value_or(job_status::held) == job_status::held;
-  if (!has_totals) return 0;
-  const queue_totals totals = gateway.totals();
-  write_output(fmt::format("{}{}{}{}\n", request.only_totals ? "" : "\n", totals_line("query", counts),
-                           only_mine ? totals_line(node.user, totals.mine) : "",
-                           totals_line("all users", totals.all)));
-  return 0;
+  queue_lister lister(request, settings);
+  const bool is_complete =
+      read_sources(settings, request.where, [&](queue_source& source) { lister.list(source); });
+  lister.finish(is_complete);
+  return is_complete ? 0 : 1;
 }
 
 const registration q_command({"q", "condor_q", "Show the queue", run_q});

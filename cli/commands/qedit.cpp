@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "cli/client/destination.hpp"
+#include "cli/client/pool_action.hpp"
 #include "cli/command.hpp"
 #include "cli/output/action_report.hpp"
 #include "cli/output/field.hpp"
@@ -60,7 +60,7 @@ edit_request read_edit_request(arguments words) {
   });
   line.on("ed|its FILE", "take the attributes from a ClassAd in FILE; - is standard input",
           [&](flag_reader& reader) { request.edits.update(read_edits_file(reader.value())); });
-  request.where.add_to(line);
+  request.where.add_with_global_to(line);
   line.refuse("dry|-run", "see which jobs fit with 'troupe q'").ignore("for|ward").with_common_flags();
   line.refuse("diag|nostic", "see which jobs fit with 'troupe q'");
   line.on_operand([&](const std::string& word, arguments& rest) {
@@ -82,17 +82,18 @@ int run_qedit(arguments words) {
   action.verb = "edit";
   action.select = request.jobs.selectors();
   action.attributes = request.edits;
-  const auto results = connect(config::settings::load(), request.where).act(action);
-  const action_result sum = sum_of(results);
+  const pool_action done = act_in_pool(config::settings::load(), request.where, action);
+  const action_result sum = sum_of(done.results);
 
   std::set<std::string, iless> names;
   for (const auto& edit : request.edits) names.insert(edit.name.text());
   for (const auto& name : names) {
     if (sum.changed > 0) fmt::print("Set attribute \"{}\" for {} matching jobs.\n", name, sum.changed);
   }
-  std::string complaints;
+  std::string complaints = done.troubles;
   for (std::size_t i = 0; i < request.jobs.ids.size(); ++i) {
-    if (results[i].matched == 0) complaints += fmt::format("Job {} not found\n", request.jobs.ids[i]);
+    if (done.results[i].matched + done.results[i].moving == 0 && !done.lacks_servers)
+      complaints += fmt::format("Job {} not found\n", request.jobs.ids[i]);
   }
   if (sum.denied > 0) complaints += fmt::format("Permission denied to edit {} job(s)\n", sum.denied);
   if (sum.changed == 0) complaints += "No job could be edited. No attributes were set.\n";

@@ -103,7 +103,7 @@ status_request read_status_request(arguments words) {
   line.on("so|rt EXPR", "order by EXPR; may be repeated",
           [&](flag_reader& reader) { request.sort_keys.push_back(parse_argument("-sort", reader.value())); });
   line.on("li|mit N", "at most N ads", [&](flag_reader& reader) { request.limit = reader.integer(); });
-  request.where.add_to(line);
+  request.where.add_with_global_to(line);
   request.output.add_to(line);
   line.with_common_flags();
   add_unsupported_status_flags(line);
@@ -184,7 +184,11 @@ int run_status(arguments words) {
     }
   }
   client gateway = connect(config::settings::load(), request.where);
-  const auto constraint = request.clauses.empty() ? "" : to_string(classad::all_of(request.clauses));
+  std::vector<classad::expr> clauses = request.clauses;
+  if (!request.where.name.empty() && (request.type == "Scheduler" || request.type == "Submitter"))
+    clauses.push_back(
+        equals_text(request.type == "Scheduler" ? "Name" : "ScheddName", gateway.server().name));
+  const auto constraint = clauses.empty() ? "" : to_string(classad::all_of(clauses));
   auto ads = fetch_ads(gateway, request.type, constraint, projection);
   sort_ads(ads, sort_keys);
   if (request.limit >= 0) ads.resize(std::min(ads.size(), static_cast<std::size_t>(request.limit)));

@@ -7,12 +7,12 @@ namespace troupe::cli {
 namespace {
 
 void report_one_job(action_report& report, const action_words& words, std::string_view id,
-                    const action_result& result) {
+                    const action_result& result, bool lacks_servers) {
   if (result.changed > 0) {
     report.out += fmt::format("Job {} {}\n", id, words.done);
   } else if (result.denied > 0) {
     report.errors += fmt::format("Permission denied to {} job {}\n", words.infinitive, id);
-  } else {
+  } else if (result.matched > 0 || (result.moving == 0 && !lacks_servers)) {
     report.errors += fmt::format("Job {} {}\n", id, result.matched > 0 ? words.in_wrong_state : "not found");
   }
 }
@@ -47,16 +47,12 @@ void report_group(action_report& report, const action_words& words, const job_se
 
 action_result sum_of(std::span<const action_result> results) {
   action_result sum;
-  for (const action_result& each : results) {
-    sum.matched += each.matched;
-    sum.changed += each.changed;
-    sum.denied += each.denied;
-  }
+  for (const action_result& each : results) sum += each;
   return sum;
 }
 
 action_report report_action(const action_words& words, const job_selection& jobs,
-                            std::span<const action_result> results) {
+                            std::span<const action_result> results, bool lacks_servers) {
   action_report report;
   job_selection group = jobs;
   group.ids.clear();
@@ -65,7 +61,7 @@ action_report report_action(const action_words& words, const job_selection& jobs
   for (std::size_t i = 0; i < results.size(); ++i) {
     const bool is_id = i < jobs.ids.size();
     if (is_id && names_one_job(jobs.ids[i]) && jobs.clauses.empty()) {
-      report_one_job(report, words, jobs.ids[i], results[i]);
+      report_one_job(report, words, jobs.ids[i], results[i], lacks_servers);
       of_single_jobs.push_back(results[i]);
     } else {
       if (is_id) group.ids.push_back(jobs.ids[i]);

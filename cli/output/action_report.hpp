@@ -34,9 +34,10 @@ struct action_report {
   bool failed = false;
 };
 
-/// A line for each single job, and one for all the rest. `results` belong to `jobs.selectors()`.
+/// A line for each single job, and one for all the rest. `results` belong to `jobs.selectors()`. No job is
+/// called "not found" if the command `lacks_servers`.
 action_report report_action(const action_words& words, const job_selection& jobs,
-                            std::span<const action_result> results);
+                            std::span<const action_result> results, bool lacks_servers = false);
 
 /// The line of `-totals`.
 std::string action_totals(const job_selection& jobs, std::span<const action_result> results);

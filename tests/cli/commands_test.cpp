@@ -130,12 +130,14 @@ BOOST_FIXTURE_TEST_CASE(q_gives_the_time_to_those_who_ask, with_jobs) {
   BOOST_TEST(output_of({"q", "-af", "isInteger(servertime)"}) == "true\n");
 }
 
-BOOST_FIXTURE_TEST_CASE(only_this_server_and_pool_can_be_named, with_jobs) {
+BOOST_FIXTURE_TEST_CASE(a_named_server_is_the_gateways_to_find_and_only_this_pool_can_be_named, with_jobs) {
   for (const char* name : {"ap@lab.example", "LAB.example", "localhost"})
     BOOST_TEST(run({"q", "-name", name}) == 0);
   for (const char* pool : {"cm.example", "localhost:9700"}) BOOST_TEST(run({"q", "-pool", pool}) == 0);
-  BOOST_TEST(refuses({"q", "-name", "far"}, "-name far"));
-  BOOST_TEST(refuses({"rm", "1", "-name", "other@localhost"}, "no such queue server"));
+  BOOST_TEST(!node.requests("/v1/jobs").back().headers.contains("Troupe-Server"));
+  BOOST_TEST(run({"q", "-name", "far"}) == 0);
+  BOOST_TEST(node.requests("/v1/jobs").back().headers.at("Troupe-Server") == "far");
+  BOOST_TEST(refuses({"q", "-name", "far", "-global"}, "-global"));
   BOOST_TEST(refuses({"status", "-pool", "cm.example:1"}, "-pool cm.example:1"));
 }
 

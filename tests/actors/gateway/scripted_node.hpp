@@ -57,7 +57,7 @@ public:
   bool is_silent() const { return sent_.empty() && inbox_->empty(); }
 
   const actors::address& self() const override { return self_; }
-  actors::time_point now() const override { return {}; }
+  actors::time_point now() const override { return clock; }
   std::int64_t unix_time() const override { return 0; }
   std::uint64_t random() override { return random_ += 1000; }
   void post(const actors::address& to, actors::envelope mail) override {
@@ -80,6 +80,7 @@ public:
   std::unique_ptr<actors::actor> gateway;
   std::uint64_t ticket = 0;
   bool wants_wake = false;
+  actors::time_point clock;
 
 private:
   actors::address self_{"node1", actors::names::gateway};

@@ -192,7 +192,10 @@ BOOST_AUTO_TEST_CASE(another_node_cannot_answer_for_this_one) {
 
 BOOST_AUTO_TEST_CASE(a_request_that_will_not_be_answered_is_503) {
   const auto wait_it_out = [this] {
-    while (std::exchange(wants_wake, false)) gateway->wake();
+    while (std::exchange(wants_wake, false)) {
+      clock += 5s;
+      gateway->wake();
+    }
   };
   for (const auto& mishap : std::vector<std::function<void()>>{
            [this] { gateway->deliver({server_restarted{}}); }, wait_it_out, [this] { restart_gateway(); }}) {
