@@ -1,6 +1,7 @@
-"""Debian's Chromium, which can reach only loopback."""
+"""A headless Chromium, which can reach only loopback."""
 
 import os
+import shutil
 from pathlib import Path
 
 from nodes import until
@@ -12,8 +13,9 @@ from selenium.webdriver.remote.webelement import WebElement
 
 FLAGS = [
     "--headless=new",
-    "--no-sandbox",  # The sandbox refuses root.
+    *(["--no-sandbox"] if os.geteuid() == 0 else []),  # The sandbox refuses root.
     "--disable-gpu",
+    "--disable-quic",
     "--disable-dev-shm-usage",
     "--disable-background-networking",
     "--disable-component-update",
@@ -36,7 +38,7 @@ class Browser:
         options.accept_insecure_certs = True
         options.add_experimental_option("prefs", {"download.default_directory": str(self.downloads)})
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-        self.driver = Chrome(service=Service("/usr/bin/chromedriver"), options=options)
+        self.driver = Chrome(service=Service(shutil.which("chromedriver")), options=options)
         self.look(DESKTOP, "light")
 
     def look(self, size: tuple[int, int], theme: str) -> None:
@@ -65,21 +67,32 @@ class Browser:
 
         return until(f"'{text}' in {selector}", probe)
 
+    def drop(self, paths: list[Path]) -> None:
+        """Drags files and folders onto the page, as from a file manager."""
+        data = {"items": [], "files": [str(path) for path in paths], "dragOperationsMask": 1}
+        for kind in ["dragEnter", "dragOver", "drop"]:
+            event = {"type": kind, "x": 600, "y": 300, "data": data}
+            self.driver.execute_cdp_cmd("Input.dispatchDragEvent", event)
+
+    def block(self, *patterns: str) -> None:
+        """Makes the requests for these addresses fail, and no others."""
+        self.driver.execute_cdp_cmd("Network.enable", {})
+        self.driver.execute_cdp_cmd("Network.setBlockedURLs", {"urls": patterns})
+
     def press(self, *keys: str) -> None:
         self.driver.switch_to.active_element.send_keys(*keys)
 
     def complaints(self) -> list[str]:
         """Exceptions, and breaches of the content security policy, since the last call."""
         entries = self.driver.get_log("browser")
-        return [each["message"] for each in entries if each["level"] == "SEVERE" and each["source"] != "network"]
+        severe = [each for each in entries if each["level"] == "SEVERE"]
+        return [each["message"] for each in severe if each["source"] != "network"]
 
     def review(self, name: str) -> None:
-        """Checks that the page fits in each look, and saves pictures in $TROUPE_SCREENSHOTS if that is set."""
+        """Checks that the page fits in each look, and saves pictures in $TROUPE_SCREENSHOTS, if set."""
+        fits = "const page = document.documentElement; return page.scrollWidth <= page.clientWidth"
         for size, theme in [(PHONE, "light"), (DESKTOP, "dark"), (DESKTOP, "light")]:
             self.look(size, theme)
-            until(
-                f"{name} to fit {size[0]} pixels",
-                lambda: self.driver.execute_script("return document.documentElement.scrollWidth <= innerWidth"),
-            )
+            until(f"{name} to fit {size[0]} pixels", lambda: self.driver.execute_script(fits))
             if folder := os.environ.get("TROUPE_SCREENSHOTS"):
                 self.driver.save_screenshot(f"{folder}/{name}-{size[0]}-{theme}.png")

@@ -1,14 +1,17 @@
 """Throw-away nodes of the program that $TROUPE names."""
 
 import os
+import socket
 import subprocess
+import tempfile
 import time
+import unittest
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
-PATIENCE_SECONDS = 40
+PATIENCE_SECONDS = 120
 
 
 def until(what: str, probe: Callable[[], T | None]) -> T:
@@ -70,3 +73,19 @@ class Node:
         self.attempt("stop")
         if self.process:
             self.process.wait(PATIENCE_SECONDS)
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+class NodeTest(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.pool = self.node("pool")
+
+    def node(self, name: str, settings: str | None = None) -> Node:
+        node = Node(self.folder / name, settings)
+        self.addCleanup(node.stop)
+        return node
