@@ -39,21 +39,26 @@ export function encodePath(path: string): string {
   return path.split("/").map(encodeURIComponent).join("/");
 }
 
-export async function request<Reply>(path: string, options: RequestInit): Promise<Reply> {
+/** Throws an ApiError unless the answer is a success. */
+export async function send(path: string, options: RequestInit = {}): Promise<Response> {
   const response = await fetch(path, options).catch(() => {
     throw new ApiError("The node does not answer.", 0);
   });
-  if (response.ok) return response.json();
+  if (response.ok) return response;
   const refusal: { error?: string; line?: number } = await response.json().catch(() => ({}));
   throw new ApiError(refusal.error ?? `The node answered ${response.status}.`, response.status, refusal.line);
 }
 
-export function get<Reply>(path: string, query?: Query): Promise<Reply> {
-  return request(target(path, query), {});
+export async function get<Reply>(path: string, query?: Query): Promise<Reply> {
+  return (await send(target(path, query))).json();
 }
 
-export function post<Reply>(path: string, body: object = {}, headers: Record<string, string> = {}): Promise<Reply> {
-  return request(path, { method: "POST", body: JSON.stringify(body), headers });
+export async function post<Reply>(
+  path: string,
+  body: object = {},
+  headers: Record<string, string> = {},
+): Promise<Reply> {
+  return (await send(path, { method: "POST", body: JSON.stringify(body), headers })).json();
 }
 
 export function openSocket(path: string, query: Query): WebSocket {

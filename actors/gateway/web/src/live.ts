@@ -57,8 +57,8 @@ class Connection {
     try {
       this.node = await get<NodeFacts>("/v1/node");
     } catch (error) {
-      if (error instanceof ApiError && error.status === 401) this.report("signed out");
-      else this.retry(causeOf(error));
+      this.noteFailure(error);
+      this.retry(causeOf(error));
       return;
     }
     if (this.hasQueue) {
@@ -68,6 +68,11 @@ class Connection {
     // A node without a queue has no events, and only asking shows that it is there.
     this.report("live");
     setTimeout(() => this.connect(), longestPauseMs);
+  }
+
+  /** The events' connection notices the end of a session late, if the queue is quiet. */
+  noteFailure(error: unknown): void {
+    if (error instanceof ApiError && error.status === 401) this.report("signed out");
   }
 
   private follow(): void {
@@ -84,6 +89,7 @@ class Connection {
   }
 
   private retry(trouble: string): void {
+    if (this.status === "signed out") return;
     this.trouble = trouble;
     this.report("reconnecting");
     setTimeout(() => this.connect(), this.pauseMs);

@@ -17,11 +17,11 @@ function showGate(title: string, ...advice: Child[]): void {
 
 function onStatus(status: Status): void {
   if (status === "signed out") {
-    const first = cameByDeadLink ? "This link is used up or too old" : "Sign in to Troupe";
+    const first = cameByDeadLink ? "This link has expired" : "Sign in to Troupe";
     shell?.close();
     showGate(
       shell ? "Your session has ended" : first,
-      h("p", "muted", "Run this where you use Troupe, and open the link that it prints."),
+      h("p", "muted", "Run this where you use Troupe, and open the link that it prints. Each link works once."),
       h("pre", "output", "troupe web"),
     );
   } else if (!shell && status === "live") {

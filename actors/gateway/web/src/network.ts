@@ -42,6 +42,9 @@ export function siteOf(node: PoolNode): string {
 export async function readSites(): Promise<Site[]> {
   const { nodes } = await get<{ nodes: PoolNode[] }>("/v1/nodes");
   const members = nodes.filter((node) => node.health !== "revoked").sort((a, b) => a.name.localeCompare(b.name));
+  // Several nodes on one host have its name.
+  const namesakes = members.filter(({ name }, index) => [-1, 1].some((step) => members[index + step]?.name === name));
+  for (const node of namesakes) node.name += ` (${node.id.slice(0, 6)})`;
   const names = [...new Set(members.map(siteOf))].sort();
   return names.map((name) => ({ name, nodes: members.filter((node) => siteOf(node) === name) }));
 }

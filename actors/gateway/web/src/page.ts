@@ -3,21 +3,28 @@ import { type JobEvent, live } from "./live";
 import { fill, h } from "./ui/dom";
 import { button, notice } from "./ui/widgets";
 
-/** Runs `task` when asked, but never twice at once, and no sooner than `gapMs` after the last run. */
+const longestGapMs = 10_000;
+
+/**
+ * Runs `task` when asked, but never twice at once, and no sooner than `gapMs` after the last run. A slow run
+ * lengthens the gap, so that open pages leave a large or busy pool most of its time.
+ */
 export function paced(gapMs: number, task: () => void | Promise<void>): () => void {
   let isBusy = false;
   let isOwed = false;
+  const rest = () => {
+    isBusy = false;
+    if (isOwed) void run();
+  };
   const run = async () => {
     isOwed = isBusy;
     if (isBusy) return;
     isBusy = true;
+    const start = performance.now();
     try {
       await task();
     } finally {
-      setTimeout(() => {
-        isBusy = false;
-        if (isOwed) void run();
-      }, gapMs);
+      setTimeout(rest, Math.max(gapMs, Math.min(2 * (performance.now() - start), longestGapMs)));
     }
   };
   return () => void run();
@@ -49,6 +56,7 @@ export class Page {
         await load();
         this.failures.delete(refresh);
       } catch (error) {
+        live.noteFailure(error);
         this.failures.set(refresh, causeOf(error));
       }
       this.showFailures();

@@ -100,7 +100,8 @@ export class Shell {
     fill(
       this.connection,
       h("div", "legend", h("span", isLive ? "done" : "held", isLive ? "Live" : "Reconnecting")),
-      h("div", "who clipped", `${live.node.user} on ${live.node.name}`),
+      h("div", "who clipped", live.node.user),
+      h("div", { class: "who clipped", title: live.node.name }, live.node.personal ? "Personal pool" : live.node.name),
     );
     const advice = live.node.personal && [
       " If it has restarted, ",

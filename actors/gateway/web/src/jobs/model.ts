@@ -72,7 +72,29 @@ export function commandOf(ad: Ad): string {
 }
 
 export function batchNameOf(ad: Ad): string {
-  return textIn(ad, "JobBatchName") || programOf(ad);
+  return [textIn(ad, "JobBatchName") || programOf(ad), textIn(ad, "DAGNodeName")].filter(Boolean).join(" · ");
+}
+
+/** Of a workflow's nodes. */
+export interface NodeCounts {
+  all: number;
+  done: number;
+  failed: number;
+  futile: number;
+  underWay: number;
+}
+
+export const nodeCountAttributes = ["Total", "Done", "Failed", "Futile", "Queued", "Prerun", "Postrun"].map(
+  (name) => `DAG_Nodes${name}`,
+);
+
+/** Undefined unless the job is a workflow. */
+export function nodeCountsOf(ad: Ad): NodeCounts | undefined {
+  if (ad.IsWorkflow !== true) return undefined;
+  const [all = 0, done = 0, failed = 0, futile = 0, ...busy] = nodeCountAttributes.map(
+    (name) => numberIn(ad, name) ?? 0,
+  );
+  return { all, done, failed, futile, underWay: busy.reduce((sum, count) => sum + count, 0) };
 }
 
 export interface Job extends Standing {
@@ -80,7 +102,7 @@ export interface Job extends Standing {
   batch: Batch;
   command: string;
   since: number;
-  /** The `seq` of its last event. */
+  /** The `seq` of the last event that changed its state. */
   seq: number;
 }
 
@@ -90,6 +112,10 @@ export class Batch {
   submitted = 0;
   size = 0;
   successCode = 0;
+  /** Set if its one job is a workflow. */
+  nodes: NodeCounts | undefined;
+  /** A workflow has submitted it, and stands for it in lists of batches. */
+  isNode = false;
   /** By ProcId, with gaps for those that are not loaded. */
   readonly jobs: (Job | undefined)[] = [];
   readonly counts = noCounts();
@@ -105,6 +131,10 @@ export class Batch {
 
   get listed(): number {
     return states.reduce((sum, state) => sum + this.counts[state], 0);
+  }
+
+  get lacksAds(): boolean {
+    return this.jobs.some((job) => job && !job.command);
   }
 
   job(proc: number): Job {

@@ -1,5 +1,4 @@
-import { openSocket } from "../api";
-import { live } from "../live";
+import { causeOf, openSocket, send, target } from "../api";
 import { fill, h } from "../ui/dom";
 import { card, choice } from "../ui/widgets";
 
@@ -10,6 +9,14 @@ type Message =
   | { event: "error"; error: string };
 
 const keptCharacters = 200_000;
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colours and moves start with Escape.
+const terminalCodes = /\x1b\[[0-9;?]*[A-Za-z]/g;
+
+/** Without colours, and with only the last state of a line that a progress bar has drawn over. */
+function asOnTerminal(text: string): string {
+  return text.replace(terminalCodes, "").replace(/^.*\r(?=.)/gm, "");
+}
 
 /** The end of a job's output, as it grows. */
 export class OutputPane {
@@ -54,8 +61,8 @@ export class OutputPane {
     const socket = openSocket("/v1/tail", { job: this.id, stream, offset: from });
     let offset = from;
     let hasEnded = false;
-    let trouble = "The output is not available. Only the job's owner and admins can read it.";
-    signal.addEventListener("abort", () => socket.close());
+    let trouble = "";
+    signal.onabort = () => socket.close();
     socket.onmessage = ({ data }: MessageEvent<string>) => {
       const message: Message = JSON.parse(data);
       if (message.event === "output") {
@@ -72,18 +79,23 @@ export class OutputPane {
         fill(this.status, this.text.textContent ? "The job has ended." : "The job wrote nothing here.");
       }
     };
-    socket.onclose = () => {
+    socket.onclose = async () => {
       if (hasEnded || signal.aborted) return;
-      fill(this.status, live.status === "live" ? trouble : "Reconnecting…");
+      // A browser hides why an upgrade was refused, so the same is asked over HTTP.
+      trouble ||= await send(target(`/v1/jobs/${this.id}/output`, { stream, length: 1 })).then(() => "", causeOf);
+      if (signal.aborted) return;
+      fill(this.status, trouble || "Reconnecting…");
       setTimeout(() => this.follow(stream, offset, signal), 5000);
     };
   }
 
   private append(more: string): void {
     const { scrollTop, clientHeight, scrollHeight } = this.text;
-    this.text.append(more);
-    const all = this.text.textContent ?? "";
-    if (all.length > 2 * keptCharacters) this.text.textContent = all.slice(-keptCharacters);
+    const before = this.text.textContent ?? "";
+    const after = asOnTerminal((before.length > 2 * keptCharacters ? before.slice(-keptCharacters) : before) + more);
+    // Appending keeps what the user has selected.
+    if (after.startsWith(before)) this.text.append(after.slice(before.length));
+    else this.text.textContent = after;
     if (scrollTop + clientHeight >= scrollHeight - 4) this.text.scrollTop = this.text.scrollHeight;
   }
 }

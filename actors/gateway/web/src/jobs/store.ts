@@ -3,16 +3,27 @@
 import { type Ad, causeOf, get, numberIn, type Query, textIn } from "../api";
 import { Channel, type JobEvent, live } from "../live";
 import { paced } from "../page";
-import { Batch, batchNameOf, commandOf, standingAfter, standingOf, successCodeOf } from "./model";
+import {
+  Batch,
+  batchNameOf,
+  commandOf,
+  type Job,
+  nodeCountAttributes,
+  nodeCountsOf,
+  standingAfter,
+  standingOf,
+  successCodeOf,
+} from "./model";
 
 const projection =
   "ClusterId,ProcId,Owner,JobStatus,EnteredCurrentStatus,QDate,TotalSubmitProcs,JobBatchName,Cmd,Args,Arguments," +
-  "HoldReason,RemoveReason,ExitCode,ExitBySignal,ExitSignal,JobSuccessExitCode";
+  "HoldReason,RemoveReason,ExitCode,ExitBySignal,ExitSignal,JobSuccessExitCode,IsWorkflow,DAGManJobId,DAGNodeName," +
+  nodeCountAttributes.join();
 
 /** Browsers cannot scroll through many more rows. */
 export const mostJobs = 300_000;
 const historyJobs = 2000;
-const mostEndedBatches = 200;
+const mostEndedBatches = historyJobs;
 
 interface JobPage {
   jobs: Ad[];
@@ -25,8 +36,10 @@ class JobStore {
   trouble = "";
   readonly changes = new Channel<void>();
   private batches = new Map<number, Batch>();
-  /** Clusters that events have named, and whose ads are wanted. */
-  private readonly wanted = new Set<number>();
+  /** The ads that events have made stale, by cluster: the id of one job, or for several the cluster's own. */
+  private readonly wanted = new Map<number, string>();
+  /** Events have named jobs of these that no ad has shown. */
+  private readonly unread = new Set<Batch>();
   private seq = 0;
   private isStale = true;
   private readonly announce = paced(250, () => this.changes.emit());
@@ -39,6 +52,11 @@ class JobStore {
       this.isStale = true;
       this.catchUp();
     });
+    // A workflow's counts change without an event.
+    setInterval(() => {
+      if (document.hidden || live.status !== "live") return;
+      for (const batch of this.batches.values()) if (batch.nodes && batch.active > 0) this.want(batch.job(0));
+    }, 3000);
   }
 
   batch(cluster: number): Batch | undefined {
@@ -64,15 +82,27 @@ class JobStore {
     const [cluster = 0, proc = 0] = event.job.split(".").map(Number);
     const batch = this.batchFor(cluster, event.owner);
     const job = batch.job(proc);
-    const standing = standingAfter(event, batch.successCode);
-    if (standing) batch.move(job, standing, event.time);
+    this.seq = event.seq;
     batch.submitted ||= event.time;
-    job.seq = this.seq = event.seq;
-    if (["submitted", "edited", "moved_in"].includes(event.event) || !batch.name) {
-      this.wanted.add(cluster);
+    job.since ||= event.time;
+    // A job is listed as idle at first, and any ad is newer than its submission, which may have been on hold.
+    const standing = event.event !== "submitted" && standingAfter(event, batch.successCode);
+    if (standing) {
+      batch.move(job, standing, event.time);
+      job.seq = event.seq;
+    }
+    if (!job.command) {
+      this.unread.add(batch);
       this.catchUp();
+    } else if (event.event === "edited" || event.event === "moved_in" || batch.nodes) {
+      this.want(job);
     }
     this.announce();
+  }
+
+  private want({ id, batch: { cluster } }: Job): void {
+    this.wanted.set(cluster, (this.wanted.get(cluster) ?? id) === id ? id : String(cluster));
+    this.catchUp();
   }
 
   /** `seq` is of the last event before the ad was asked for. A later event knows the state better. */
@@ -82,6 +112,8 @@ class JobStore {
     batch.submitted = numberIn(ad, "QDate") ?? 0;
     batch.size = numberIn(ad, "TotalSubmitProcs") ?? 0;
     batch.successCode = successCodeOf(ad);
+    batch.nodes = nodeCountsOf(ad);
+    batch.isNode = ad.DAGManJobId !== undefined;
     const job = batch.job(numberIn(ad, "ProcId") ?? 0);
     job.command = commandOf(ad);
     if (job.seq <= seq) batch.move(job, standingOf(ad), numberIn(ad, "EnteredCurrentStatus") ?? 0);
@@ -108,26 +140,39 @@ class JobStore {
     this.progress = "loading";
     this.batches = new Map();
     this.wanted.clear();
+    this.unread.clear();
     const isWhole = await this.read("/v1/jobs", {}, mostJobs);
     await this.read("/v1/history", {}, historyJobs);
     this.progress = isWhole ? "complete" : "too many";
   }
 
   private async readWanted(): Promise<void> {
-    const clusters = [...this.wanted].slice(0, 500);
+    // The read before has often brought them: the events of a large submission outlast its ads.
+    for (const batch of this.unread) if (batch.lacksAds) this.wanted.set(batch.cluster, String(batch.cluster));
+    this.unread.clear();
+    if (this.wanted.size === 0) return;
+    const clusters = [...this.wanted.keys()].slice(0, 500);
+    const ids = clusters.map((cluster) => this.wanted.get(cluster)).join();
     for (const cluster of clusters) this.wanted.delete(cluster);
-    await this.read("/v1/jobs", { ids: clusters.join() }, mostJobs);
-    // Short jobs have left the queue before their ads are asked for.
-    const missed = clusters.filter((cluster) => this.batch(cluster)?.jobs.some((job) => job && !job.command));
+    await this.read("/v1/jobs", { ids }, mostJobs);
+    // Short jobs have left the queue before their ads are asked for, and so has a workflow with its last counts.
+    const missed = clusters.filter((cluster) => {
+      const batch = this.batch(cluster);
+      return batch?.nodes ? batch.active === 0 : batch?.lacksAds;
+    });
     if (missed.length > 0) await this.read("/v1/history", { ids: missed.join() }, historyJobs);
     const ended = this.newestFirst().filter((batch) => batch.active === 0);
-    for (const batch of ended.slice(mostEndedBatches)) this.batches.delete(batch.cluster);
+    // Counted apart, so that a workflow's many nodes do not push out everything else.
+    for (const isNode of [true, false]) {
+      const surplus = ended.filter((batch) => batch.isNode === isNode).slice(mostEndedBatches);
+      for (const batch of surplus) this.batches.delete(batch.cluster);
+    }
   }
 
   private async readWhatIsOwed(): Promise<void> {
     try {
       if (this.isStale) await this.readEverything();
-      else if (this.wanted.size > 0) await this.readWanted();
+      else await this.readWanted();
       this.trouble = "";
       if (this.wanted.size > 0) this.catchUp();
     } catch (error) {

@@ -6,7 +6,7 @@ import type { Job } from "./model";
 const rowPixels = 40;
 const mostRowsInView = 18;
 const spareRows = 6;
-const columns = ["Job", "State", "Command", "Batch", "Owner", "For"];
+const columns = ["Job", "State", "Command", "Batch", "Owner", "In state"];
 
 /** A table of any length, of which only the rows in view exist. Arrow keys move through it. */
 export class JobTable {

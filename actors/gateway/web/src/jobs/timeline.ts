@@ -1,7 +1,7 @@
 import { type Ad, get, numberIn, textIn } from "../api";
 import type { JobEvent } from "../live";
 import { h } from "../ui/dom";
-import { duration, moment } from "../ui/format";
+import { abridged, duration, moment } from "../ui/format";
 import { standingAfter, standingOf, successCodeOf } from "./model";
 
 const titles: Record<string, string> = {
@@ -52,7 +52,9 @@ export class Timeline {
       more = page.more;
     }
     const firstKept = this.events[0]?.time ?? Number.POSITIVE_INFINITY;
-    const events = [...eventsInAd(job).filter(({ time }) => time < firstKept), ...this.events].slice(-mostSteps);
+    const isWhole = this.events[0]?.event === "submitted";
+    const earlier = eventsInAd(job).filter(({ time }) => !isWhole && time < firstKept);
+    const events = [...earlier, ...this.events].slice(-mostSteps);
     const steps = events.map((event, index) => {
       const standing = standingAfter(event, successCodeOf(job));
       const before = events[index - 1];
@@ -66,7 +68,7 @@ export class Timeline {
           before && h("span", "muted small", `+${duration(event.time - before.time)}`),
         ),
         h("div", "muted small", moment(event.time)),
-        h("div", "small", event.reason || standing?.note),
+        h("div", "small", abridged(event.reason || standing?.note || "", 200)),
       );
     });
     return h("ol", "timeline", steps);

@@ -5,7 +5,7 @@ import { resultsCard } from "../jobs/results";
 import { store } from "../jobs/store";
 import type { Page } from "../page";
 import { fill, h } from "../ui/dom";
-import { counted, moment } from "../ui/format";
+import { abridged, counted, moment } from "../ui/format";
 import { card, emptyState, heading, link, loading } from "../ui/widgets";
 
 export function batchPage(page: Page, id: string): void {
@@ -27,7 +27,7 @@ export function batchPage(page: Page, id: string): void {
       return;
     }
     const about = `Batch ${id} · ${batch.owner} · ${moment(batch.submitted)}`;
-    fill(top, heading(batch.name || `Batch ${id}`, about, actionButtons(id, batch.counts)));
+    fill(top, heading(abridged(batch.name, 60) || `Batch ${id}`, about, actionButtons(id, batch.counts)));
     fill(progress, card("Progress", counted(Math.max(batch.size, batch.listed), "job"), batchProgress(batch)));
   };
   const only = () => [store.batch(cluster)].flatMap((batch) => batch ?? []);

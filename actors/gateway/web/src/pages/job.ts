@@ -6,8 +6,9 @@ import { resultsCard } from "../jobs/results";
 import { Timeline } from "../jobs/timeline";
 import type { Page } from "../page";
 import { type Child, fill, h } from "../ui/dom";
-import { bytes, duration, kib, mib, number } from "../ui/format";
+import { abridged, bytes, duration, kib, mib, number } from "../ui/format";
 import { badge, card, emptyState, facts, heading, link, loading, meter, notice } from "../ui/widgets";
+import { WorkflowGraph } from "../workflow/graph";
 
 interface Explanation {
   summary: string;
@@ -36,11 +37,11 @@ function useAgainstRequest(job: Ad): Child {
 
 async function explanation(id: string, job: Ad): Promise<Child> {
   const { state, note } = standingOf(job);
-  if (state !== "idle" && state !== "held") return note && notice(state, note);
+  if (state !== "idle" && state !== "held") return note && notice(state, abridged(note, 600));
   const why = await get<Explanation>(`/v1/jobs/${id}/why`);
   return notice(
     state === "held" || why.stuck ? "held" : "idle",
-    why.summary,
+    abridged(why.summary, 600),
     why.evidence.length > 0 && h("pre", "", why.evidence.join("\n")),
     why.remedy && h("p", "", why.remedy),
   );
@@ -51,7 +52,7 @@ function details(job: Ad): Child {
   const current = isRunning ? Date.now() / 1000 - (numberIn(job, "JobCurrentStartDate") ?? Date.now() / 1000) : 0;
   const seconds = (numberIn(job, "RemoteWallClockTime") ?? 0) + current;
   return facts([
-    ["Command", h("code", "", commandOf(job))],
+    ["Command", h("code", "", abridged(commandOf(job), 600))],
     ["Owner", textIn(job, "Owner")],
     ["Group", textIn(job, "AcctGroup")],
     ["Machine", textIn(job, "RemoteHost") || textIn(job, "LastRemoteHost")],
@@ -67,6 +68,18 @@ function attributes(job: Ad): Child {
   return Object.entries(job).map(([name, value]) => `${name} = ${shown(value)}\n`);
 }
 
+function belonging(id: string, job: Ad): Child {
+  const workflow = numberIn(job, "DAGManJobId");
+  if (workflow !== undefined) {
+    return [
+      `The node ${abridged(textIn(job, "DAGNodeName"), 60)} of `,
+      link(`#/jobs/${workflow}.0`, `workflow ${workflow}`),
+    ];
+  }
+  const name = abridged(batchNameOf(job), 60);
+  return job.IsWorkflow === true ? name : ["In the batch ", link(`#/jobs/${id.split(".")[0]}`, name)];
+}
+
 async function readJob(id: string): Promise<Ad | undefined> {
   try {
     return await get<Ad>(`/v1/jobs/${id}`);
@@ -79,7 +92,7 @@ async function readJob(id: string): Promise<Ad | undefined> {
 export function jobPage(page: Page, id: string): void {
   const top = h("div", "", heading(`Job ${id}`, ""));
   const why = h("div", "stack", loading());
-  const [output, results, usage] = [h("div"), h("div", "stack"), h("div", "stack")];
+  const [graph, output, results, usage] = [h("div", "stack"), h("div", "stack"), h("div", "stack"), h("div", "stack")];
   const [about, steps, ad] = [h("div"), h("div", "", loading()), h("pre", "attributes")];
   const body = h(
     "div",
@@ -91,9 +104,9 @@ export function jobPage(page: Page, id: string): void {
       results,
       card("Details", "", about, h("details", "", h("summary", "", "All attributes"), ad)),
     ),
-    h("div", "stack", card("Use against request", "", usage), card("Timeline", "", steps)),
+    h("div", "stack", usage, card("Timeline", "", steps)),
   );
-  page.show(top, why, body);
+  page.show(top, why, graph, body);
 
   const timeline = new Timeline(id);
   const load = async () => {
@@ -106,12 +119,17 @@ export function jobPage(page: Page, id: string): void {
       return;
     }
     const { state } = standingOf(job);
-    const batch = ["In the batch ", link(`#/jobs/${id.split(".")[0]}`, batchNameOf(job))];
-    fill(top, heading([`Job ${id}`, badge(state)], batch, actionButtons(id, { [state]: 1 })));
-    fill(usage, useAgainstRequest(job));
+    const isWorkflow = job.IsWorkflow === true;
+    const title = [`${isWorkflow ? "Workflow" : "Job"} ${id}`, badge(state)];
+    fill(top, heading(title, belonging(id, job), actionButtons(id, { [state]: 1 })));
+    fill(usage, !isWorkflow && card("Use against request", "", useAgainstRequest(job)));
     fill(about, details(job));
     fill(ad, attributes(job));
-    if (!output.firstChild) {
+    if (isWorkflow && !graph.firstChild) {
+      const nodes = new WorkflowGraph(Number.parseInt(id, 10));
+      graph.append(nodes.element);
+      page.keepFresh(() => nodes.update());
+    } else if (!isWorkflow && !output.firstChild) {
       output.append(new OutputPane(id, { output: textIn(job, "Out"), error: textIn(job, "Err") }, page.signal).element);
     }
     await Promise.all([

@@ -1,4 +1,4 @@
-import { activeFirst, batchList } from "../jobs/batches";
+import { batchList, listedBatches } from "../jobs/batches";
 import { JobBrowser } from "../jobs/browser";
 import type { Batch } from "../jobs/model";
 import { store } from "../jobs/store";
@@ -14,9 +14,10 @@ export function jobsPage(page: Page): void {
     shown += 20;
     browser.update();
   };
-  const showBatches = (passing: Batch[]) => {
+  const showBatches = (withMatches: Batch[]) => {
+    const passing = listedBatches(withMatches);
     const more = passing.length > shown && button("Show more", showMore);
-    const list = batchList(activeFirst(passing).slice(0, shown));
+    const list = batchList(passing.slice(0, shown));
     fill(batches, passing.length > 0 && card("Batches", counted(passing.length, "batch", "batches"), list, more));
   };
   const browser: JobBrowser = new JobBrowser(page, () => store.newestFirst(), showBatches);

@@ -4,17 +4,15 @@ import { capacityMeters, capacityOf, isClaimed, type Machine, readMachines } fro
 import type { Page } from "../page";
 import { type Child, fill, h } from "../ui/dom";
 import { bytes, counted, mib, number } from "../ui/format";
-import { badge, button, card, emptyState, heading, link, loading, table } from "../ui/widgets";
+import { icon } from "../ui/icons";
+import { badge, button, emptyState, heading, link, loading, type Tone, table } from "../ui/widgets";
 
 const machinesAtOnce = 30;
 
-function slotState(slot: Ad): HTMLElement {
-  if (slot.State === "Unclaimed") return badge("idle", slot.Cpus === 0 ? "all shared out" : "free");
-  if (isClaimed(slot) && slot.Activity === "Busy") return badge("running", "busy");
-  return badge(
-    "held",
-    (isClaimed(slot) && slot.Activity !== "Idle" ? textIn(slot, "Activity") : textIn(slot, "State")).toLowerCase(),
-  );
+function slotLook(slot: Ad): [Tone, string] {
+  if (slot.State === "Unclaimed") return ["idle", slot.Cpus === 0 ? "all shared out" : "free"];
+  if (isClaimed(slot) && slot.Activity === "Busy") return ["running", "busy"];
+  return ["held", textIn(slot, isClaimed(slot) && slot.Activity !== "Idle" ? "Activity" : "State").toLowerCase()];
 }
 
 function slotRow(slot: Ad): Child[] {
@@ -22,7 +20,7 @@ function slotRow(slot: Ad): Child[] {
   const isOurs = textIn(slot, "GlobalJobId").startsWith(`${live.node.name}#`);
   return [
     textIn(slot, "Name").split("@")[0],
-    slotState(slot),
+    badge(...slotLook(slot)),
     isOurs ? link(`#/jobs/${job}`, job) : job,
     textIn(slot, "RemoteUser").split("@")[0],
     number(numberIn(slot, "Cpus") ?? 0),
@@ -30,9 +28,31 @@ function slotRow(slot: Ad): Child[] {
   ];
 }
 
-function machineCard({ name, system, slots }: Machine): HTMLElement {
-  const listed = table(["Slot", "State", "Job", "User", ">CPUs", ">Memory"], slots.map(slotRow));
-  return card(name, system, h("div", "pair", capacityMeters(capacityOf(slots))), h("div", "slots", listed));
+/** A block for each slot, as wide as its CPUs, with the free ones last. */
+function slotStrip(slots: Ad[]): HTMLElement {
+  const blocks = [...slots.filter(isClaimed), ...slots.filter((slot) => !isClaimed(slot))].map((slot) => {
+    const [tone, state] = slotLook(slot);
+    const cpus = numberIn(slot, "Cpus") ?? 0;
+    const title = `${textIn(slot, "Name").split("@")[0]}: ${state} ${textIn(slot, "JobId")}`;
+    return cpus > 0 && h("span", { class: tone, title, style: `flex-grow: ${cpus}` });
+  });
+  return h("div", { class: slots.length > 64 ? "strip dense" : "strip", "aria-hidden": "true" }, blocks);
+}
+
+function machineCard({ name, system, slots }: Machine, isOpen: boolean, toggle: () => void): HTMLElement {
+  const disclosure = h(
+    "button",
+    { type: "button", class: "disclosure", "aria-expanded": String(isOpen), onclick: toggle },
+    icon("next"),
+    h("span", "", h("h2", "", name), h("span", "muted small", `${system} · ${counted(slots.length, "slot")}`)),
+  );
+  return h(
+    "section",
+    "card machine",
+    h("div", "outline", disclosure, capacityMeters(capacityOf(slots))),
+    slotStrip(slots),
+    isOpen && table(["Slot", "State", "Job", "User", ">CPUs", ">Memory"], slots.map(slotRow)),
+  );
 }
 
 export function machinesPage(page: Page): void {
@@ -45,6 +65,15 @@ export function machinesPage(page: Page): void {
   const showMore = () => {
     shown += machinesAtOnce;
     draw();
+  };
+  /** The machines whose slots the user has opened or closed. */
+  const opened = new Map<string, boolean>();
+  const cardOf = (machine: Machine, _: number, listed: Machine[]) => {
+    const isOpen = opened.get(machine.name) ?? listed.length === 1;
+    return machineCard(machine, isOpen, () => {
+      opened.set(machine.name, !isOpen);
+      draw();
+    });
   };
   const draw = () => {
     const { cpus, usedCpus } = capacityOf(machines.flatMap((machine) => machine.slots));
@@ -68,7 +97,7 @@ export function machinesPage(page: Page): void {
           );
     fill(
       body,
-      passing.length > 0 ? h("div", "tiles", passing.slice(0, shown).map(machineCard)) : h("div", "card", none),
+      passing.length > 0 ? passing.slice(0, shown).map(cardOf) : h("div", "card", none),
       passing.length > shown && button("Show more", showMore),
     );
   };

@@ -2,7 +2,7 @@ import { live } from "../live";
 import { type Path, type Route, readPaths, readSites, type Site, siteOf } from "../network";
 import type { Page } from "../page";
 import { type Child, fill, h, svg } from "../ui/dom";
-import { bytes, counted, number } from "../ui/format";
+import { abridged, bytes, counted, number } from "../ui/format";
 import { badge, card, emptyState, heading, legend, loading, type Tone, table } from "../ui/widgets";
 
 const routeLooks: Record<Route, [Tone, string]> = {
@@ -23,15 +23,14 @@ const mostNodesOfASite = 50;
 function diagram(paths: Path[]): SVGElement {
   const servers = [...new Set(paths.map((path) => path.from))];
   const sites = [...new Set(paths.map((path) => siteOf(path.to)))];
-  const [width, boxWidth, rowHeight] = [520, 160, 68];
+  const [width, boxWidth, rowHeight] = [560, 190, 68];
   const height = rowHeight * Math.max(servers.length, sites.length);
   const middleOf = <T>(item: T, all: T[]) => ((all.indexOf(item) + 0.5) * height) / all.length;
   const box = (x: number, y: number, title: string, remark: string) => {
-    const short = (text: string) => (text.length > 19 ? `${text.slice(0, 18)}…` : text);
     return [
       svg("rect", { x: x + 1, y: y - 25, width: boxWidth - 2, height: 50, rx: 10 }),
-      svg("text", { x: x + 14, y: y - 3 }, short(title)),
-      svg("text", { x: x + 14, y: y + 14, class: "remark" }, short(remark)),
+      svg("text", { x: x + 14, y: y - 3 }, abridged(title, 19)),
+      svg("text", { x: x + 14, y: y + 14, class: "remark" }, abridged(remark, 22)),
     ];
   };
   const lines = paths.map(({ from, to, route }) => {
@@ -92,7 +91,7 @@ function siteCard({ name, nodes }: Site): HTMLElement {
     badge(node.health === "up" ? "done" : "failed", node.health),
   ]);
   const size = `${nodes.length > rows.length ? `${rows.length} of ` : ""}${counted(nodes.length, "node")}`;
-  return card(name, size, h("div", "slots", table(["Node", "Roles", "Address", "Health"], rows)));
+  return card(name, size, h("div", "site", table(["Node", "Roles", "Address", "Health"], rows)));
 }
 
 export function networkPage(page: Page): void {
@@ -107,7 +106,7 @@ export function networkPage(page: Page): void {
   const load = async () => {
     const sites = await readSites();
     const { paths, all } = await readPaths(sites);
-    fill(body, pathsCard(paths, all), h("div", "tiles", sites.map(siteCard)));
+    fill(body, pathsCard(paths, all), sites.map(siteCard));
   };
   page.keepFresh(load, () => false);
 }

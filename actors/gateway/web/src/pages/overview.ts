@@ -1,6 +1,6 @@
 import { Activity, type Point, steps, type Totals } from "../activity";
 import { get } from "../api";
-import { activeFirst, batchList } from "../jobs/batches";
+import { batchList, listedBatches } from "../jobs/batches";
 import { noJobsYet } from "../jobs/browser";
 import { store } from "../jobs/store";
 import { live } from "../live";
@@ -99,7 +99,7 @@ export function overviewPage(page: Page): void {
 
   page.keepFresh(async () => fill(pool, fullness(await readMachines())));
   const showBatches = () => {
-    const newest = activeFirst(store.newestFirst()).slice(0, 4);
+    const newest = listedBatches(store.newestFirst()).slice(0, 4);
     fill(batches, newest.length > 0 ? batchList(newest) : noJobsYet());
   };
   store.changes.listen(showBatches, page.signal);

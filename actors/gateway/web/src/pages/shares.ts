@@ -58,7 +58,7 @@ function flatten(groups: Group[]): Branch[] {
 
 function groupRow({ group, depth, demand, usage }: Branch, poolSize: number): HTMLElement {
   const measure = (tone: Tone, name: string, value: number) => [
-    bar(`${name} ${number(value)}`, poolSize, [tone, value]),
+    h("div", value > poolSize ? "beyond" : "", bar(`${name} ${number(value)}`, poolSize, [tone, value])),
     h("span", "number small", number(value)),
   ];
   const surplus = group.SurplusPolicy === "no" ? "keeps to its quota" : "may use surplus";

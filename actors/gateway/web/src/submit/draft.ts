@@ -1,6 +1,6 @@
 // A submit file and its inputs on their way to the node. It outlasts a visit to the page.
 
-import { ApiError, encodePath, post, request } from "../api";
+import { ApiError, encodePath, post, send } from "../api";
 
 export interface Verdict {
   cluster?: number;
@@ -47,6 +47,8 @@ export class Draft {
       );
       // The spool now belongs to those jobs.
       this.forgetSpool();
+      this.text = "";
+      this.inputs.clear();
       return verdict;
     });
   }
@@ -73,12 +75,12 @@ export class Draft {
     if ([...this.uploaded.keys()].some((path) => !this.inputs.has(path))) {
       const outdated = this.spool;
       this.forgetSpool();
-      await request(`/v1/spools/${outdated}`, { method: "DELETE" });
+      await send(`/v1/spools/${outdated}`, { method: "DELETE" });
     }
     this.spool ??= (await post<{ spool: string }>("/v1/spools")).spool;
     for (const [path, file] of this.inputs) {
       if (this.isUploaded(path)) continue;
-      await request(`/v1/spools/${this.spool}/files/${encodePath(path)}`, { method: "PUT", body: file });
+      await send(`/v1/spools/${this.spool}/files/${encodePath(path)}`, { method: "PUT", body: file });
       this.uploaded.set(path, file);
       uploaded();
     }

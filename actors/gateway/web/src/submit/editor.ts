@@ -4,7 +4,7 @@ import { fill, h } from "../ui/dom";
 export class Editor {
   readonly input = h("textarea", {
     "aria-label": "Submit file",
-    placeholder: "Paste a submit file here, or drop it on the page",
+    placeholder: "Paste a submit file here",
     spellcheck: "false",
     autocapitalize: "off",
     wrap: "off",

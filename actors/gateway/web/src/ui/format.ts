@@ -43,3 +43,8 @@ export function clock(time: number): string {
 export function percent(part: number, whole: number): string {
   return `${whole > 0 ? Math.round((100 * part) / whole) : 0}%`;
 }
+
+/** For users' text in a place that a very long one would spoil. */
+export function abridged(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, most - 1)}…` : text;
+}

@@ -11,6 +11,7 @@ const paths = {
   keys: "M3 6h18v12H3zM7 10h.1M12 10h.1M17 10h.1M8 14h8",
   leave: "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
   download: "M12 4v11M7 10l5 5 5-5M5 20h14",
+  next: "M9 6l6 6-6 6",
   close: "M6 6l12 12M18 6L6 18",
   warning: "M12 4l9 16H3zM12 10v4M12 17h.1",
 };

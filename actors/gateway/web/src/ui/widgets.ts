@@ -75,12 +75,13 @@ export function loading(): HTMLElement {
 /** A heading that starts with `>` is of a column of numbers. */
 export function table(headings: string[], rows: Child[][]): HTMLElement {
   const kindOf = (column: number) => (headings[column]?.startsWith(">") ? "number" : "");
-  const head = headings.map((text, column) => h("th", kindOf(column), text.replace(/^>/, "")));
+  const titles = headings.map((text) => text.replace(/^>/, ""));
+  const head = titles.map((title, column) => h("th", kindOf(column), title));
   const body = rows.map((row) =>
     h(
       "tr",
       "",
-      row.map((cell, column) => h("td", kindOf(column), cell)),
+      row.map((cell, column) => h("td", { class: kindOf(column), "data-heading": titles[column] }, cell)),
     ),
   );
   return h("div", "scroller", h("table", "", h("thead", "", h("tr", "", head)), h("tbody", "", body)));
