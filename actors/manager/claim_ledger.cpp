@@ -32,7 +32,7 @@ void claim_ledger::disown_others(const address& holder, const std::set<claim_id>
                                  std::span<const claim_id> still_carved) {
   if (!holds_any(holder)) return;
   std::vector<claim_id> others;
-  for (const auto& [id, claim] : held_.at(holder)) {
+  for (const auto& [id, claim] : held_.at(holder).claims) {
     if (claim.told != state::granted && !kept.contains(id)) others.push_back(id);
   }
   for (const claim_id id : others) disown(holder, id, still_carved);
@@ -44,20 +44,29 @@ void claim_ledger::vanish(claim_id claim, bool ended) {
   const address holder = known->second;
   entry& found = *find(holder, claim);
   if (found.told == state::disowned) return erase(holder, claim);
-  if (ended && !std::exchange(found.ended, true)) charge(found, -1);
+  if (!ended || std::exchange(found.ended, true)) return;
+  holding& held = held_.at(holder);
+  held.ended.insert(claim);
+  stop_counting(held, found);
 }
 
-void claim_ledger::describe(shares::submitter& holder) const {
-  if (!holds_any(holder.where)) return;
-  const auto& claims = held_.at(holder.where);
-  holder.claims.reserve(claims.size());
-  for (const auto& [id, claim] : claims) {
-    if (!claim.ended) {
-      holder.claims.push_back(claim.terms);
-    } else if (claim.told == state::confirmed) {
-      holder.stale_running += claim.terms.weight;
-    }
+double claim_ledger::stale_running(const address& holder) const {
+  double weight = 0;
+  if (!holds_any(holder)) return weight;
+  const holding& held = held_.at(holder);
+  for (const claim_id id : held.ended) {
+    if (const entry& claim = held.claims.at(id); claim.told == state::confirmed) weight += claim.terms.weight;
   }
+  return weight;
+}
+
+claim_changes claim_ledger::take_claim_changes(const address& holder) {
+  if (!holds_any(holder)) return {};
+  holding& held = held_.at(holder);
+  claim_changes changes{std::exchange(held.afresh, false), std::exchange(held.removed, {})};
+  changes.added.reserve(held.added.size());
+  for (const claim_id id : std::exchange(held.added, {})) changes.added.push_back(held.claims.at(id).terms);
+  return changes;
 }
 
 std::vector<usage_changed> claim_ledger::take_changes() {
@@ -73,24 +82,31 @@ claim_ledger::entry& claim_ledger::enter(const address& holder, const std::strin
                                          const shares::held_claim& claim) {
   if (entry* known = find(holder, claim.id)) return *known;
   holders_[claim.id] = holder;
-  entry& added = held_[holder][claim.id] = {claim, name};
+  holding& held = held_[holder];
+  entry& added = held.claims[claim.id] = {claim, name};
+  held.added.insert(claim.id);
   charge(added, 1);
   return added;
 }
 
 claim_ledger::entry* claim_ledger::find(const address& holder, claim_id claim) {
-  const auto claims = held_.find(holder);
-  if (claims == held_.end()) return nullptr;
-  const auto found = claims->second.find(claim);
-  return found == claims->second.end() ? nullptr : &found->second;
+  const auto held = held_.find(holder);
+  if (held == held_.end()) return nullptr;
+  const auto found = held->second.claims.find(claim);
+  return found == held->second.claims.end() ? nullptr : &found->second;
 }
 
 void claim_ledger::erase(const address& holder, claim_id claim) {
-  auto& claims = held_.at(holder);
-  if (const entry& gone = claims.at(claim); !gone.ended) charge(gone, -1);
-  claims.erase(claim);
+  holding& held = held_.at(holder);
+  if (held.ended.erase(claim) == 0) stop_counting(held, held.claims.at(claim));
+  held.claims.erase(claim);
   holders_.erase(claim);
-  if (claims.empty()) held_.erase(holder);
+  if (held.claims.empty()) held_.erase(holder);
+}
+
+void claim_ledger::stop_counting(holding& held, const entry& claim) {
+  charge(claim, -1);
+  if (held.added.erase(claim.terms.id) == 0) held.removed.push_back(claim.terms);
 }
 
 void claim_ledger::charge(const entry& claim, int sign) {

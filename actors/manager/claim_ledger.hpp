@@ -30,8 +30,10 @@ public:
   void vanish(claim_id claim, bool ended);
 
   bool holds_any(const address& holder) const { return held_.contains(holder); }
-  /// Fills in its `claims` and `stale_running`.
-  void describe(shares::submitter& holder) const;
+  /// See `shares::submitter`.
+  double stale_running(const address& holder) const;
+  /// What became of the claims that count, since the last call for this holder.
+  claim_changes take_claim_changes(const address& holder);
 
   /// The submitters whose usage has changed since the last call.
   std::vector<usage_changed> take_changes();
@@ -46,12 +48,23 @@ private:
     bool ended = false;
   };
 
+  struct holding {
+    std::map<claim_id, entry> claims;
+    /// Those of `claims` that have ended.
+    std::set<claim_id> ended;
+    /// For `claim_changes`.
+    bool afresh = true;
+    std::vector<shares::held_claim> removed;
+    std::set<claim_id> added;
+  };
+
   entry& enter(const address& holder, const std::string& name, const shares::held_claim& claim);
   entry* find(const address& holder, claim_id claim);
   void erase(const address& holder, claim_id claim);
+  void stop_counting(holding& held, const entry& claim);
   void charge(const entry& claim, int sign);
 
-  std::map<address, std::map<claim_id, entry>> held_;
+  std::map<address, holding> held_;
   std::unordered_map<claim_id, address> holders_;
   std::map<std::string, usage_changed> usage_;
   std::set<std::string> changed_;

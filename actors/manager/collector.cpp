@@ -9,6 +9,8 @@ namespace troupe::actors::manager {
 
 namespace {
 
+constexpr std::size_t ads_listed_at_once = 2000;
+
 std::pair<std::string, std::string> posting_key(const classad::ad& ad, const classad::name& type_attribute) {
   return {to_lower(ad.string(type_attribute).value_or("")), to_lower(ad.string(attr::name).value_or(""))};
 }
@@ -21,7 +23,7 @@ bool collector::receive(const message& content) {
                   &collector::on_relayed_machine, &collector::on_relayed_ads, &collector::on_node,
                   &collector::on_watch, &collector::on_find, &collector::on_list, &collector::on_advertise,
                   &collector::on_resend_relayed, &collector::on_terms, &collector::on_peer_up,
-                  &collector::on_peer_down);
+                  &collector::on_peer_down, &collector::on_listing);
 }
 
 void collector::on_machine(const machine_report& report) {
@@ -159,21 +161,33 @@ void collector::on_find(const find_ads& query) {
 }
 
 void collector::on_list(const list_ads& query) {
-  ads_found found;
-  for (const auto& [source, entry] : authors_) {
-    classad::ad stamp{{attr::troupe_node, source.node}, {"LastHeardFrom", entry.heard_date}};
+  listing begun{asker(), query.type};
+  on_listing(begun);
+}
+
+void collector::on_listing(listing& begun) {
+  static const classad::name last_heard{"LastHeardFrom"};
+  std::size_t seen = 0;
+  for (auto next = authors_.lower_bound(begun.next); next != authors_.end(); ++next) {
+    const auto& [source, entry] = *next;
+    if (seen >= ads_listed_at_once) {
+      begun.next = source;
+      return send(world().self(), std::move(begun));
+    }
+    classad::ad stamp{{attr::troupe_node, source.node}, {last_heard, entry.heard_date}};
     if (source.name == names::gateway) stamp.set(attr::troupe_advertised, true);
     const auto show = [&](const shared_ad& ad) {
-      if (!query.type.empty() && !iequals(ad->evaluate(attr::my_type).text(), query.type)) return;
+      ++seen;
+      if (!begun.type.empty() && !iequals(ad->evaluate(attr::my_type).text(), begun.type)) return;
       classad::ad shown = stamp;
       shown.set_parent(ad);
-      found.ads.push_back(share(std::move(shown)));
+      begun.found.ads.push_back(share(std::move(shown)));
     };
     if (entry.machine.offer) show(entry.machine.offer);
     for (const auto& [claim, slot] : entry.machine.slots) show(slot);
     for (const shared_ad& ad : entry.ads) show(ad);
   }
-  answer(asker(), std::move(found));
+  answer(begun.asker, std::move(begun.found));
 }
 
 void collector::wake() {

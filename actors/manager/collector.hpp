@@ -40,6 +40,14 @@ private:
   };
   /// By MyType and Name, in lower case.
   using posted_ads = std::map<std::pair<std::string, std::string>, posted_ad>;
+  /// Collector → itself: a listing of many ads lets other messages pass between its steps.
+  struct listing {
+    requester asker;
+    std::string type;
+    /// The first author that it has not come to.
+    address next;
+    ads_found found;
+  };
 
   bool receive(const message& content) override;
   void on_machine(const machine_report& report);
@@ -55,6 +63,7 @@ private:
   void on_watch(const watch_offers&);
   void on_find(const find_ads& query);
   void on_list(const list_ads& query);
+  void on_listing(listing& begun);
 
   bool believes_relay_of(const address& source) const;
   author& hear(const address& source, const std::string& via);

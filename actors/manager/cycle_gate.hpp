@@ -20,6 +20,10 @@ public:
   void await(const address& submitter, time_point until) { submitters_[submitter] = until; }
   void heard(const address& submitter, const std::vector<command_stamp>& commands, time_point now);
 
+  /// After a cycle that had to look at many machines or claims, lets changes gather for a while. So the time
+  /// that cycles take grows with what changes, and not with the pool's size as well.
+  void rest_after(std::size_t machines_visited, std::size_t claims_visited, time_point now);
+
   /// When to ask again, or nothing if a cycle may start.
   std::optional<time_point> closed_until(time_point now);
 
@@ -31,6 +35,7 @@ private:
 
   std::map<address, time_point> submitters_;
   std::map<std::uint64_t, open_command> commands_;
+  time_point rested_ = time_point::min();
 };
 
 }  // namespace troupe::actors::manager

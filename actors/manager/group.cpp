@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "actors/protocol/demand.hpp"
+
 namespace troupe::actors::manager {
 
 bool group::receive(const message& content) {
@@ -42,7 +44,10 @@ void group::settle_grants(const address& from, member& submitter, std::uint64_t 
       std::ranges::find(unseen, last_seen, [](const sent_grants& each) { return each.sent.id; });
   if (seen == unseen.end()) return;
   for (const sent_grants& batch : std::span(unseen.begin(), seen + 1)) {
-    for (const grant& each : batch.sent.grants) claims_.void_grant(from, each.claim, still_carved);
+    for (const grant& each : batch.sent.grants) {
+      claims_.void_grant(from, each.claim, still_carved);
+      if (--submitter.granted[each.request] == 0) submitter.granted.erase(each.request);
+    }
   }
   unseen.erase(unseen.begin(), seen + 1);
 }
@@ -54,13 +59,14 @@ void group::on_vanished(const slots_vanished& slots) {
 }
 
 void group::on_poll(const poll_group& poll) {
-  group_demand total;
+  group_demand total{id_};
   for (auto& [where, submitter] : members_) {
     shares::submitter& described = total.submitters.emplace_back(where, submitter.name);
-    claims_.describe(described);
+    described.stale_running = claims_.stale_running(where);
+    total.claims.push_back(claims_.take_claim_changes(where));
     // A request that lacks an attribute which matching reads may stand for jobs that should be told apart.
     if (std::ranges::includes(submitter.attributes, poll.attributes)) {
-      described.requests = remaining_demand(submitter);
+      described.requests = unserved(submitter.requests, submitter.granted);
     } else if (!submitter.requests.empty()) {
       send(where, widen_requests{poll.attributes});
       if (!std::exchange(submitter.asked_to_widen, true)) total.regrouping.push_back(where);
@@ -86,6 +92,7 @@ void group::on_awards(group_awards& decided) {
 }
 
 void group::send_grants(const address& to, member& submitter, std::vector<grant> grants) {
+  for (const grant& each : grants) ++submitter.granted[each.request];
   submitter.unseen.push_back({{world().random(), std::move(grants)}, now()});
   send(to, submitter.unseen.back().sent);
   world().wake_at(now() + grant_timeout);
@@ -116,23 +123,6 @@ void group::report_status(bool changed) {
     return entry.second.requests.empty() && entry.second.unseen.empty() && !claims_.holds_any(entry.first);
   });
   send(local(names::negotiator), group_status{id_, handled_, !members_.empty(), changed});
-}
-
-std::vector<job_request> group::remaining_demand(const member& submitter) {
-  std::map<std::uint64_t, std::int64_t> granted;
-  for (const sent_grants& batch : submitter.unseen) {
-    for (const grant& each : batch.sent.grants) ++granted[each.request];
-  }
-  std::vector<job_request> left = submitter.requests;
-  for (job_request& request : left) {
-    const auto found = granted.find(request.id);
-    if (found == granted.end()) continue;
-    const std::int64_t served = std::min(request.count, found->second);
-    request.count -= served;
-    found->second -= served;
-  }
-  std::erase_if(left, [](const job_request& request) { return request.count <= 0; });
-  return left;
 }
 
 }  // namespace troupe::actors::manager

@@ -28,6 +28,8 @@ private:
     bool asked_to_widen = false;
     /// Grants that `requests` do not allow for yet, oldest first.
     std::vector<sent_grants> unseen;
+    /// How many of those each request has.
+    std::map<std::uint64_t, std::int64_t> granted;
     std::vector<claim_id> recalls;
   };
 
@@ -41,8 +43,6 @@ private:
   void settle_grants(const address& from, member& submitter, std::uint64_t last_seen,
                      std::span<const claim_id> still_carved);
   void report_status(bool changed);
-
-  static std::vector<job_request> remaining_demand(const member& submitter);
 
   shares::group_id id_;
   std::map<address, member> members_;

@@ -66,8 +66,20 @@ struct poll_group {
   /// The attributes of jobs that matching reads, in the order of `name`'s `<`.
   std::vector<classad::name> attributes;
 };
+/// How a submitter's claims have changed since its group was last polled.
+struct claim_changes {
+  /// They start from none.
+  bool afresh = true;
+  /// These come first.
+  std::vector<shares::held_claim> removed;
+  std::vector<shares::held_claim> added;
+};
 struct group_demand {
+  shares::group_id group = shares::root_group;
+  /// Without their claims. Any other submitter of the group has none.
   std::vector<shares::submitter> submitters;
+  /// For each of `submitters`.
+  std::vector<claim_changes> claims;
   /// Those whose requests lack one of the attributes, and who have just been told so.
   std::vector<address> regrouping;
 };

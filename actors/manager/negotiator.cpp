@@ -27,7 +27,7 @@ bool negotiator::receive(const message& content) {
   return dispatch(content, this, &negotiator::on_demand, &negotiator::on_offer, &negotiator::on_status,
                   &negotiator::on_group, &negotiator::on_standings, &negotiator::on_declined,
                   &negotiator::on_standings_changed, &negotiator::on_roll, &negotiator::on_peer_up,
-                  &negotiator::on_peer_down);
+                  &negotiator::on_peer_down, &negotiator::on_count_cycles);
 }
 
 void negotiator::wake() {

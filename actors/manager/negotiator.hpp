@@ -7,6 +7,7 @@
 #include "actors/manager/cycle_gate.hpp"
 #include "actors/manager/offer_book.hpp"
 #include "actors/protocol/link_messages.hpp"
+#include "actors/protocol/monitoring_messages.hpp"
 #include "actors/protocol/node_identity.hpp"
 #include "actors/protocol/share_messages.hpp"
 #include "actors/shares/cycle.hpp"
@@ -47,15 +48,14 @@ private:
     /// How many `group_status` it has been asked for.
     std::uint64_t told = 0;
   };
-  /// A snapshot in the making.
+  /// The making of `pool_`.
   struct survey {
     bool for_cycle = false;
     std::size_t groups_to_hear = 0;
     /// How many job attributes the groups were told of.
     std::size_t attributes = 0;
-    /// From before the poll: a core that falls free during it may still count against its last holder.
-    std::vector<shares::offer> offers;
-    std::vector<shares::submitter> submitters;
+    /// How many offers had to be listed anew.
+    std::size_t machines_visited = 0;
   };
 
   void start() override;
@@ -68,6 +68,7 @@ private:
   void on_peer_up(const peer_up& peer);
   void on_peer_down(const peer_down& peer);
   void on_standings_changed(const standings_changed&) { request_cycle(); }
+  void on_count_cycles(const count_cycles&) { answer(asker(), counted_); }
   void pass_on(const address& submitter, submitter_demand demand);
   void tell_group(shares::group_id id, message content);
   void keep_house();
@@ -77,7 +78,8 @@ private:
   void on_group(group_demand& demand);
   void find_priorities();
   void on_standings(const standings_found& found);
-  void negotiate(const shares::snapshot& pool);
+  void negotiate(std::size_t machines_listed);
+  void count_cycle(const shares::outcome& decided, duration taken);
   void hand_out(const shares::snapshot& pool, const shares::outcome& decided);
   void preempt(const shares::snapshot& pool, const shares::outcome& decided);
   void log_cycle(const shares::snapshot& pool, const shares::outcome& decided);
@@ -104,7 +106,12 @@ private:
   std::optional<survey> survey_;
   std::vector<envelope> questions_;
   bool cycle_wanted_ = false;
-  shares::carry_over carried_;
+  /// Kept from survey to survey, so that each only pays for what has changed. Its offers are from before the
+  /// poll: a core that falls free during it may still count against its last holder.
+  shares::snapshot pool_;
+  /// As of each group's last answer to a poll.
+  std::map<shares::group_id, std::map<address, shares::claim_set>> claims_;
+  cycles_counted counted_;
   /// Repeated until the claims end, since they may be lost.
   std::map<claim_id, std::pair<address, preempt_claim>> evictions_;
   time_point next_cycle_;

@@ -9,7 +9,8 @@ namespace troupe::actors::manager {
 
 void negotiator::request_cycle() {
   // When nobody waits, a cycle can only end recalls and holds, or show its reasoning.
-  cycle_wanted_ = !waiting_.empty() || !recalling_.empty() || !carried_.holds.empty() || settings_.full_debug;
+  cycle_wanted_ =
+      !waiting_.empty() || !recalling_.empty() || !pool_.carried.holds.empty() || settings_.full_debug;
   begin_survey();
 }
 
@@ -21,14 +22,25 @@ void negotiator::begin_survey() {
   if (!for_cycle && questions_.empty()) return;
   if (for_cycle) cycle_wanted_ = false;
 
-  survey_ = {for_cycle, occupied_.size(), offers_.job_attributes().size(), offers_.offers(now())};
+  pool_.now = unix_time();
+  survey_ = {for_cycle, occupied_.size(), offers_.job_attributes().size(), offers_.list(pool_, now())};
+  std::erase_if(claims_, [&](const auto& group) { return !occupied_.contains(group.first); });
   const message poll = poll_group{offers_.job_attributes()};
   for (const shares::group_id id : occupied_) send(groups_.at(id).where, poll);
   if (occupied_.empty()) find_priorities();
 }
 
 void negotiator::on_group(group_demand& demand) {
-  std::ranges::move(demand.submitters, std::back_inserter(survey_->submitters));
+  std::map<address, shares::claim_set>& holders = claims_[demand.group];
+  std::map<address, shares::claim_set> before = std::exchange(holders, {});
+  for (std::size_t index = 0; index < demand.submitters.size(); ++index) {
+    shares::submitter& each = pool_.submitters.emplace_back(std::move(demand.submitters[index]));
+    claim_changes& changes = demand.claims[index];
+    if (!changes.afresh) each.claims = std::move(before.at(each.where));
+    for (const shares::held_claim& claim : changes.removed) each.claims.remove(claim);
+    for (shares::held_claim& claim : changes.added) each.claims.add(std::move(claim));
+    holders.emplace_hint(holders.end(), each.where, each.claims);
+  }
   for (const address& submitter : demand.regrouping) gate_.await(submitter, now() + cycle_gate::patience);
   if (!demand.regrouping.empty() && std::exchange(survey_->for_cycle, false)) cycle_wanted_ = true;
   if (--survey_->groups_to_hear == 0) find_priorities();
@@ -36,39 +48,52 @@ void negotiator::on_group(group_demand& demand) {
 
 void negotiator::find_priorities() {
   find_standings question;
-  for (const shares::submitter& each : survey_->submitters) question.names.push_back(each.name);
+  for (const shares::submitter& each : pool_.submitters) question.names.push_back(each.name);
   send(local(names::accountant), std::move(question));
 }
 
 void negotiator::on_standings(const standings_found& found) {
-  survey done = std::move(*survey_);
-  survey_.reset();
-  shares::snapshot pool{std::move(done.offers), std::move(done.submitters), carried_, unix_time()};
-  for (std::size_t index = 0; index < pool.submitters.size(); ++index) {
-    shares::submitter& each = pool.submitters[index];
+  const survey done = *std::exchange(survey_, std::nullopt);
+  pool_.now = unix_time();
+  for (std::size_t index = 0; index < pool_.submitters.size(); ++index) {
+    shares::submitter& each = pool_.submitters[index];
     each.priority = found.standings[index].priority;
     each.floor = found.standings[index].floor;
     each.ceiling = found.standings[index].ceiling;
   }
-  for (const envelope& question : std::exchange(questions_, {})) answer_question(question, pool);
+  for (const envelope& question : std::exchange(questions_, {})) answer_question(question, pool_);
 
   // A machine that came meanwhile may read what the requests leave out.
   if (done.for_cycle && done.attributes != offers_.job_attributes().size()) {
     cycle_wanted_ = true;
   } else if (done.for_cycle) {
-    negotiate(pool);
+    negotiate(done.machines_visited);
   }
+  pool_.submitters.clear();  // Or the next change to a set of claims would copy it.
   begin_survey();
 }
 
-void negotiator::negotiate(const shares::snapshot& pool) {
-  shares::outcome decided = shares::run_cycle(*settings_.rules, pool, settings_.full_debug);
-  hand_out(pool, decided);
-  preempt(pool, decided);
-  log_cycle(pool, decided);
-  carried_ = std::move(decided.carried);
+void negotiator::negotiate(std::size_t machines_listed) {
+  const time_point began = now();
+  shares::outcome decided = shares::run_cycle(*settings_.rules, pool_, settings_.full_debug);
+  hand_out(pool_, decided);
+  preempt(pool_, decided);
+  log_cycle(pool_, decided);
+  count_cycle(decided, now() - began);
+  gate_.rest_after(std::max(machines_listed, decided.work.machines_visited), decided.work.claims_visited,
+                   now());
+  pool_.carried = std::move(decided.carried);
   next_cycle_ = now() + settings_.interval;
   if (!waiting_.empty()) world().wake_at(next_cycle_);
+}
+
+void negotiator::count_cycle(const shares::outcome& decided, duration taken) {
+  ++counted_.cycles;
+  counted_.seconds += std::chrono::duration<double>(taken).count();
+  counted_.matches += decided.matches.size();
+  counted_.preemptions += decided.preemptions.size();
+  counted_.groups_visited += decided.work.groups_visited;
+  counted_.groups_skipped += settings_.rules->groups.size() - decided.work.groups_visited;
 }
 
 void negotiator::hand_out(const shares::snapshot& pool, const shares::outcome& decided) {

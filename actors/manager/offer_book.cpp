@@ -17,10 +17,12 @@ resources size_of(const grant& claim) {
 
 offer_book::news offer_book::update(const offer_changed& change, time_point now) {
   news found;
+  expire(now);
   if (!change.offer || !change.offer->contains(attr::name)) {
     if (const auto gone = machines_.extract(change.machine)) {
       for (const auto& [name, slot] : gone.mapped().slots) lose(slot, found.out_of_sight);
-      found.matters = true;
+      changed_.erase(change.machine);
+      found.matters = roster_changed_ = true;
     }
     return found;
   }
@@ -32,7 +34,9 @@ offer_book::news offer_book::update(const offer_changed& change, time_point now)
   }
   const bool is_new = !std::exchange(machine.ad, change.offer);
   machine.heard = now;
-  for (const claim_id claim : change.settled) machine.reserved.erase(claim);
+  roster_changed_ |= is_new;
+  changed_.insert(change.machine);
+  for (const claim_id claim : change.settled) release(machine, claim);
   update_slots(machine, change, found);
   found.matters = is_new || machine.preemptible || resources_of(*change.offer).cpus > 0 ||
                   !found.ended.empty() || !found.out_of_sight.empty();
@@ -57,14 +61,15 @@ void offer_book::update_slots(entry& machine, const offer_changed& change, news&
   std::map<std::string, carved_slot> unlisted;
   if (change.complete) unlisted.swap(machine.slots);
   for (const shared_ad& ad : change.slots) {
-    const std::string name = ad->string(attr::name).value_or("");
-    const carved_slot slot{static_cast<claim_id>(ad->integer(claim_of_slot).value_or(0)),
-                           ad->string(remote_owner).value_or(""), ad};
+    std::string name = ad->string(attr::name).value_or("");
+    carved_slot slot{static_cast<claim_id>(ad->integer(claim_of_slot).value_or(0)),
+                     ad->string(remote_owner).value_or(""), ad};
     const auto before = (change.complete ? unlisted : machine.slots).extract(name);
-    if (before && before.mapped().claim != slot.claim) lose(before.mapped(), found.out_of_sight);
-    machine.reserved.erase(slot.claim);
-    carved_[slot.submitter].insert(slot.claim);
-    machine.slots[name] = slot;
+    const bool stays = before && before.mapped().claim == slot.claim;
+    if (before && !stays) lose(before.mapped(), found.out_of_sight);
+    release(machine, slot.claim);
+    if (!stays || before.mapped().submitter != slot.submitter) carved_[slot.submitter].insert(slot.claim);
+    machine.slots[std::move(name)] = std::move(slot);
   }
   for (const auto& [name, slot] : unlisted) lose(slot, found.out_of_sight);
 }
@@ -85,32 +90,79 @@ std::vector<address> offer_book::silent_machines(time_point oldest) const {
 }
 
 void offer_book::reserve(const grant& granted, time_point now) {
-  if (const auto found = machines_.find(granted.machine); found != machines_.end()) {
-    found->second.reserved[granted.claim] = {size_of(granted), now + grant_timeout};
-  }
+  const auto found = machines_.find(granted.machine);
+  if (found == machines_.end() || !found->second.reserved.emplace(granted.claim, size_of(granted)).second)
+    return;
+  found->second.all_reserved += size_of(granted);
+  expiries_.push_back({now + grant_timeout, granted.machine, granted.claim});
+  changed_.insert(granted.machine);
 }
 
 void offer_book::withdraw(const grant& declined) {
-  if (const auto found = machines_.find(declined.machine); found != machines_.end()) {
-    found->second.reserved.erase(declined.claim);
-  }
+  release(declined.machine, declined.claim);
 }
 
-std::vector<shares::offer> offer_book::offers(time_point now) {
-  std::vector<shares::offer> all;
-  all.reserve(machines_.size());
-  for (auto& [where, machine] : machines_) {
-    shares::offer& listed = all.emplace_back(where, *machine.ad);
-    std::erase_if(machine.reserved, [&](const auto& held) { return held.second.expires <= now; });
-    if (!machine.reserved.empty()) {
-      resources left = resources_of(*machine.ad);
-      for (const auto& [claim, held] : machine.reserved) left -= held.share;
-      set_resources(listed.ad, left);
+bool offer_book::release(entry& machine, claim_id claim) {
+  const auto held = machine.reserved.extract(claim);
+  if (held) machine.all_reserved -= held.mapped();
+  return !held.empty();
+}
+
+void offer_book::release(const address& machine, claim_id claim) {
+  const auto found = machines_.find(machine);
+  if (found != machines_.end() && release(found->second, claim)) changed_.insert(machine);
+}
+
+void offer_book::expire(time_point now) {
+  for (; !expiries_.empty() && expiries_.front().when <= now; expiries_.pop_front())
+    release(expiries_.front().machine, expiries_.front().claim);
+}
+
+std::size_t offer_book::list(shares::snapshot& pool, time_point now) {
+  expire(now);
+  const std::set<address> changed = std::exchange(changed_, {});
+  const bool all = std::exchange(roster_changed_, false);
+  bool resized = all;
+  if (all) {
+    pool.offers.clear();
+    pool.summary.emplace();
+    for (auto& [where, machine] : machines_) {
+      machine.listed_at = pool.offers.size();
+      pool.offers.push_back({where});
+      relist(machine, pool);
     }
-    if (!machine.preemptible) continue;
-    for (const auto& [name, slot] : machine.slots) listed.claimed.push_back(slot.ad);
+  } else {
+    for (const address& where : changed) {
+      entry& machine = machines_.at(where);
+      const double before = machine.weight;
+      relist(machine, pool);
+      resized |= machine.weight != before;
+    }
   }
-  return all;
+  if (resized) {
+    pool.summary->pool_size = 0;
+    for (const auto& [where, machine] : machines_) pool.summary->pool_size += machine.weight;
+  }
+  return all ? machines_.size() : changed.size();
+}
+
+void offer_book::relist(entry& machine, shares::snapshot& pool) const {
+  shares::offer& listed = pool.offers[machine.listed_at];
+  shares::offer_summary& summary = *pool.summary;
+  listed.ad = *machine.ad;
+  resources left = resources_of(listed.ad);
+  if (!machine.reserved.empty()) set_resources(listed.ad, left -= machine.all_reserved);
+  machine.weight = rules_->pool_weight(listed.ad, pool.now);
+  if (left.cpus > 0) {
+    summary.with_room.insert(machine.listed_at);
+  } else {
+    summary.with_room.erase(machine.listed_at);
+  }
+  summary.preemptible -= listed.claimed.empty() ? 0 : 1;
+  listed.claimed.clear();
+  if (!machine.preemptible) return;
+  for (const auto& [name, slot] : machine.slots) listed.claimed.push_back(slot.ad);
+  summary.preemptible += listed.claimed.empty() ? 0 : 1;
 }
 
 shares::held_claim offer_book::weigh(const grant& claim) const {

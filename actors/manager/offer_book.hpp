@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <set>
 #include <vector>
@@ -35,7 +36,9 @@ public:
   void reserve(const grant& granted, time_point now);
   void withdraw(const grant& declined);
 
-  std::vector<shares::offer> offers(time_point now);
+  /// Brings the offers and the summary of `pool`, which must be the same at each call, up to date. It visits
+  /// the machines that have changed, or all if one has come or gone, and returns how many that was.
+  std::size_t list(shares::snapshot& pool, time_point now);
 
   shares::held_claim weigh(const grant& claim) const;
 
@@ -46,9 +49,10 @@ public:
   const std::vector<classad::name>& job_attributes() const { return job_attributes_; }
 
 private:
-  struct reservation {
-    resources share;
-    time_point expires;
+  struct expiry {
+    time_point when;
+    address machine;
+    claim_id claim = 0;
   };
   struct carved_slot {
     claim_id claim = 0;
@@ -59,17 +63,30 @@ private:
     shared_ad ad;
     time_point heard;
     bool preemptible = false;
-    std::map<claim_id, reservation> reserved;
+    std::map<claim_id, resources> reserved;
+    resources all_reserved;
     /// By name.
     std::map<std::string, carved_slot> slots;
+    /// Its place among the snapshot's offers, and what it adds to the pool's size.
+    std::size_t listed_at = 0;
+    double weight = 0;
   };
 
   void learn_attributes(const classad::ad& machine);
   void update_slots(entry& machine, const offer_changed& change, news& found);
   void lose(const carved_slot& slot, losses& lost);
+  static bool release(entry& machine, claim_id claim);
+  void release(const address& machine, claim_id claim);
+  void expire(time_point now);
+  void relist(entry& machine, shares::snapshot& pool) const;
 
   shared_policy rules_;
   std::map<address, entry> machines_;
+  /// One for each recent reservation, the oldest first.
+  std::deque<expiry> expiries_;
+  /// Since the last `list`.
+  std::set<address> changed_;
+  bool roster_changed_ = true;
   std::map<std::string, std::set<claim_id>> carved_;
   std::vector<classad::name> job_attributes_;
 };

@@ -90,6 +90,7 @@ void close_books(negotiation& cycle) {
   result.recalls.erase(repeated.begin(), repeated.end());
   result.work.groups_visited = books.branches.size();
   result.work.judgements = cycle.sale.judgements();
+  result.work.machines_visited = cycle.sale.machines_visited();
 }
 
 }  // namespace
@@ -111,9 +112,10 @@ outcome run_cycle(const policy& rules, const snapshot& pool, bool with_log) {
 }
 
 quota_table tabulate_quotas(const policy& rules, const snapshot& pool) {
-  // Credits are by the ids of the tree in force, which `rules` need not share.
+  // Credits and the summary belong to the policy in force, which `rules` need not be.
   snapshot afresh = pool;
   afresh.carried.credits.clear();
+  afresh.summary.reset();
   ledger books(rules, afresh, /*every_group=*/true);
   quota_table table{books.pool_size, books.allocate_and_report(), rules.warnings};
   for (const branch& group : books.branches) {

@@ -71,8 +71,11 @@ struct work_done {
   std::size_t round_robin_iterations = 0;
   /// How often a group's submitters were offered anything.
   std::size_t negotiations = 0;
-  /// How often a request was judged against a machine.
+  /// How often a request was judged against a single machine.
   std::size_t judgements = 0;
+  /// The machines and claims that were looked at one by one. A full pool at rest needs next to none.
+  std::size_t machines_visited = 0;
+  std::size_t claims_visited = 0;
 };
 
 struct outcome {

@@ -84,7 +84,7 @@ class inquest {
 public:
   inquest(market& machines, const classad::ad& job, classad::moment now) : job_(job), now_(now) {
     for (const classad::expr& each : requirements_of(job)) clauses_.push_back({each, is_about_size(each)});
-    for (std::size_t stall = 0; stall < machines.stalls().size(); ++stall) examine(machines.emptied(stall));
+    for (std::size_t stall = 0; stall < machines.size(); ++stall) examine(machines.emptied(stall));
   }
 
   explanation conclude() {

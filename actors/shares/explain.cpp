@@ -77,9 +77,9 @@ private:
   const party& asker() const { return books_.parties[asker_]; }
   charge cost_of(const fit& terms) const { return {asker_, terms.weight, terms.limits}; }
   std::string name_of(std::size_t stall) const {
-    return sale_.stalls()[stall]
+    return pool_.offers[sale_.offer_of(stall)]
         .ad.string(attr::name)
-        .value_or(pool_.offers[sale_.stalls()[stall].offer].machine.node);
+        .value_or(pool_.offers[sale_.offer_of(stall)].machine.node);
   }
   template <class... Arguments>
   void note(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
@@ -90,13 +90,13 @@ private:
   std::vector<fit> survey() {
     std::vector<fit> ways;
     std::size_t with_room = 0;
-    suitable_.resize(sale_.stalls().size());
+    suitable_.resize(sale_.size());
     for (std::size_t stall = 0; stall < suitable_.size(); ++stall) {
       auto terms = sale_.judge(*request_.ad, sale_.emptied(stall));
       if (!terms) continue;
       suitable_[stall] = true;
       ways.push_back(std::move(*terms));
-      with_room += sale_.judge(*request_.ad, sale_.stalls()[stall].ad) ? 1 : 0;
+      with_room += sale_.judge(*request_.ad, sale_.at(stall).ad) ? 1 : 0;
     }
     note("Of {}, {} could run the job, and {} {} room for it now.", count_of(suitable_.size(), "machine"),
          ways.size(), with_room, with_room == 1 ? "has" : "have");
@@ -174,7 +174,7 @@ private:
   }
 
   void describe_free_room(std::size_t stall) {
-    const address& machine = pool_.offers[sale_.stalls()[stall].offer].machine;
+    const address& machine = pool_.offers[sale_.offer_of(stall)].machine;
     const auto held = std::ranges::find(pool_.carried.holds, machine, &hold::machine);
     if (held == pool_.carried.holds.end()) {
       told_.summary = fmt::format(

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "actors/shares/internal/negotiation.hpp"
 
@@ -14,17 +15,20 @@ public:
   supposition(const supposition&) = delete;
   supposition& operator=(const supposition&) = delete;
   ~supposition() {
-    for (const std::size_t index : ended) cycle_.books.add(cycle_.stakes()[index].cost());
+    for (stake* held : ended) {
+      cycle_.books.add(held->cost());
+      held->supposed_ended = false;
+    }
   }
 
-  void end(std::size_t index) {
-    const charge cost = cycle_.stakes()[index].cost();
-    cycle_.books.remove(cost);
-    ended.insert(index);
-    weight += cost.weight;
+  void end(stake& held) {
+    cycle_.books.remove(held.cost());
+    held.supposed_ended = true;
+    ended.push_back(&held);
+    weight += held.terms.weight;
   }
 
-  std::set<std::size_t> ended;
+  std::vector<stake*> ended;
   double weight = 0;
 
 private:
@@ -44,16 +48,16 @@ struct clearance {
   std::optional<fit> make_room(supposition& trial) const {
     const auto whole = cycle.sale.judge(job, cycle.sale.emptied(stall));
     if (!whole) return std::nullopt;
-    resources room = cycle.sale.stalls()[stall].room;
+    resources room = cycle.sale.at(stall).room;
     const auto try_fit = [&] {
       return room.cpus < whole->share.cpus ? std::nullopt : cycle.sale.judge(job, stall, room);
     };
     std::optional<fit> terms = try_fit();
-    for (const std::size_t index : cycle.stakes_on(stall)) {
+    for (stake* held : cycle.stakes_on(stall)) {
       if (terms) break;
-      if (!gives_way(cycle.stakes()[index])) continue;
-      trial.end(index);
-      room += cycle.stakes()[index].terms.share;
+      if (!gives_way(*held)) continue;
+      trial.end(*held);
+      room += held->terms.share;
       terms = try_fit();
     }
     return terms;
@@ -69,11 +73,10 @@ struct clearance {
       before = blocked;
       for (;; ++from) {
         if (from == cycle.stakes().size()) return false;
-        const stake& held = cycle.stakes()[from];
-        if (!trial.ended.contains(from) && cycle.books.relieves(held.cost(), *blocked) && gives_way(held))
-          break;
+        const stake& held = *cycle.stakes()[from];
+        if (!held.supposed_ended && cycle.books.relieves(held.cost(), *blocked) && gives_way(held)) break;
       }
-      trial.end(from);
+      trial.end(*cycle.stakes()[from]);
     }
     return true;
   }
@@ -83,9 +86,7 @@ struct clearance {
     supposition trial(cycle);
     auto terms = make_room(trial);
     if (!terms || !make_allowance(trial, *terms)) return std::nullopt;
-    for (const std::size_t index : trial.ended) {
-      holders.insert(cycle.books.parties[cycle.stakes()[index].party].who->name);
-    }
+    for (const stake* held : trial.ended) holders.insert(cycle.books.parties[held->party].who->name);
     return terms;
   }
 };
@@ -93,15 +94,15 @@ struct clearance {
 /// Places the hold, and recalls every claim of the `yielding` whose end would bring the job nearer.
 void hold_and_recall(negotiation& cycle, std::size_t waiter, line& waiting, std::size_t stall,
                      const fit& terms, const std::vector<std::string>& yielding) {
-  const bool lacks_room = !cycle.sale.judge(*waiting.request->ad, stall, cycle.sale.stalls()[stall].room);
+  const bool lacks_room = !cycle.sale.judge(*waiting.request->ad, stall, cycle.sale.at(stall).room);
   const auto blocked = cycle.books.check({waiter, terms.weight, terms.limits});
   for (const std::string& name : yielding) {
     const auto holder = cycle.books.find_party(name);
     if (!holder) continue;
-    for (const std::size_t index : cycle.stakes_of(*holder)) {
-      stake& held = cycle.stakes()[index];
-      if ((lacks_room && held.stall == stall) || (blocked && cycle.books.relieves(held.cost(), *blocked))) {
-        cycle.recall(held);
+    for (stake* held : blocked ? cycle.stakes_of(*holder) : cycle.stakes_on(stall)) {
+      if (held->party != *holder) continue;
+      if ((lacks_room && held->stall == stall) || (blocked && cycle.books.relieves(held->cost(), *blocked))) {
+        cycle.recall(*held);
       }
     }
   }
@@ -155,7 +156,7 @@ void hold_for_wide_job(negotiation& cycle, std::size_t waiter, line& first,
   };
   clearance way{cycle, waiter, *first.request->ad, 0, gives_way};
   std::optional<std::pair<double, std::size_t>> cheapest;
-  for (; way.stall < cycle.sale.stalls().size(); ++way.stall) {
+  for (; way.stall < cycle.sale.size(); ++way.stall) {
     if (taken.contains(way.stall)) continue;
     supposition trial(cycle);
     if (way.make_room(trial) && (!cheapest || trial.weight < cheapest->first))

@@ -4,8 +4,6 @@
 #include <limits>
 #include <numeric>
 
-#include "actors/shares/internal/market.hpp"
-
 namespace troupe::actors::shares {
 
 namespace {
@@ -14,15 +12,9 @@ namespace {
 constexpr double longest_memory_seconds = 3600;
 
 double size_of_pool(const policy& rules, const snapshot& pool) {
+  if (pool.summary) return pool.summary->pool_size;
   double size = 0;
-  for (const offer& each : pool.offers) {
-    if (rules.pool_constraint &&
-        !classad::evaluate(*rules.pool_constraint, each.ad, nullptr, pool.now).is_true()) {
-      continue;
-    }
-    const resources whole = capacity_of(each.ad);
-    size += rules.weighs_slots ? rules.weigh(each.ad, whole) : static_cast<double>(whole.cpus);
-  }
+  for (const offer& each : pool.offers) size += rules.pool_weight(each.ad, pool.now);
   return size;
 }
 
@@ -53,8 +45,8 @@ ledger::ledger(const policy& rules, const snapshot& pool, bool every_group)
     parties[index].branch = static_cast<std::size_t>(home - branches.begin());
   }
   for (std::size_t index = 0; index < pool.submitters.size(); ++index) {
-    for (const held_claim& claim : pool.submitters[index].claims) {
-      add({party_of[index], claim.weight, claim.limits});
+    for (const auto& [cost, count] : pool.submitters[index].claims.costs()) {
+      post({party_of[index], cost.first, cost.second}, static_cast<double>(count));
     }
   }
   for (branch& group : branches) group.credit = credit_now(pool, group);
@@ -76,6 +68,7 @@ void ledger::enrol(const snapshot& pool) {
     }
     party& joined = parties.back();
     party_of[index] = parties.size() - 1;
+    joined.submitters.push_back(index);
     joined.stale_running += entry.stale_running;
     if (!entry.claims.empty() && joined.last_served == 0) joined.last_served = pool.carried.cycles + 1;
     for (const job_request& request : entry.requests) {
@@ -95,9 +88,9 @@ const std::vector<ledger::draw>& ledger::draws_of(std::string_view limits) {
   return draws_.emplace(limits, std::move(draws)).first->second;
 }
 
-void ledger::post(const charge& taken, double sign) {
+void ledger::post(const charge& taken, double times) {
   party& holder = parties[taken.party];
-  const double weight = sign * taken.weight;
+  const double weight = times * taken.weight;
   holder.usage += weight;
   branches[holder.branch].usage += weight;
   for (std::size_t index = holder.branch;; index = branches[index].parent) {
@@ -105,7 +98,7 @@ void ledger::post(const charge& taken, double sign) {
     if (index == 0) break;
   }
   if (taken.limits.empty()) return;
-  for (const draw& each : draws_of(taken.limits)) each.from->second.used += sign * each.amount;
+  for (const draw& each : draws_of(taken.limits)) each.from->second.used += times * each.amount;
 }
 
 caps ledger::caps_of(std::size_t party) const {

@@ -1,8 +1,7 @@
 #include "actors/shares/internal/market.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
+#include <numeric>
 
 #include "actors/shares/limits.hpp"
 
@@ -10,39 +9,43 @@ namespace troupe::actors::shares {
 
 namespace {
 
-/// Bounds the memory of a cycle with many distinct requests. Past it, they are judged afresh.
-constexpr std::size_t most_candidates_kept = 500'000;
-
-double ordered_rank(std::optional<double> rank) {
-  return rank && !std::isnan(*rank) ? *rank : std::numeric_limits<double>::lowest();
-}
+/// Bounds the memory of a cycle with many distinct requests. Past it, they are held against the pool afresh.
+constexpr std::size_t most_bids_kept = 2'000'000;
+/// Most requests could run on one of the first few machines, and then the rest need no look.
+constexpr std::size_t machines_tried_singly = 8;
 
 }  // namespace
 
-resources capacity_of(const classad::ad& machine) {
-  static const classad::name cpus{"TotalSlotCpus"}, memory{"TotalSlotMemory"}, disk{"TotalSlotDisk"};
-  const resources free = resources_of(machine);
-  return {machine.integer(cpus).value_or(free.cpus), machine.integer(memory).value_or(free.memory_mib),
-          machine.integer(disk).value_or(free.disk_kib)};
+market::market(const policy& rules, const snapshot& pool) : rules_(rules), pool_(pool) {
+  if (pool.summary) {
+    stalls_with_room_ = pool.summary->with_room.size();
+    return;
+  }
+  offers_in_order_.resize(size());
+  std::iota(offers_in_order_.begin(), offers_in_order_.end(), 0);
+  std::ranges::sort(offers_in_order_, {},
+                    [&](std::size_t offer) -> const address& { return pool.offers[offer].machine; });
+  for (const offer& each : pool.offers) stalls_with_room_ += resources_of(each.ad).cpus > 0 ? 1 : 0;
 }
 
-market::market(const policy& rules, const snapshot& pool) : rules_(rules), pool_(pool) {
-  stalls_.reserve(pool.offers.size());
-  for (std::size_t index = 0; index < pool.offers.size(); ++index) {
-    stalls_.push_back({index, pool.offers[index].ad, resources_of(pool.offers[index].ad)});
-    free_cpus_ += std::max<std::int64_t>(stalls_.back().room.cpus, 0);
+stall& market::open(std::size_t stall) {
+  const auto [entry, is_new] = stalls_.try_emplace(stall);
+  if (is_new) {
+    const classad::ad& offered = pool_.offers[offer_of(stall)].ad;
+    entry->second = {offered, resources_of(offered), rules_.weighs_cpus_alone(offered)};
   }
-  const auto machine = [&](const stall& each) -> const address& { return pool.offers[each.offer].machine; };
-  if (!std::ranges::is_sorted(stalls_, {}, machine)) std::ranges::sort(stalls_, {}, machine);
+  return entry->second;
 }
 
 std::optional<std::size_t> market::find_stall(const address& machine) const {
-  const auto address_of = [&](const stall& each) -> const address& {
-    return pool_.offers[each.offer].machine;
-  };
-  const auto found = std::ranges::lower_bound(stalls_, machine, {}, address_of);
-  if (found == stalls_.end() || address_of(*found) != machine) return std::nullopt;
-  return static_cast<std::size_t>(found - stalls_.begin());
+  std::size_t first = 0;
+  for (std::size_t end = size(); first < end;) {
+    const std::size_t middle = first + (end - first) / 2;
+    const auto order = pool_.offers[offer_of(middle)].machine <=> machine;
+    if (order == 0) return middle;
+    (order < 0 ? first : end) = order < 0 ? middle + 1 : middle;
+  }
+  return std::nullopt;
 }
 
 std::optional<fit> market::judge(const classad::ad& job, const classad::ad& slot) {
@@ -54,7 +57,7 @@ std::optional<fit> market::judge(const classad::ad& job, const classad::ad& slot
 
 std::optional<fit> market::judge(const classad::ad& job, std::size_t stall, const resources& room) {
   if (room.cpus < 1) return std::nullopt;
-  classad::ad slot = stalls_[stall].ad;
+  classad::ad slot = at(stall).ad;
   set_resources(slot, room);
   return judge(job, slot);
 }
@@ -76,55 +79,116 @@ market::knowledge& market::knowledge_of(const job_request& request) {
   return known;
 }
 
-void market::consider(knowledge& known, std::size_t stall) {
-  const auto& [offer, ad, room, version, emptied] = stalls_[stall];
-  if (room.cpus < 1) return;
-  auto terms = judge(*known.request, ad);
-  if (!terms) return;
-  const slot_ranks ranks = stalls_.size() > 1 ? ranks_of(*known.request, ad) : slot_ranks{};
-  known.candidates.insert({ranks, stall, version, std::move(*terms)});
+showroom& market::free_room() {
+  if (free_room_) return *free_room_;
+  std::vector<const classad::ad*> slots;
+  const auto enter = [&](std::size_t index) {
+    const stall& each = at(index);
+    if (each.room.cpus < 1) return;
+    rows_.emplace_back(index, &each);
+    slots.push_back(&each.ad);
+  };
+  if (pool_.summary) {
+    std::ranges::for_each(pool_.summary->with_room, enter);
+  } else {
+    for (std::size_t index = 0; index < size(); ++index) enter(index);
+  }
+  return free_room_.emplace(rules_, slots, pool_.now);
+}
+
+void market::add_bids(const classad::ad& job, std::optional<std::size_t> since, std::vector<bid>& bids) {
+  std::vector<row_id> rows = free_room_->on_show(since);
+  if (rows.empty()) return;
+  free_room_->keep_suitable(job, rows);
+  const std::vector<slot_ranks> ranks = free_room_->ranks_of(job, rows);
+  for (std::size_t index = 0; index < rows.size(); ++index)
+    bids.push_back({ranks[index], rows[index], free_room_->edition()});
+}
+
+void market::update_bids(knowledge& known) {
+  if (bids_kept_ > most_bids_kept) {
+    for (auto& [id, each] : known_) {
+      each.bids = std::vector<bid>();
+      each.edition.reset();
+    }
+    bids_kept_ = 0;
+  }
+  std::vector<bid>& bids = known.bids;
+  std::size_t heaped = bids.size();
+  add_bids(*known.request, std::exchange(known.edition, free_room_->edition()), bids);
+  bids_kept_ += bids.size() - heaped;
+  while (heaped < bids.size())
+    std::push_heap(bids.begin(), bids.begin() + static_cast<std::ptrdiff_t>(++heaped));
+  while (!bids.empty() && free_room_->changed_since(bids.front().row, bids.front().edition)) {
+    std::pop_heap(bids.begin(), bids.end());
+    bids.pop_back();
+    --bids_kept_;
+  }
 }
 
 const candidate* market::best(const job_request& request, const std::function<bool(const fit&)>& acceptable) {
   if (sold_out()) return nullptr;
-  if (candidates_kept_ > most_candidates_kept) {
-    known_.clear();
-    candidates_kept_ = 0;
-  }
   knowledge& known = knowledge_of(request);
-  if (!known.seen) {
-    for (std::size_t index = 0; index < stalls_.size(); ++index) consider(known, index);
-    candidates_kept_ += known.candidates.size();
+  const classad::ad& job = *known.request;
+  if (std::exchange(known.admitted, true)) {
+    update_bids(known);
+    return known.bids.empty() ? nullptr : choose(job, known.bids.front(), known.bids, acceptable);
   }
-  for (std::size_t change = known.seen.value_or(carved_.size()); change < carved_.size(); ++change) {
-    const auto [stall, version] = carved_[change];
-    if (version == stalls_[stall].version) consider(known, stall);
-  }
-  known.seen = carved_.size();
-
-  for (auto each = known.candidates.begin(); each != known.candidates.end();) {
-    if (each->version != stalls_[each->stall].version) {
-      each = known.candidates.erase(each);
-    } else if (acceptable(each->terms)) {
-      return &*each;
-    } else {
-      ++each;
-    }
-  }
+  free_room().admit(job);
+  passing_bids_.clear();
+  add_bids(job, std::nullopt, passing_bids_);
+  if (!passing_bids_.empty())
+    return choose(job, *std::max_element(passing_bids_.begin(), passing_bids_.end()), passing_bids_,
+                  acceptable);
+  known.edition = free_room_->edition();
   return nullptr;
 }
 
+const candidate* market::choose(const classad::ad& job, const bid& top, const std::vector<bid>& bids,
+                                const std::function<bool(const fit&)>& acceptable) {
+  // What a quota or limit refuses on one machine, it refuses on all with as many free CPUs.
+  std::vector<std::int64_t> refused_cpus;
+  const auto tries = [&](const bid& each) {
+    const auto& [index, machine] = rows_[each.row];
+    std::optional<fit> terms = judge(job, machine->ad);
+    if (terms && acceptable(*terms)) {
+      chosen_ = {index, std::move(*terms)};
+      return true;
+    }
+    if (terms && machine->weighs_cpus_alone) refused_cpus.push_back(machine->room.cpus);
+    return false;
+  };
+  if (tries(top)) return &chosen_;
+  if (bids.size() == 1) return nullptr;
+
+  const bool uniform = free_room_->asks_the_same_everywhere(job);
+  const bid* taken = nullptr;
+  for (const bid& each : bids) {
+    if (&each == &top || (taken && each < *taken) || free_room_->changed_since(each.row, each.edition))
+      continue;
+    const stall& machine = *rows_[each.row].second;
+    if (uniform && machine.weighs_cpus_alone && std::ranges::count(refused_cpus, machine.room.cpus) > 0)
+      continue;
+    if (tries(each)) taken = &each;
+  }
+  return taken ? &chosen_ : nullptr;
+}
+
 void market::carve(std::size_t stall, const resources& share) {
-  auto& [offer, ad, room, version, emptied] = stalls_[stall];
-  free_cpus_ -= std::clamp<std::int64_t>(room.cpus, 0, share.cpus);
-  set_resources(ad, room -= share);
-  carved_.emplace_back(stall, ++version);
+  auto& machine = open(stall);
+  const bool had_room = machine.room.cpus > 0;
+  set_resources(machine.ad, machine.room -= share);
+  if (!had_room) return;
+  if (machine.room.cpus < 1) --stalls_with_room_;
+  if (!free_room_) return;
+  const auto row = std::ranges::lower_bound(rows_, stall, {}, [](const auto& each) { return each.first; });
+  free_room_->carved(static_cast<row_id>(row - rows_.begin()), machine.room);
 }
 
 const classad::ad& market::emptied(std::size_t stall) {
-  std::optional<classad::ad>& whole = stalls_[stall].emptied;
+  std::optional<classad::ad>& whole = open(stall).emptied;
   if (!whole) {
-    whole = pool_.offers[stalls_[stall].offer].ad;
+    whole = pool_.offers[offer_of(stall)].ad;
     set_resources(*whole, capacity_of(*whole));
   }
   return *whole;
@@ -132,12 +196,24 @@ const classad::ad& market::emptied(std::size_t stall) {
 
 const fit* market::ever_fits(const job_request& request) {
   knowledge& known = knowledge_of(request);
-  if (!std::exchange(known.tried_emptied, true)) {
-    for (std::size_t index = 0; index < stalls_.size() && !known.on_emptied; ++index) {
-      known.on_emptied = judge(*request.ad, emptied(index));
-    }
+  if (std::exchange(known.tried_emptied, true)) return known.on_emptied ? &*known.on_emptied : nullptr;
+  const auto fits_on = [&](std::size_t stall) {
+    return (known.on_emptied = judge(*request.ad, emptied(stall))).has_value();
+  };
+  for (std::size_t stall = 0; stall < std::min(size(), machines_tried_singly); ++stall) {
+    if (fits_on(stall)) return &*known.on_emptied;
   }
-  return known.on_emptied ? &*known.on_emptied : nullptr;
+  if (size() <= machines_tried_singly) return nullptr;
+  if (!whole_machines_) {
+    std::vector<const classad::ad*> slots(size());
+    for (std::size_t stall = 0; stall < size(); ++stall) slots[stall] = &emptied(stall);
+    whole_machines_.emplace(rules_, slots, pool_.now);
+  }
+  whole_machines_->admit(*request.ad);
+  std::vector<row_id> rows = whole_machines_->on_show(std::nullopt);
+  whole_machines_->keep_suitable(*request.ad, rows);
+  std::ranges::sort(rows);
+  return std::ranges::any_of(rows, fits_on) ? &*known.on_emptied : nullptr;
 }
 
 }  // namespace troupe::actors::shares

@@ -4,6 +4,13 @@
 
 namespace troupe::actors::shares {
 
+namespace {
+
+/// Past this many machines, one pass over all claims is cheaper than asking every submitter about each.
+constexpr std::size_t most_stalls_listed_singly = 32;
+
+}  // namespace
+
 negotiation::negotiation(const policy& in_force, const snapshot& given, bool logs)
     : rules(in_force), pool(given), with_log(logs), books(rules, pool, logs), sale(rules, pool) {
   result.pool_size = books.pool_size;
@@ -13,12 +20,14 @@ negotiation::negotiation(const policy& in_force, const snapshot& given, bool log
 
 void negotiation::grant(std::size_t party, line& served, const candidate& chosen) {
   const fit& terms = chosen.terms;
-  result.matches.push_back({served.submitter, served.request->id, sale.stalls()[chosen.stall].offer,
-                            terms.share, terms.weight, terms.limits});
+  result.matches.push_back({served.submitter, served.request->id, sale.offer_of(chosen.stall), terms.share,
+                            terms.weight, terms.limits});
   books.add({party, terms.weight, terms.limits});
   books.parties[party].last_served = result.carried.cycles;
   --served.left;
-  if (listed_) list({std::nullopt, served.submitter, party, chosen.stall, terms});
+  stake& made = matched_.emplace_back(stake{std::nullopt, served.submitter, party, chosen.stall, terms});
+  for (stake_list* list : {&all_, &by_stall_[chosen.stall], &by_party_[party]})
+    list->members.push_back(&made);
   sale.carve(chosen.stall, terms.share);
 }
 
@@ -29,51 +38,78 @@ void negotiation::place_hold(std::size_t party, line& served, std::size_t stall,
   --served.left;
   served.has_hold = true;
   result.carried.holds.push_back({books.parties[party].who->name, served.request->id,
-                                  pool.offers[sale.stalls()[stall].offer].machine, std::move(yielding)});
+                                  pool.offers[sale.offer_of(stall)].machine, std::move(yielding)});
 }
 
-std::vector<stake>& negotiation::stakes() {
-  if (std::exchange(listed_, true)) return stakes_;
-  by_stall_.resize(sale.stalls().size());
-  by_party_.resize(books.parties.size());
-  std::vector<std::pair<const held_claim*, std::size_t>> claims;
-  for (std::size_t index = 0; index < pool.submitters.size(); ++index) {
-    for (const held_claim& claim : pool.submitters[index].claims) claims.emplace_back(&claim, index);
+void negotiation::stake_list::add_claims(std::vector<stake*> claims) {
+  if (std::exchange(has_claims, true)) return;
+  std::ranges::stable_sort(claims, {}, [](const stake* each) { return *each->claim; });
+  members.insert(members.begin(), claims.begin(), claims.end());
+}
+
+stake& negotiation::stake_for(std::size_t submitter, const held_claim& claim) {
+  const auto [entry, is_new] = claimed_.try_emplace(&claim);
+  if (!is_new) return entry->second;
+  ++result.work.claims_visited;
+  if (!last_machine_.first || *last_machine_.first != claim.machine)
+    last_machine_ = {&claim.machine, sale.find_stall(claim.machine)};
+  return entry->second = {.claim = claim.id,
+                          .submitter = submitter,
+                          .party = books.party_of[submitter],
+                          .stall = last_machine_.second,
+                          .terms = {claim.size, claim.weight, claim.limits},
+                          .evicted = std::ranges::binary_search(pool.carried.evicted, claim.id)};
+}
+
+const std::vector<stake*>& negotiation::stakes() {
+  if (all_.has_claims) return all_.members;
+  std::vector<stake*> claims;
+  std::unordered_map<std::size_t, std::vector<stake*>> on_stall;
+  for (std::size_t holder = 0; holder < pool.submitters.size(); ++holder) {
+    for (const held_claim& claim : pool.submitters[holder].claims) {
+      stake* held = claims.emplace_back(&stake_for(holder, claim));
+      if (held->stall) on_stall[*held->stall].push_back(held);
+    }
   }
-  std::ranges::sort(claims, {}, [](const auto& each) { return each.first->id; });
-  stakes_.reserve(claims.size() + result.matches.size());
-  for (const auto& [claim, holder] : claims) {
-    list({.claim = claim->id,
-          .submitter = holder,
-          .party = books.party_of[holder],
-          .stall = sale.find_stall(claim->machine),
-          .terms = {claim->size, claim->weight, claim->limits},
-          .evicted = std::ranges::binary_search(pool.carried.evicted, claim->id)});
+  for (auto& [stall, there] : on_stall) by_stall_[stall].add_claims(std::move(there));
+  all_.add_claims(std::move(claims));
+  return all_.members;
+}
+
+const std::vector<stake*>& negotiation::stakes_on(std::size_t stall) {
+  stake_list& list = by_stall_[stall];
+  if (!list.has_claims && ++stalls_listed_ > most_stalls_listed_singly) stakes();
+  if (list.has_claims || all_.has_claims) return list.members;
+  const address& machine = pool.offers[sale.offer_of(stall)].machine;
+  std::vector<stake*> claims;
+  for (std::size_t holder = 0; holder < pool.submitters.size(); ++holder) {
+    const claim_set& held = pool.submitters[holder].claims;
+    for (auto claim = held.from(machine); claim != held.end() && claim->machine == machine; ++claim)
+      claims.push_back(&stake_for(holder, *claim));
   }
-  for (const match& each : result.matches) {
-    list({std::nullopt,
-          each.submitter,
-          books.party_of[each.submitter],
-          sale.find_stall(pool.offers[each.offer].machine),
-          {each.share, each.weight, each.limits}});
+  list.add_claims(std::move(claims));
+  return list.members;
+}
+
+const std::vector<stake*>& negotiation::stakes_of(std::size_t party) {
+  stake_list& list = by_party_[party];
+  if (list.has_claims) return list.members;
+  std::vector<stake*> claims;
+  for (const std::size_t holder : books.parties[party].submitters) {
+    for (const held_claim& claim : pool.submitters[holder].claims)
+      claims.push_back(&stake_for(holder, claim));
   }
-  return stakes_;
+  list.add_claims(std::move(claims));
+  return list.members;
 }
 
-void negotiation::list(stake held) {
-  if (held.stall) by_stall_[*held.stall].push_back(stakes_.size());
-  by_party_[held.party].push_back(stakes_.size());
-  stakes_.push_back(std::move(held));
-}
-
-const std::vector<std::size_t>& negotiation::stakes_on(std::size_t stall) {
-  stakes();
-  return by_stall_[stall];
-}
-
-const std::vector<std::size_t>& negotiation::stakes_of(std::size_t party) {
-  stakes();
-  return by_party_[party];
+bool negotiation::any_stake_of(std::size_t party, const std::function<bool(const stake&)>& passes) {
+  const stake_list& list = by_party_[party];
+  if (std::ranges::any_of(list.members, [&](const stake* each) { return passes(*each); })) return true;
+  return !list.has_claims && std::ranges::any_of(books.parties[party].submitters, [&](std::size_t holder) {
+    return std::ranges::any_of(pool.submitters[holder].claims,
+                               [&](const held_claim& claim) { return passes(stake_for(holder, claim)); });
+  });
 }
 
 void negotiation::recall(stake& held) {

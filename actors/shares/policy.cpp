@@ -15,7 +15,6 @@ namespace {
 
 constexpr double largest_factor = 1e100;
 constexpr double largest_weight = 1e15;
-const classad::name slot_weight_attribute{"SlotWeight"};
 
 bool counts_cpus(const classad::expr& weight) {
   const classad::name* attribute = classad::as_reference(weight);
@@ -28,6 +27,13 @@ double as_weight(const classad::value& result) {
 }
 
 }  // namespace
+
+resources capacity_of(const classad::ad& machine) {
+  static const classad::name cpus{"TotalSlotCpus"}, memory{"TotalSlotMemory"}, disk{"TotalSlotDisk"};
+  const resources free = resources_of(machine);
+  return {machine.integer(cpus).value_or(free.cpus), machine.integer(memory).value_or(free.memory_mib),
+          machine.integer(disk).value_or(free.disk_kib)};
+}
 
 policy::policy(const config::settings& knobs)
     : groups(knobs),
@@ -127,10 +133,24 @@ double policy::limit_of(std::string_view name) const {
   return set == set_limits_.end() ? default_limit_ : set->second;
 }
 
+const classad::expr& policy::weight_on(const classad::ad& machine) const {
+  const classad::expr* own = machine.find(own_slot_weight);
+  return own && !counts_cpus(*own) ? *own : slot_weight_;
+}
+
+bool policy::weighs_cpus_alone(const classad::ad& machine) const {
+  return !weighs_slots || counts_cpus(weight_on(machine));
+}
+
+double policy::pool_weight(const classad::ad& machine, classad::moment now) const {
+  if (pool_constraint && !classad::evaluate(*pool_constraint, machine, nullptr, now).is_true()) return 0;
+  const resources whole = capacity_of(machine);
+  return weighs_slots ? weigh(machine, whole) : static_cast<double>(whole.cpus);
+}
+
 double policy::weigh(const classad::ad& machine, const resources& size) const {
   if (!weighs_slots) return 1;
-  const classad::expr* own = machine.find(slot_weight_attribute);
-  const classad::expr& weight = own && !counts_cpus(*own) ? *own : slot_weight_;
+  const classad::expr& weight = weight_on(machine);
   if (counts_cpus(weight)) return static_cast<double>(size.cpus);
   classad::ad slot = machine;
   set_resources(slot, size);

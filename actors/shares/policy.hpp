@@ -14,6 +14,12 @@ namespace troupe::actors::shares {
 /// The real priority of a newcomer, and the best there is. Times its factor, it is the effective priority.
 inline constexpr double best_priority = 0.5;
 
+/// The attribute by which a machine overrides SLOT_WEIGHT.
+inline const classad::name own_slot_weight{"SlotWeight"};
+
+/// All that a partitionable slot has, free or not.
+resources capacity_of(const classad::ad& machine);
+
 /// All that the configuration says about sharing the pool. It never changes, and any thread may read it.
 class policy {
 public:
@@ -31,6 +37,12 @@ public:
 
   /// What a claim of `size` on `machine` counts for.
   double weigh(const classad::ad& machine, const resources& size) const;
+  /// Whether that depends on nothing but the claim's CPUs.
+  bool weighs_cpus_alone(const classad::ad& machine) const;
+  const classad::expr& slot_weight() const { return slot_weight_; }
+
+  /// What a machine adds to the pool's size.
+  double pool_weight(const classad::ad& machine, classad::moment now) const;
 
   /// What one idle job adds to its group's demand.
   double weigh_request(const classad::ad& request, classad::moment now) const;
@@ -65,6 +77,7 @@ public:
 private:
   void read_limit(const config::definition& set, const std::string& knob, const config::settings& knobs);
   void list_job_attributes(const config::settings& knobs);
+  const classad::expr& weight_on(const classad::ad& machine) const;
 
   classad::expr slot_weight_;
   std::optional<classad::expr> request_weight_;

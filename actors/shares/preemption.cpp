@@ -26,7 +26,7 @@ struct standing_names {
 
 /// A running job that has no retirement left to protect it.
 struct target {
-  std::size_t stake = 0;
+  stake* held = nullptr;
   classad::ad slot;
   double current_rank = 0;
 };
@@ -48,10 +48,10 @@ struct pursuit {
 class preemptor {
 public:
   explicit preemptor(negotiation& cycle) : cycle_(cycle) {
-    for (const stake& each : cycle.stakes()) {
-      if (each.evicted && each.stall) coming_[*each.stall] += each.terms.share;
+    for (const stake* each : cycle.stakes()) {
+      if (each->evicted && each->stall) coming_[*each->stall] += each->terms.share;
     }
-    for (std::size_t stall = 0; stall < cycle.sale.stalls().size(); ++stall) list_targets(stall);
+    for (std::size_t stall = 0; stall < cycle.sale.size(); ++stall) list_targets(stall);
   }
 
   /// The waiters take one claim each in turn.
@@ -72,16 +72,15 @@ private:
   void list_targets(std::size_t stall) {
     static const classad::name claim{"TroupeClaim"}, current_rank{"CurrentRank"}, job_start{"JobStart"},
         retirement{"MaxJobRetirementTime"}, run_time{"TotalJobRunTime"};
-    const offer& machine = cycle_.pool.offers[cycle_.sale.stalls()[stall].offer];
+    const offer& machine = cycle_.pool.offers[cycle_.sale.offer_of(stall)];
     if (!may_preempt(cycle_.rules, machine.ad)) return;
     std::map<claim_id, const classad::ad*> slots;
     for (const shared_ad& slot : machine.claimed) {
       if (const auto id = slot->integer(claim)) slots[static_cast<claim_id>(*id)] = slot.get();
     }
-    for (const std::size_t index : cycle_.stakes_on(stall)) {
-      const stake& held = cycle_.stakes()[index];
-      const auto found = held.claim ? slots.find(*held.claim) : slots.end();
-      if (found == slots.end() || held.evicted) continue;
+    for (stake* held : cycle_.stakes_on(stall)) {
+      const auto found = held->claim ? slots.find(*held->claim) : slots.end();
+      if (found == slots.end() || held->evicted) continue;
       classad::ad slot = *found->second;
       const auto rank = slot.real(current_rank);
       if (!rank) continue;  // Its job has only just started.
@@ -89,7 +88,7 @@ private:
           std::max<std::int64_t>(cycle_.pool.now - slot.integer(job_start).value_or(0), 0);
       if (slot.integer(retirement, nullptr, cycle_.pool.now) > ran && !cycle_.rules.preempts_early) continue;
       slot.set(run_time, ran);
-      targets_.push_back({index, std::move(slot), *rank});
+      targets_.push_back({held, std::move(slot), *rank});
     }
   }
 
@@ -111,13 +110,12 @@ private:
   double weigh_by(const classad::expr& knob, const target& running, std::size_t waiter,
                   const line& waiting) const {
     static const standing_names remote{"Remote"}, submitter{"Submitter"};
-    return cycle_.sale.rank_by(knob,
-                               with_standing(running.slot, cycle_.stakes()[running.stake].party, remote),
+    return cycle_.sale.rank_by(knob, with_standing(running.slot, running.held->party, remote),
                                with_standing(*waiting.request->ad, waiter, submitter));
   }
 
   bool priority_allows(const target& running, std::size_t waiter, const line& waiting) const {
-    const stake& held = cycle_.stakes()[running.stake];
+    const stake& held = *running.held;
     const auto& requirements = cycle_.rules.preemption_requirements;
     return requirements && held.party != waiter && must_yield(cycle_, held.cost(), waiter, waiting.weight) &&
            weigh_by(*requirements, running, waiter, waiting) > 0;
@@ -140,7 +138,7 @@ private:
   /// What the job would take of the room that a machine will have, with `freed` on top, if the ledger allows.
   std::optional<fit> once_vacated(std::size_t waiter, const line& waiting, std::size_t stall,
                                   resources freed) {
-    freed += cycle_.sale.stalls()[stall].room;
+    freed += cycle_.sale.at(stall).room;
     if (const auto coming = coming_.find(stall); coming != coming_.end()) freed += coming->second;
     auto terms = cycle_.sale.judge(*waiting.request->ad, stall, freed);
     if (terms && cycle_.books.check({waiter, terms->weight, terms->limits})) terms.reset();
@@ -148,7 +146,7 @@ private:
   }
 
   bool evict(const victim& chosen, std::size_t waiter, line& waiting) {
-    stake& held = cycle_.stakes()[chosen.running->stake];
+    stake& held = *chosen.running->held;
     if (held.evicted || !(chosen.by_rank || priority_allows(*chosen.running, waiter, waiting))) return false;
     const std::size_t stall = *held.stall;
     // An eviction may free more than its job needs, and then no other is called for.
@@ -168,8 +166,8 @@ private:
     cycle_.recall(held);
     coming_[stall] += held.terms.share;
     cycle_.result.carried.evicted.push_back(*held.claim);
-    cycle_.result.preemptions.push_back({*held.claim, cycle_.sale.stalls()[stall].offer, waiting.submitter,
-                                         waiting.request->id, chosen.by_rank});
+    cycle_.result.preemptions.push_back(
+        {*held.claim, cycle_.sale.offer_of(stall), waiting.submitter, waiting.request->id, chosen.by_rank});
     cycle_.place_hold(waiter, waiting, stall, *terms, {});
     return true;
   }
@@ -204,17 +202,20 @@ bool may_preempt(const policy& rules, const classad::ad& machine) {
 void preempt(negotiation& cycle, const std::vector<std::size_t>& waiters) {
   std::vector<claim_id>& evicted = cycle.result.carried.evicted;
   if (!cycle.pool.carried.evicted.empty()) {
-    for (stake& each : cycle.stakes()) {
-      if (!each.evicted) continue;
-      evicted.push_back(*each.claim);
-      cycle.recall(each);
-      cycle.books.remove(each.cost());
+    for (stake* each : cycle.stakes()) {
+      if (!each->evicted) continue;
+      evicted.push_back(*each->claim);
+      cycle.recall(*each);
+      cycle.books.remove(each->cost());
     }
   }
   const auto has_targets = [&](const offer& each) {
     return !each.claimed.empty() && may_preempt(cycle.rules, each.ad);
   };
-  if (!waiters.empty() && std::ranges::any_of(cycle.pool.offers, has_targets)) preemptor(cycle).run(waiters);
+  const std::optional<offer_summary>& summary = cycle.pool.summary;
+  if (!waiters.empty() &&
+      (summary ? summary->preemptible > 0 : std::ranges::any_of(cycle.pool.offers, has_targets)))
+    preemptor(cycle).run(waiters);
   std::ranges::sort(evicted);
 }
 

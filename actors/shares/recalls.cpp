@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <limits>
+#include <set>
+#include <unordered_map>
 
 #include "actors/shares/internal/negotiation.hpp"
 
@@ -18,7 +20,7 @@ bool user_must_yield(const ledger& books, const charge& held, std::size_t waiter
   turn waiter_turn = books.turn_of(waiter, has);
   if (has > tolerance) {
     // Priorities drift all the time. Without a margin, an odd core would change hands at every job.
-    constexpr double margin = 0.25;
+    const double margin = std::max(0.25, has / 1000);
     std::get<1>(holder_turn) = std::get<1>(books.turn_of(held.party, left - margin));
     std::get<1>(waiter_turn) = std::get<1>(books.turn_of(waiter, has + margin));
     std::get<2>(holder_turn) = 0;
@@ -58,7 +60,7 @@ private:
     auto& [size, terms] = judged_[*held.stall];
     if (size != held.terms.share) {
       size = held.terms.share;
-      resources room = cycle_.sale.stalls()[*held.stall].room;
+      resources room = cycle_.sale.at(*held.stall).room;
       terms = cycle_.sale.judge(job_, *held.stall, room += held.terms.share);
     }
     return terms;
@@ -82,7 +84,7 @@ public:
       least = std::min(least, weight);
     };
     for (std::size_t index = 0; index < entries.size(); ++index) {
-      for (const held_claim& claim : entries[index].claims) note(index, claim.weight);
+      if (!entries[index].claims.empty()) note(index, entries[index].claims.costs().begin()->first.first);
     }
     for (const match& each : cycle.result.matches) note(each.submitter, each.weight);
   }
@@ -112,10 +114,13 @@ public:
     });
     if (first == lines.end() - 1 || provided_for_.contains(&*first) || has_hold(waiter)) return;
     // A hold would keep from others what they are owed. And in a claim that fits, the job starts anyway.
-    for (const std::size_t index : cycle_.stakes_of(waiter)) {
-      if (cycle_.stakes()[index].recalled || would_reuse(*first, cycle_.stakes()[index])) return;
-    }
-    if (cycle_.stakes_of(waiter).empty()) return;
+    const stake* tried = nullptr;
+    const bool needs_no_hold = cycle_.any_stake_of(waiter, [&](const stake& own) {
+      const stake* before = std::exchange(tried, &own);
+      const bool alike = before && before->stall == own.stall && before->terms == own.terms;
+      return own.recalled || (!alike && would_reuse(*first, own));
+    });
+    if (needs_no_hold || !tried) return;
     std::vector<bool> yielding = who_may_yield(waiter, first->weight);
     yielding[waiter] = true;
     hold_for_wide_job(cycle_, waiter, *first, yielding);
@@ -149,8 +154,8 @@ private:
     for (std::size_t holder = 0; holder < yielding.size(); ++holder) {
       if (!yielding[holder]) continue;
       if (!trade) trade.emplace(cycle_, waiter, waiting);
-      for (const std::size_t index : cycle_.stakes_of(holder)) {
-        stake& held = cycle_.stakes()[index];
+      for (stake* each : cycle_.stakes_of(holder)) {
+        stake& held = *each;
         if (held.evicted || (found && held.recalled)) continue;
         if (held.terms.weight != lightest_[holder] && !must_yield(cycle_, held.cost(), waiter, weight))
           continue;
@@ -228,13 +233,18 @@ void recall_excess(negotiation& cycle) {
     const branch& group = books.branches[books.parties[party].branch];
     // What autoregroup borrows can take a parent past its quota. That is no fault of the other children.
     const caps binding = group.usage > group.allocation + tolerance ? books.caps_of(party) : caps::none;
-    for (const held_claim& claim : holder.claims) {
-      if (binding == caps::none && claim.limits.empty() && !holder.ceiling) continue;
-      const charge cost{party, claim.weight, claim.limits};
+    std::set<std::pair<double, std::string_view>> excessive;
+    for (const auto& [terms, count] : holder.claims.costs()) {
+      const charge cost{party, terms.first, terms.second};
+      if (binding == caps::none && cost.limits.empty() && !holder.ceiling) continue;
       books.remove(cost);
-      const bool excess = books.check(cost, binding).has_value();
+      if (books.check(cost, binding)) excessive.emplace(cost.weight, cost.limits);
       books.add(cost);
-      if (excess) cycle.result.recalls.push_back({index, claim.id});
+    }
+    if (excessive.empty()) continue;
+    cycle.result.work.claims_visited += holder.claims.size();
+    for (const held_claim& claim : holder.claims) {
+      if (excessive.contains({claim.weight, claim.limits})) cycle.result.recalls.push_back({index, claim.id});
     }
   }
 }

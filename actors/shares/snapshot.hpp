@@ -3,13 +3,15 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "actors/protocol/match_messages.hpp"
+#include "actors/shares/claim_set.hpp"
 #include "actors/shares/policy.hpp"
 
-// All that a cycle knows. The order of offers, submitters and claims changes no result.
+// All that a cycle knows. The order of offers and submitters changes no result.
 namespace troupe::actors::shares {
 
 /// A machine. Full ones belong here too: they count for the pool's size, and their claims can be recalled.
@@ -21,14 +23,14 @@ struct offer {
   std::vector<shared_ad> claimed;
 };
 
-/// A claim from its match to its end, whether or not the machine has carved it yet.
-struct held_claim {
-  claim_id id = 0;
-  address machine;
-  resources size;
-  /// As in its `match`; or else from `policy::weigh` and `limits_on`.
-  double weight = 1;
-  std::string limits;
+/// What a cycle would otherwise have to visit every offer to learn, under one `policy`.
+struct offer_summary {
+  /// The sum of `policy::pool_weight`.
+  double pool_size = 0;
+  /// The offers that have a free CPU.
+  std::set<std::size_t> with_room;
+  /// How many have `claimed` slots and `may_preempt`.
+  std::size_t preemptible = 0;
 };
 
 /// Usage, of groups and of concurrency limits too, is the sum of the claims that submitters hold. Entries
@@ -41,7 +43,7 @@ struct submitter {
   double priority = 500;
   double floor = 0;
   std::optional<double> ceiling;
-  std::vector<held_claim> claims;
+  claim_set claims;
   /// Its idle jobs that no claim is on its way for, in the order in which they should start.
   std::vector<job_request> requests;
   /// The weight that its last report counts as running beyond `claims`. It adds to demand alone.
@@ -84,6 +86,8 @@ struct snapshot {
   carry_over carried;
   /// Seconds since 1970.
   std::int64_t now = 0;
+  /// With it, `offers` must be in the order of their machines.
+  std::optional<offer_summary> summary;
 };
 
 }  // namespace troupe::actors::shares

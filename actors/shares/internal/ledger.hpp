@@ -36,6 +36,8 @@ struct party {
   double stale_running = 0;
   std::uint64_t last_served = 0;
   std::vector<line> lines;
+  /// All of them, as indices into the snapshot.
+  std::vector<std::size_t> submitters;
 };
 
 /// What a claim takes from quotas and limits.
@@ -132,7 +134,7 @@ private:
   };
 
   void enrol(const snapshot& pool);
-  void post(const charge& taken, double sign);
+  void post(const charge& taken, double times);
   const std::vector<draw>& draws_of(std::string_view limits);
   std::optional<blocker> find_blocker(const charge& wanted, caps binding, bool alone);
 

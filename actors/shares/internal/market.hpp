@@ -1,68 +1,59 @@
 #pragma once
 
-#include <array>
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
-#include <set>
+#include <string>
 #include <unordered_map>
 #include <vector>
 
+#include "actors/shares/internal/showroom.hpp"
 #include "actors/shares/snapshot.hpp"
 
 namespace troupe::actors::shares {
-
-/// All that a partitionable slot has, free or not.
-resources capacity_of(const classad::ad& machine);
 
 /// What a job would take of a machine.
 struct fit {
   resources share;
   double weight = 0;
   std::string limits;
+
+  friend bool operator==(const fit&, const fit&) = default;
 };
 
-/// NEGOTIATOR_PRE_JOB_RANK, the job's Rank and NEGOTIATOR_POST_JOB_RANK. Higher is better.
-using slot_ranks = std::array<double, 3>;
-
 struct candidate {
-  slot_ranks ranks{};
   std::size_t stall = 0;
-  std::size_t version = 0;
   fit terms;
-
-  /// The best comes first.
-  bool operator<(const candidate& other) const {
-    if (ranks != other.ranks) return ranks > other.ranks;
-    return std::pair(stall, version) < std::pair(other.stall, other.version);
-  }
 };
 
 /// A machine during a cycle.
 struct stall {
-  std::size_t offer = 0;
   /// With `room` as its resources.
   classad::ad ad;
   /// What is neither matched nor held. A hold can take it below zero.
   resources room;
-  /// Counts the changes to `room`.
-  std::size_t version = 0;
+  bool weighs_cpus_alone = true;
   std::optional<classad::ad> emptied;
 };
 
-/// The offers, as they shrink during a cycle.
+/// The offers, as they shrink during a cycle. Stalls are numbered in the order of their addresses. Given the
+/// snapshot's summary, it looks at a full machine only when it is asked to.
 class market {
 public:
   /// Both arguments must outlive it.
   market(const policy& rules, const snapshot& pool);
 
-  /// In the order of their addresses.
-  const std::vector<stall>& stalls() const { return stalls_; }
+  std::size_t size() const { return pool_.offers.size(); }
+  const stall& at(std::size_t stall) { return open(stall); }
+  std::size_t offer_of(std::size_t stall) const { return pool_.summary ? stall : offers_in_order_[stall]; }
   std::optional<std::size_t> find_stall(const address& machine) const;
-  bool sold_out() const { return free_cpus_ <= 0; }
+  bool sold_out() const { return stalls_with_room_ == 0; }
   std::size_t judgements() const { return judgements_; }
+  std::size_t machines_visited() const { return stalls_.size(); }
 
-  /// The best machine with room for `request` that `acceptable` takes; valid until the next call. A request
-  /// is judged against each machine once, for all who make it, and again only after that machine was carved.
+  /// The best machine with room for `request` that `acceptable` takes, and of equals the first; valid until
+  /// the next call. `acceptable` must go by weight and limits alone.
   const candidate* best(const job_request& request, const std::function<bool(const fit&)>& acceptable);
   void carve(std::size_t stall, const resources& share);
 
@@ -78,26 +69,58 @@ public:
   const fit* ever_fits(const job_request& request);
 
 private:
+  /// A row of `free_room_` that suited a request in some edition.
+  struct bid {
+    slot_ranks ranks{};
+    row_id row = 0;
+    std::size_t edition = 0;
+
+    /// The best is the greatest.
+    bool operator<(const bid& other) const {
+      for (std::size_t index = 0; index < ranks.size(); ++index) {
+        if (ranks[index] != other.ranks[index]) return ranks[index] < other.ranks[index];
+      }
+      return row > other.row;
+    }
+  };
+
+  /// What is known of a request, for all who make it.
   struct knowledge {
     shared_ad request;
-    std::set<candidate> candidates;
-    /// How much of `carved_` the candidates allow for. Empty before the first look.
-    std::optional<std::size_t> seen;
+    bool admitted = false;
+    /// A heap. Most distinct requests are looked at once, so it is kept from the second look on.
+    std::vector<bid> bids;
+    /// The edition that `bids` allows for, if it is kept.
+    std::optional<std::size_t> edition;
     bool tried_emptied = false;
     std::optional<fit> on_emptied;
   };
 
+  stall& open(std::size_t stall);
   knowledge& knowledge_of(const job_request& request);
-  void consider(knowledge& known, std::size_t stall);
+  showroom& free_room();
+  void add_bids(const classad::ad& job, std::optional<std::size_t> since, std::vector<bid>& bids);
+  void update_bids(knowledge& known);
+  const candidate* choose(const classad::ad& job, const bid& top, const std::vector<bid>& bids,
+                          const std::function<bool(const fit&)>& acceptable);
 
   const policy& rules_;
   const snapshot& pool_;
-  std::vector<stall> stalls_;
-  std::int64_t free_cpus_ = 0;
-  /// Each change so far: the stall, and its version afterwards.
-  std::vector<std::pair<std::size_t, std::size_t>> carved_;
+  /// Only without a summary.
+  std::vector<std::size_t> offers_in_order_;
+  std::unordered_map<std::size_t, stall> stalls_;
+  std::size_t stalls_with_room_ = 0;
+
+  /// The stalls that had room when it was first needed. `rows_` says which, in ascending order.
+  std::optional<showroom> free_room_;
+  std::vector<std::pair<std::size_t, const stall*>> rows_;
+  /// Every stall, emptied.
+  std::optional<showroom> whole_machines_;
+
   std::unordered_map<std::uint64_t, knowledge> known_;
-  std::size_t candidates_kept_ = 0;
+  std::size_t bids_kept_ = 0;
+  std::vector<bid> passing_bids_;
+  candidate chosen_;
   std::size_t judgements_ = 0;
 };
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <deque>
+#include <functional>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
 #include "actors/shares/internal/ledger.hpp"
@@ -20,6 +23,7 @@ struct stake {
   fit terms;
   bool recalled = false;
   bool evicted = false;
+  bool supposed_ended = false;
 
   charge cost() const { return {party, terms.weight, terms.limits}; }
 };
@@ -34,10 +38,13 @@ struct negotiation {
   void place_hold(std::size_t party, line& served, std::size_t stall, const fit& terms,
                   std::vector<std::string> yielding);
 
-  /// Every claim and match. Most cycles need none, so they are listed on demand. A later `grant` moves them.
-  std::vector<stake>& stakes();
-  const std::vector<std::size_t>& stakes_on(std::size_t stall);
-  const std::vector<std::size_t>& stakes_of(std::size_t party);
+  /// Claims by their ids, and then matches. Most cycles need none, so they are listed on demand. A later
+  /// `grant` adds to the lists, but no stake ever moves.
+  const std::vector<stake*>& stakes();
+  const std::vector<stake*>& stakes_on(std::size_t stall);
+  const std::vector<stake*>& stakes_of(std::size_t party);
+  /// Looks no further than the first that `passes`.
+  bool any_stake_of(std::size_t party, const std::function<bool(const stake&)>& passes);
   void recall(stake& held);
 
   const policy& rules;
@@ -48,12 +55,25 @@ struct negotiation {
   outcome result;
 
 private:
-  void list(stake held);
+  /// It has the matches from the start.
+  struct stake_list {
+    /// Puts them before the matches.
+    void add_claims(std::vector<stake*> claims);
 
-  bool listed_ = false;
-  std::vector<stake> stakes_;
-  std::vector<std::vector<std::size_t>> by_stall_;
-  std::vector<std::vector<std::size_t>> by_party_;
+    std::vector<stake*> members;
+    bool has_claims = false;
+  };
+
+  stake& stake_for(std::size_t submitter, const held_claim& claim);
+
+  std::deque<stake> matched_;
+  std::unordered_map<const held_claim*, stake> claimed_;
+  /// Claims come machine by machine, so this spares most of them a search.
+  std::pair<const address*, std::optional<std::size_t>> last_machine_;
+  stake_list all_;
+  std::unordered_map<std::size_t, stake_list> by_stall_;
+  std::unordered_map<std::size_t, stake_list> by_party_;
+  std::size_t stalls_listed_ = 0;
 };
 
 /// Recalls the claims that pass a quota, limit or ceiling, as after one was lowered.

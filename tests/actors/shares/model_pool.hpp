@@ -55,7 +55,7 @@ struct model_pool {
     for (const shares::match& each : last.matches) {
       shares::submitter& holder = state.submitters[each.submitter];
       shares::offer& machine = state.offers[each.offer];
-      holder.claims.push_back({++claims_made, machine.machine, each.share, each.weight, each.limits});
+      holder.claims.add({++claims_made, machine.machine, each.share, each.weight, each.limits});
       actors::set_resources(machine.ad, actors::resources_of(machine.ad) -= each.share);
       const auto request = std::ranges::find_if(
           holder.requests, [&](const auto& wanted) { return wanted.id == each.request; });
@@ -70,7 +70,7 @@ struct model_pool {
       if (claim == holder.claims.end()) continue;
       shares::offer& machine = *std::ranges::find(state.offers, claim->machine, &shares::offer::machine);
       actors::set_resources(machine.ad, actors::resources_of(machine.ad) += claim->size);
-      holder.claims.erase(claim);
+      holder.claims.remove(*claim);
     }
   }
 

@@ -47,7 +47,6 @@ public:
   void shuffle() {
     std::ranges::shuffle(pool.state.offers, shuffler_);
     std::ranges::shuffle(pool.state.submitters, shuffler_);
-    for (auto& each : pool.state.submitters) std::ranges::shuffle(each.claims, shuffler_);
   }
 
   /// Runs a cycle, and tells what it decided without indices or ids of groups.
@@ -149,8 +148,8 @@ BOOST_AUTO_TEST_CASE(no_cap_is_passed_and_no_core_idles_unless_it_is_held) {
       }
       for (const auto& each : pool.state.submitters) {
         if (!each.ceiling || each.claims.empty()) continue;
-        BOOST_TEST_REQUIRE(pool.usage(each.where.name) - each.claims.back().weight < *each.ceiling,
-                           "seed " << seed);
+        const auto& newest = *std::ranges::max_element(each.claims, {}, &shares::held_claim::id);
+        BOOST_TEST_REQUIRE(pool.usage(each.where.name) - newest.weight < *each.ceiling, "seed " << seed);
       }
     }
   }

@@ -60,12 +60,12 @@ BOOST_AUTO_TEST_CASE(one_name_on_two_queue_servers_has_one_share) {
   BOOST_TEST(pool.usage("bob") == 6);
 }
 
-BOOST_AUTO_TEST_CASE(a_request_is_judged_once_against_each_machine_for_all_users) {
+BOOST_AUTO_TEST_CASE(only_the_machine_that_a_job_gets_is_judged_singly) {
   model_pool pool;
   for (int count = 0; count < 50; ++count) pool.add_machine(1);
   for (const char* name : {"ann", "bob", "cy"}) pool.submit(name, 10);
   BOOST_TEST(pool.cycle().matches.size() == 30U);
-  BOOST_TEST(pool.last.work.judgements == 50U);
+  BOOST_TEST(pool.last.work.judgements == 30U);
 
   model_pool alone = flooded("", 8, "ann");
   BOOST_TEST(alone.cycle().work.judgements == 0U);
@@ -169,7 +169,7 @@ BOOST_AUTO_TEST_CASE(a_wide_job_gets_past_a_full_quota_a_small_share_and_its_own
   BOOST_TEST(own.settle() == 0);
   std::ranges::reverse(own.user("ann").requests);
   BOOST_TEST(own.settle() == 4);
-  BOOST_TEST(own.user("ann").claims.at(0).weight == 4);
+  BOOST_TEST(own.user("ann").claims.begin()->weight == 4);
 }
 
 BOOST_AUTO_TEST_CASE(a_machine_evicts_for_a_job_that_it_ranks_higher_and_keeps_the_room_for_it) {

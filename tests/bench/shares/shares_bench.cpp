@@ -3,32 +3,20 @@
 
 #include <fmt/format.h>
 
-#include <ctime>
-
 #include "tests/actors/shares/model_pool.hpp"
+#include "tests/bench/shares/thread_time.hpp"
 
 namespace {
 
 using troupe::testing::model_pool;
+using troupe::testing::thread_time_of;
 
 constexpr int busy_groups = 100;
 constexpr int empty_groups = 10'000;
 
-/// In microseconds of this thread's processor time, which other load on the machine hardly changes.
-template <class Action>
-double time_of(Action action) {
-  const auto now = [] {
-    timespec time{};
-    ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return static_cast<double>(time.tv_sec) * 1e6 + static_cast<double>(time.tv_nsec) / 1e3;
-  };
-  const double start = now();
-  action();
-  return now() - start;
-}
-
+/// In microseconds.
 double time_of_cycle(const model_pool& pool) {
-  return time_of([&] { troupe::actors::shares::run_cycle(pool.rules, pool.state); });
+  return 1e6 * thread_time_of([&] { troupe::actors::shares::run_cycle(pool.rules, pool.state); });
 }
 
 double median(std::vector<double> times) {
@@ -60,8 +48,8 @@ int main(int argc, char** argv) {
   }
   model_pool few = pool_with(0);
   std::optional<model_pool> many;
-  const double loading = time_of([&] { many = pool_with(empty_groups); });
-  fmt::print("loading {} groups: {:.0f} ms\n", busy_groups + empty_groups, loading / 1000);
+  const double loading = thread_time_of([&] { many = pool_with(empty_groups); });
+  fmt::print("loading {} groups: {:.0f} ms\n", busy_groups + empty_groups, loading * 1000);
 
   for (const char* state : {"all cores free", "all cores claimed"}) {
     std::vector<double> without, with;

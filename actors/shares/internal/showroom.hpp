@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "actors/shares/policy.hpp"
+#include "runtime/classad/table.hpp"
+
+namespace troupe::actors::shares {
+
+using classad::row_id;
+
+/// NEGOTIATOR_PRE_JOB_RANK, the job's Rank and NEGOTIATOR_POST_JOB_RANK. Higher is better.
+using slot_ranks = std::array<double, 3>;
+
+/// A knob's rank that is no number is the lowest.
+double ordered_rank(std::optional<double> rank);
+
+/// Holds a job against many slots at once. Of the slots that no job so far could tell apart, only the first
+/// is on show, and the next takes its place when it is carved.
+class showroom {
+public:
+  /// `rules` and the slots must outlive it. A slot's place in `slots` is its row.
+  showroom(const policy& rules, const std::vector<const classad::ad*>& slots, std::int64_t now);
+
+  /// Must come before any other call about this job. It may put more slots on show.
+  void admit(const classad::ad& job);
+  /// Must follow each change to a slot's resources.
+  void carved(row_id row, const resources& room);
+
+  /// The slots on show that have a free CPU and have been carved or put on show after `edition`, or all.
+  std::vector<row_id> on_show(std::optional<std::size_t> since);
+  std::size_t edition() const { return changes_.size(); }
+  bool changed_since(row_id row, std::size_t edition) const { return slots_[row].edition > edition; }
+
+  /// Takes out the slots that `market::judge` would refuse. It has the last word on the rest.
+  void keep_suitable(const classad::ad& job, std::vector<row_id>& rows);
+  std::vector<slot_ranks> ranks_of(const classad::ad& job, std::span<const row_id> rows);
+
+  /// Whether the job would take the same CPUs and limits of any two slots that have equally many free.
+  bool asks_the_same_everywhere(const classad::ad& job);
+
+private:
+  struct exhibit {
+    resources room;
+    /// The edition that its last change made; 0 while it is not on show.
+    std::size_t edition = 0;
+    bool carved = false;
+    /// The next of its kind.
+    std::optional<row_id> next;
+  };
+
+  void show(row_id row);
+  void regroup();
+
+  classad::table table_;
+  /// In the order of `slot_ranks`.
+  std::array<classad::question, 3> ranks_;
+  /// All that a match evaluates.
+  std::vector<classad::question> everything_;
+  std::vector<exhibit> slots_;
+  std::vector<row_id> shown_;
+  std::vector<row_id> changes_;
+  std::size_t kinds_seen_ = 0;
+};
+
+}  // namespace troupe::actors::shares

@@ -1,0 +1,141 @@
+#include "actors/shares/internal/showroom.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "actors/protocol/attributes.hpp"
+#include "actors/shares/limits.hpp"
+
+namespace troupe::actors::shares {
+
+namespace {
+
+using classad::question;
+
+/// Among so few, finding the kinds costs more than judging each.
+constexpr std::size_t most_slots_ungrouped = 3;
+
+question of_job(const classad::name& attribute) {
+  return question::of_attribute(classad::side::probe, attribute);
+}
+
+question of_slot(const classad::name& attribute) {
+  return question::of_attribute(classad::side::row, attribute);
+}
+
+question knob_of_slot(const classad::expr& knob) {
+  return question::of_expr(classad::side::row, knob);
+}
+
+}  // namespace
+
+double ordered_rank(std::optional<double> rank) {
+  return rank && !std::isnan(*rank) ? *rank : std::numeric_limits<double>::lowest();
+}
+
+showroom::showroom(const policy& rules, const std::vector<const classad::ad*>& slots, std::int64_t now)
+    : table_(slots, now),
+      ranks_{knob_of_slot(rules.pre_job_rank), of_job(attr::rank), knob_of_slot(rules.post_job_rank)} {
+  slots_.reserve(slots.size());
+  for (const classad::ad* each : slots) slots_.push_back({resources_of(*each)});
+  if (slots.size() <= most_slots_ungrouped) {
+    for (row_id row = 0; row < slots.size(); ++row) show(row);
+    return;
+  }
+  everything_.assign(ranks_.begin(), ranks_.end());
+  everything_.push_back(knob_of_slot(rules.slot_weight()));
+  for (const classad::name& attribute :
+       {attr::requirements, attr::request_cpus, attr::request_memory, attr::request_disk, concurrency_limits})
+    everything_.push_back(of_job(attribute));
+  for (const classad::name& attribute :
+       {attr::requirements, attr::cpus, attr::memory, attr::disk, attr::consumption_cpus,
+        attr::consumption_memory, attr::consumption_disk, own_slot_weight})
+    everything_.push_back(of_slot(attribute));
+}
+
+void showroom::admit(const classad::ad& job) {
+  if (everything_.empty() || kinds_seen_ == slots_.size()) return;
+  table_.distinguish(job, everything_);
+  if (std::exchange(kinds_seen_, table_.kind_count()) != table_.kind_count()) regroup();
+}
+
+void showroom::regroup() {
+  std::vector<std::optional<row_id>> first(table_.kind_count());
+  for (auto row = static_cast<row_id>(slots_.size()); row-- > 0;) {
+    if (!slots_[row].carved) slots_[row].next = std::exchange(first[table_.kinds()[row]], row);
+  }
+  for (const std::optional<row_id>& row : first) {
+    if (row && slots_[*row].edition == 0) show(*row);
+  }
+}
+
+void showroom::show(row_id row) {
+  changes_.push_back(row);
+  if (std::exchange(slots_[row].edition, changes_.size()) == 0) shown_.push_back(row);
+}
+
+void showroom::carved(row_id row, const resources& room) {
+  static const std::array amounts{attr::cpus, attr::memory, attr::disk};
+  exhibit& slot = slots_[row];
+  if (!std::exchange(slot.carved, true) && slot.edition > 0) {
+    std::optional<row_id> heir = slot.next;
+    while (heir && slots_[*heir].carved) heir = slots_[*heir].next;
+    if (heir) show(*heir);
+  }
+  slot.room = room;
+  show(row);
+  table_.reread(row, amounts);
+}
+
+std::vector<row_id> showroom::on_show(std::optional<std::size_t> since) {
+  const auto is_full = [&](row_id row) { return slots_[row].room.cpus < 1; };
+  if (!since) {
+    std::erase_if(shown_, is_full);
+    return shown_;
+  }
+  std::vector<row_id> rows;
+  for (std::size_t change = *since; change < changes_.size(); ++change) {
+    const row_id row = changes_[change];
+    if (slots_[row].edition == change + 1 && !is_full(row)) rows.push_back(row);
+  }
+  return rows;
+}
+
+void showroom::keep_suitable(const classad::ad& job, std::vector<row_id>& rows) {
+  const auto keep_roomy = [&](const classad::name& request, std::int64_t resources::*amount) {
+    const std::vector<double> asked = table_.numbers(job, of_job(request), rows);
+    std::size_t kept = 0;
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+      const auto room = static_cast<double>(slots_[rows[index]].room.*amount);
+      rows[kept] = rows[index];
+      kept += room < 1 || asked[index] > room ? 0 : 1;
+    }
+    rows.resize(kept);
+  };
+  keep_roomy(attr::request_memory, &resources::memory_mib);
+  keep_roomy(attr::request_disk, &resources::disk_kib);
+  keep_roomy(attr::request_cpus, &resources::cpus);
+  table_.keep_true(job, of_slot(attr::requirements), rows);
+  table_.keep_true(job, of_job(attr::requirements), rows);
+}
+
+std::vector<slot_ranks> showroom::ranks_of(const classad::ad& job, std::span<const row_id> rows) {
+  std::vector<slot_ranks> ranks(rows.size());
+  if (slots_.size() == 1) return ranks;
+  for (std::size_t which = 0; which < ranks_.size(); ++which) {
+    const std::vector<double> given = table_.numbers(job, ranks_[which], rows);
+    const double otherwise = ranks_[which].my == classad::side::probe ? 0 : ordered_rank(std::nullopt);
+    for (std::size_t index = 0; index < rows.size(); ++index)
+      ranks[index][which] = std::isnan(given[index]) ? otherwise : given[index];
+  }
+  return ranks;
+}
+
+bool showroom::asks_the_same_everywhere(const classad::ad& job) {
+  static const std::array terms{of_job(attr::request_cpus), of_slot(attr::consumption_cpus),
+                                of_job(concurrency_limits)};
+  return !table_.distinguish(job, terms);
+}
+
+}  // namespace troupe::actors::shares
