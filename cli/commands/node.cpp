@@ -1,6 +1,8 @@
 #include <unistd.h>
 
+#include "actors/bridge/call_format.hpp"
 #include "actors/node/run_node.hpp"
+#include "cli/bridge/serve_call.hpp"
 #include "cli/command.hpp"
 #include "cli/first_start.hpp"
 #include "cli/flags.hpp"
@@ -19,6 +21,10 @@ namespace {
 }
 
 int run_node_command(arguments words) {
+  if (words.size() == 1 && words.front() == actors::bridge::call_flag) {
+    serve_bridge_call();
+    return 0;
+  }
   std::string code;
   const auto operands =
       flags("troupe node",

@@ -139,7 +139,23 @@ void set_credential_file(job_draft& job, const classad::name& attribute, std::st
   }
 }
 
+void warn_of_what_stays_behind(job_draft& job) {
+  for (const std::string_view name :
+       {"requirements", "rank", "request_disk", "concurrency_limits", "kill_sig", "hold_kill_sig",
+        "remove_kill_sig", "periodic_vacate", "require_gpus"}) {
+    if (const auto given = job.find({name}))
+      job.warn(*given,
+               "this has no effect in a batch system. batch_extra_submit_args passes options to sbatch");
+  }
+}
+
 }  // namespace
+
+bool goes_to_batch_system(job_draft& job) {
+  if (job.job_universe() != universe::grid) return false;
+  const auto resource = job.find({"grid_resource", "GridResource"});
+  return resource && (istarts_with(resource->text, "batch") || istarts_with(resource->text, "slurm"));
+}
 
 void set_container(job_draft& job) {
   const auto docker = job.find({"docker_image", "DockerImage"});
@@ -177,6 +193,7 @@ void set_universe_details(job_draft& job) {
   if (chosen == universe::grid) {
     demand(job, {"grid_resource", "GridResource"});
     for (const plain_command& known : grid_commands()) set_plain(job, known);
+    if (goes_to_batch_system(job)) warn_of_what_stays_behind(job);
   } else if (chosen == universe::vm) {
     demand(job, {"vm_type", "JobVMType"});
     for (const plain_command& known : vm_commands()) set_plain(job, known);

@@ -117,6 +117,8 @@ void set_cpus(job_draft& job) {
 
 void set_memory(job_draft& job) {
   static const classad::name attribute{"RequestMemory"};
+  // A batch system has a default of its own, and kills a job that outgrows what it asked for.
+  if (goes_to_batch_system(job) && !job.find({"request_memory", "RequestMemory"})) return;
   set_sized_request(job, "request_memory", attribute, "JOB_DEFAULT_REQUESTMEMORY", mebibyte);
   if (const auto most = job.find({"retry_request_memory_max"})) {
     job.set("MaxRequestMemory", size_or_expression(job, *most, mebibyte));

@@ -54,7 +54,10 @@ void set_accounting(job_draft& job);
 /// For a macro whose name starts with `MY.`.
 void set_custom_attribute(job_draft& job, const macro& defined);
 
-// foreign_rules.cpp: what only a dry run shows, since `unsupported` refuses it.
+// foreign_rules.cpp: grid jobs, and what only a dry run shows, since `unsupported` refuses it.
+
+/// Whether a grid job is for Slurm or its kin.
+bool goes_to_batch_system(job_draft& job);
 void set_container(job_draft& job);
 void set_credentials(job_draft& job);
 void set_universe_details(job_draft& job);

@@ -5,8 +5,10 @@
 #include <unordered_map>
 
 #include "runtime/submit/file_lists.hpp"
+#include "runtime/submit/grid.hpp"
 #include "runtime/submit/universe.hpp"
 #include "runtime/system/error.hpp"
+#include "runtime/system/text.hpp"
 #include "runtime/system/web_url.hpp"
 
 namespace troupe::submit {
@@ -202,10 +204,32 @@ std::optional<std::string> lack_of_universe(const classad::expr& given) {
   const auto number = given.literal() != nullptr ? given.literal()->as_integer() : std::nullopt;
   if (!number) return "JobUniverse must be a number";
   const auto asked = universe_numbered(*number);
-  if (asked == universe::vanilla || asked == universe::local || asked == universe::scheduler)
+  if (asked == universe::vanilla || asked == universe::local || asked == universe::scheduler ||
+      asked == universe::grid)
     return std::nullopt;
-  return fmt::format("the job uses the {} universe, and Troupe runs only vanilla, local and scheduler jobs",
-                     asked ? std::string(name_of(*asked)) : fmt::format("unknown ({})", *number));
+  return fmt::format(
+      "the job uses the {} universe, and Troupe runs only vanilla, local, scheduler and grid jobs",
+      asked ? std::string(name_of(*asked)) : fmt::format("unknown ({})", *number));
+}
+
+std::optional<std::string> lack_in_grid(const classad::ad& job) {
+  static const classad::name job_universe{"JobUniverse"};
+  static const classad::name resource{"GridResource"};
+  static const classad::name queue{"BatchQueue"};
+  static const classad::name options{"BatchExtraSubmitArgs"};
+  const auto number = job.integer(job_universe);
+  if (number && number != static_cast<int>(universe::grid)) return std::nullopt;
+  try {
+    if (job.find_own(resource) || job.find_own(job_universe)) {
+      if (!job.string(resource)) return "a grid job needs a grid_resource";
+      parse_grid_resource(*job.string(resource));
+    }
+    if (job.find_own(queue)) parse_batch_queue(job.string(queue).value_or(""));
+    if (job.find_own(options)) parse_sbatch_options(job.string(options).value_or(""));
+  } catch (const input_error& error) {
+    return error.what();
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -216,6 +240,7 @@ std::optional<std::string> unsupported(const classad::ad& job) {
   if (const classad::expr* given = job.find_own(job_universe)) {
     if (auto message = lack_of_universe(*given)) return message;
   }
+  if (auto message = lack_in_grid(job)) return message;
   // The table's order decides, so that a job gets the same message in every process.
   const feature* first = nullptr;
   for (const classad::attribute& given : job) {
@@ -237,6 +262,10 @@ std::vector<std::string> without_effect(const classad::ad& job) {
       warnings.push_back(fmt::format("{} has no effect: {}", asked->command, asked->remark));
     }
   }
+  static const classad::name when{"WhenToTransferOutput"};
+  if (job.find_own(when) && iequals(job.string(when).value_or(""), "ON_EXIT_OR_EVICT"))
+    warnings.emplace_back(
+        "ON_EXIT_OR_EVICT acts as ON_EXIT: an evicted job starts again with its inputs alone");
   return warnings;
 }
 

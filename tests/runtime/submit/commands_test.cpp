@@ -172,7 +172,9 @@ BOOST_AUTO_TEST_CASE(idle_commands_get_one_warning_and_harmless_ones_none) {
   BOOST_TEST(warnings("notification = $(w)\nqueue w in never error always") ==
              "notification has no effect: Troupe sends no mail");
   BOOST_TEST(warnings("machine_count = 1\ncopy_to_spool = true\nkeep_claim_idle = 30\nnotification = never\n"
-                      "log_xml = false\nwhen_to_transfer_output = ON_EXIT_OR_EVICT\nqueue") == "");
+                      "log_xml = false\nqueue") == "");
+  BOOST_TEST(says(warnings("when_to_transfer_output = on_exit_or_evict\nqueue 2"), "acts as ON_EXIT"));
+  BOOST_TEST(says(warnings("universe = grid\ngrid_resource = batch slurm\nrank = Mips\nqueue"), "no effect"));
 }
 
 BOOST_AUTO_TEST_CASE(what_troupe_cannot_do_expands_and_is_named) {
@@ -185,7 +187,17 @@ BOOST_AUTO_TEST_CASE(what_troupe_cannot_do_expands_and_is_named) {
       {"x509userproxy = p", "credentials"},
       {"use_oauth_services = box", "credentials"},
       {"universe = parallel\nmachine_count = 2", "parallel universe"},
-      {"universe = grid\ngrid_resource = batch slurm", "grid universe"},
+      {"universe = grid\ngrid_resource = batch lsf", "LSF"},
+      {"universe = grid\ngrid_resource = EC2 https://a/\nec2_access_key_id = k", "jobs to EC2"},
+      {"universe = grid\ngrid_resource = arc a", "ARC"},
+      {"universe = grid\ngrid_resource = gt5 a/jobmanager", "GRAM"},
+      {"universe = grid\ngrid_resource = cream a", "CREAM"},
+      {"universe = grid\ngrid_resource = batch slurm ada@a", "SSH"},
+      {"universe = grid\ngrid_resource = slurp", "no grid type 'slurp'"},
+      {"universe = grid\ngrid_resource = troupe a:1", "one URL"},
+      {"universe = grid\ngrid_resource = batch slurm\nbatch_queue = a@b", "cluster"},
+      {"universe = grid\ngrid_resource = batch slurm\nbatch_extra_submit_args = -c 2 --arr=1-3", "--arr=1-3"},
+      {"universe = grid\ngrid_resource = batch slurm\nbatch_extra_submit_args = --comment='a", "quote"},
       {"transfer_input_files = a, osdf:///b", "osdf://"},
       {"transfer_output_remaps = \"a = b; c = https://d/e\"", "https://"},
       {"output = https://d/e", "https://"},
@@ -197,8 +209,10 @@ BOOST_AUTO_TEST_CASE(what_troupe_cannot_do_expands_and_is_named) {
   for (const auto& [commands, name] : cases)
     BOOST_TEST(says(submit::unsupported(job(commands)).value_or(""), name));
   for (const char* commands :
-       {"universe = local", "transfer_input_files = a, HTTPS://b/c", "universe = scheduler",
-        "+WantDocker = false", "+SingularityImage =", "arguments = https://a", "use_x509userproxy = false"}) {
+       {"universe = grid\ngrid_resource = Batch  SLURM",
+        "universe = grid\ngrid_resource = troupe https://a:1/", "universe = local",
+        "transfer_input_files = a, HTTPS://b/c", "universe = scheduler", "+WantDocker = false",
+        "+SingularityImage =", "arguments = https://a", "use_x509userproxy = false"}) {
     BOOST_TEST(submit::unsupported(job(commands)).value_or("") == "");
   }
   BOOST_TEST(submit::unsupported(expand("input = $(i)\nqueue i in a file:///b").jobs[1]).has_value());

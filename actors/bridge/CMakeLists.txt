@@ -1,0 +1,1 @@
+troupe_library(bridge HEADERS msgpack LINKS troupe_protocol troupe_config troupe_process)

@@ -1,0 +1,1 @@
+troupe_test(scripted_bridge LINKS troupe_kit)
