@@ -6,24 +6,11 @@
 #include "cli/options.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/output/times.hpp"
-#include "runtime/system/text.hpp"
+#include "cli/time_span.hpp"
 
 namespace troupe::cli {
 
 namespace {
-
-/// "90", "90s", "15m", "12h" or "7d".
-std::int64_t seconds_until_expiry(const std::string& text) {
-  constexpr std::array<std::int64_t, 4> seconds{1, 60, 3600, 86400};
-  const auto unit = std::string_view("smhd").find(to_lower(text.back()));
-  const bool has_unit = unit != std::string_view::npos;
-  const std::int64_t count = to_integer(text.substr(0, text.size() - (has_unit ? 1 : 0))).value_or(0);
-  const std::int64_t factor = has_unit ? seconds.at(unit) : 1;
-  if (count < 1 || count > 3650 * seconds.back() / factor)
-    throw input_error(
-        fmt::format("--expires {}: give a time such as 90s, 15m, 12h or 7d, up to 3650d", text));
-  return count * factor;
-}
 
 void print_invitation(const classad::ad& made, std::int64_t uses) {
   const std::string code = required_string(made, "code");
@@ -62,7 +49,7 @@ int run_invite(arguments words) {
     return 0;
   }
   classad::ad order{{"roles", fmt::to_string(fmt::join(roles, " "))}, {"uses", uses.value_or(1)}};
-  if (!expires.empty()) order.set("lifetime", seconds_until_expiry(expires));
+  if (!expires.empty()) order.set("lifetime", seconds_in_option("--expires", expires));
   for (const auto& [key, value] : carried) order.set(key, value);
   print_invitation(gateway.post("/v1/invitations", order), uses.value_or(1));
   return 0;
