@@ -9,6 +9,7 @@ namespace troupe::actors::execute {
 
 void machine::start() {
   started_ = entered_state_ = unix_time();
+  unclaimed_since_ = now();
   adopt_slots();
   wake();
 }
@@ -108,6 +109,8 @@ void machine::on_slot_closed(const slot_closed& closed) {
     if (gone.reported) gone_.push_back(closed.claim);
     report_soon();
   }
+  unclaimed_since_ = now();
+  leave_if_unwanted();
   check_emptied();
 }
 

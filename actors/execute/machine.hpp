@@ -71,6 +71,7 @@ private:
   void adopt_slots();
   void tell_slots(const message& content) const;
   void check_emptied();
+  void leave_if_unwanted();
 
   // In machine_reports.cpp.
   void on_slot_changed(slot_changed& change);
@@ -95,6 +96,7 @@ private:
 
   /// The node is on its way to stop.
   bool closed_ = false;
+  time_point unclaimed_since_;
   std::optional<requester> emptying_;
   std::optional<requester> stopping_;
   std::optional<requester> handing_over_;

@@ -100,6 +100,14 @@ void machine::tell_slots(const message& content) const {
   for (const auto& [claim, each] : slots_) send(each.where, content);
 }
 
+void machine::leave_if_unwanted() {
+  if (settings_->noclaim_shutdown == duration{} || !slots_.empty() || closed_ || handing_over_) return;
+  const time_point due = unclaimed_since_ + settings_->noclaim_shutdown;
+  if (now() < due) return world().wake_at(due);
+  closed_ = true;
+  send(local(names::node), stop_node{"the machine has had no claim for STARTD_NOCLAIM_SHUTDOWN seconds"});
+}
+
 void machine::check_emptied() {
   if (!slots_.empty()) return;
   if (handing_over_) return answer(*handing_over_, handed_over{encode(estate_)});

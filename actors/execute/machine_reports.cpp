@@ -31,6 +31,7 @@ void describe_slot(classad::ad& shown, const std::string& name, const resources&
 
 void machine::wake() {
   if (!settings_->collector) return;
+  leave_if_unwanted();
   if (now() >= next_measurement_) {
     next_measurement_ = now() + report_interval;
     total_load_ = settings_->measure_load();

@@ -113,6 +113,8 @@ machine_settings configure_machine(const config::settings& knobs, const node_ide
   if (settings.preempt == classad::expr(false)) settings.preempt.reset();
   settings.retirement = knobs.expression("MaxJobRetirementTime").value_or(0);
   settings.polling_interval = std::chrono::seconds(knobs.integer("POLLING_INTERVAL", 1, 1'000'000));
+  settings.noclaim_shutdown =
+      std::chrono::seconds(knobs.integer("STARTD_NOCLAIM_SHUTDOWN", 0, 1'000'000'000));
   settings.measure_load = load_average;
 
   classad::ad common = common_ad(knobs, node, settings.total);

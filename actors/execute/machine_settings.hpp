@@ -35,6 +35,8 @@ struct machine_settings {
   std::optional<classad::expr> preempt;
   classad::expr retirement = 0;
   duration polling_interval = std::chrono::seconds(5);
+  /// The node stops after this long without a claim. Zero for never.
+  duration noclaim_shutdown{};
   /// The machine's load average. It does not block.
   double (*measure_load)() = nullptr;
 };

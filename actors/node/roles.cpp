@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "actors/bridge/dispatcher.hpp"
+#include "actors/bridge/errands.hpp"
 #include "actors/execute/machine.hpp"
 #include "actors/manager/collector.hpp"
 #include "actors/mirror/mirror.hpp"
@@ -50,9 +52,13 @@ role_recipe schedd_role(const config::settings& knobs, const node_identity& iden
       std::make_shared<const execute::machine_settings>(execute::configure_local_machine(knobs, identity));
   const auto services =
       std::make_shared<const queue::queue_services>(queue::queue_settings(knobs, identity), stored, host);
-  const auto cast = [beside, services, database = mirror_url(knobs)] {
+  const auto grid =
+      std::make_shared<const bridge::bridge_settings>(knobs, identity.has_root && !knobs.personal());
+  const auto cast = [beside, services, grid, database = mirror_url(knobs)] {
     std::vector<named_actor> parts;
     parts.push_back({names::local_machine, std::make_unique<execute::machine>(beside, services->host)});
+    parts.push_back({bridge::errands::name, std::make_unique<bridge::errands>(grid, services->host)});
+    parts.push_back({names::bridges, std::make_unique<bridge::dispatcher>(grid)});
     parts.push_back({names::server, std::make_unique<queue::server>(services)});
     if (database) parts.push_back({names::mirror, make_mirror(*database, services->settings)});
     return parts;

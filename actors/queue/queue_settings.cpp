@@ -34,7 +34,9 @@ queue_settings::queue_settings(const config::settings& knobs, node_identity iden
       policy_interval(std::chrono::seconds(knobs.integer("PERIODIC_EXPR_INTERVAL", 1, 1'000'000'000))),
       default_lease(std::chrono::seconds(knobs.integer("JOB_DEFAULT_LEASE_DURATION", 0, 1'000'000'000))),
       feed_bytes(static_cast<std::uint64_t>(knobs.bytes("EVENT_FEED_MAX_BYTES"))),
-      spool(knobs.string("SPOOL")) {
+      spool(knobs.string("SPOOL")),
+      most_grid_jobs(static_cast<std::size_t>(
+          knobs.integer("GRIDMANAGER_MAX_SUBMITTED_JOBS_PER_RESOURCE", 1, largest_id))) {
   if (const auto days = knobs.integer("HISTORY_MAX_DAYS", 0, 1'000'000); days > 0)
     history_seconds = days * 86'400;
   if (const auto bytes = knobs.bytes("HISTORY_MAX_BYTES"); bytes > 0)

@@ -46,6 +46,8 @@ struct queue_settings {
   std::optional<std::int64_t> history_seconds;
   std::optional<std::uint64_t> history_bytes;
   std::string spool;
+  /// Of one user, in one remote system.
+  std::size_t most_grid_jobs;
 };
 
 /// What all the actors of one queue server share.

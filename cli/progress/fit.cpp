@@ -207,6 +207,7 @@ bool fit_check::asks_as_before(const classad::ad& job) const {
 
 std::optional<misfit> fit_check::find_misfit(const classad::ad& job) const {
   const auto universe = submit::universe_numbered(job.integer(attr::job_universe).value_or(0));
+  if (universe == submit::universe::grid) return std::nullopt;
   // Such jobs run beside the queue server, whose machine is known only on a personal pool.
   const bool is_local = universe == submit::universe::local || universe == submit::universe::scheduler;
   const auto fits = [&](const classad::ad& machine) {

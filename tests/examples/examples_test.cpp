@@ -60,6 +60,8 @@ BOOST_FIXTURE_TEST_CASE(each_gives_its_results_from_any_folder, example_pool) {
   for (const auto& entry : fs::recursive_directory_iterator(TROUPE_EXAMPLES)) {
     if (entry.path().extension() != ".sub") continue;
     if (entry.path().parent_path().filename() == "pool") continue;  // It needs its nodes: see tests/members.
+    const std::string topic = entry.path().parent_path().filename();
+    if (topic == "bridge" || topic == "glidein") continue;  // They need Slurm: see tests/bridge.
     ++found;
     const fs::path file = copy / entry.path().lexically_relative(TROUPE_EXAMPLES);
     const fs::path results = file.parent_path() / "results";

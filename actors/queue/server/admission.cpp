@@ -32,6 +32,7 @@ const name_list& server_attributes() {
                                attr::my_type,
                                attr::total_submit_procs,
                                engaged_since,
+                               "GridHandOver",
                                attr::remote_host,
                                attr::num_shadow_starts,
                                attr::entered_current_status,
