@@ -222,6 +222,8 @@ class Pages(NodeTest):
         self.browser.review("shares")
         self.sign_in(manager, "jobs")
         self.browser.find(".empty", "no queue")
+        self.browser.driver.get(members["submit"].run("web").replace("http://", "https://"))
+        self.browser.find(".connection", "Live")
 
 
 if __name__ == "__main__":

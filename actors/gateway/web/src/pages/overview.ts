@@ -39,9 +39,9 @@ function fullness(machines: Machine[]): Child {
   ];
 }
 
-/** Jobs a minute, over the last half minute if a step is shorter, so that single jobs make no spikes. */
+/** Jobs a minute, over the last minute if a step is shorter, so that single jobs make no spikes. */
 function rates(points: Point[], step: number): { x: number; y: number }[] {
-  const width = Math.ceil(30 / step);
+  const width = Math.ceil(60 / step);
   return points.map(({ time }, index) => {
     const recent = points.slice(Math.max(index + 1 - width, 0), index + 1);
     return { x: time, y: (60 * recent.reduce((sum, point) => sum + point.finished, 0)) / (recent.length * step) };
