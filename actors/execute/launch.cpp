@@ -5,7 +5,6 @@
 #include <csignal>
 
 #include "actors/protocol/attributes.hpp"
-#include "runtime/classad/forms.hpp"
 #include "runtime/submit/arguments.hpp"
 #include "runtime/submit/signals.hpp"
 #include "runtime/system/error.hpp"
@@ -14,6 +13,9 @@
 namespace troupe::actors::execute {
 
 namespace {
+
+/// A socket's path has 107 bytes. The keeper's folders take 32, and so does Python's multiprocessing.
+constexpr std::size_t longest_execute_for_sockets = 107 - 32 - 32;
 
 std::vector<std::string> job_environment(const start_attempt& attempt, const classad::ad& slot,
                                          const launch_settings& machine) {
@@ -24,10 +26,13 @@ std::vector<std::string> job_environment(const start_attempt& attempt, const cla
 
   // Later entries win: the job may choose its thread counts and temporary folder, but not where its ads are.
   std::vector<std::string> entries;
-  entries.reserve(machine.thread_variables.size());
+  constexpr std::size_t usual_entries = 32;
+  entries.reserve(usual_entries);
   for (const std::string& variable : machine.thread_variables) entries.push_back(variable + '=' += cpus);
-  for (const char* variable : {"TMPDIR=", "TMP=", "TEMP="}) entries.push_back(variable + sandbox);
-  std::ranges::move(submit::environment_of(*attempt.job_ad, sandbox), std::back_inserter(entries));
+  entries.push_back("TMPDIR=" + (machine.sandbox_fits_sockets ? sandbox : "/tmp"));
+  for (const char* variable : {"TMP=", "TEMP="}) entries.push_back(variable + sandbox);
+  std::vector<std::string> asked = submit::environment_of(*attempt.job_ad, sandbox);
+  std::ranges::move(asked, std::back_inserter(entries));
   entries.insert(entries.end(), {
                                     "BATCH_SYSTEM=HTCondor",
                                     "_CONDOR_SCRATCH_DIR=" + sandbox,
@@ -36,7 +41,7 @@ std::vector<std::string> job_environment(const start_attempt& attempt, const cla
                                     "_CONDOR_JOB_IWD=" + (folder.empty() ? sandbox : folder),
                                     "_CONDOR_SLOT=" + slot_name.substr(0, slot_name.find('@')),
                                 });
-  submit::drop_repeated_variables(entries);
+  if (!asked.empty()) submit::drop_repeated_variables(entries);
   return entries;
 }
 
@@ -45,7 +50,8 @@ std::vector<std::string> job_environment(const start_attempt& attempt, const cla
 launch_settings::launch_settings(const config::settings& knobs, const node_identity& node)
     : thread_variables(knobs.list("STARTER_NUM_THREADS_ENV_VARS")),
       renice(knobs.expression("JOB_RENICE_INCREMENT").value_or(0)),
-      uid_domain(knobs.string("UID_DOMAIN")) {
+      uid_domain(knobs.string("UID_DOMAIN")),
+      sandbox_fits_sockets(knobs.string("EXECUTE").size() <= longest_execute_for_sockets) {
   // A personal pool has no network to spare.
   if (!knobs.personal())
     inputs.cache_bytes = knobs.integer("INPUT_CACHE_MAX_BYTES", 0, std::int64_t{1} << 60);
@@ -83,7 +89,6 @@ process::run_job launch_order(const start_attempt& attempt, const classad::ad& s
     order.inputs.user = attempt.job_ad->string(attr::user).value_or("");
   }
   order.arguments.insert(order.arguments.begin(), paths.executable);
-  classad::append_long(order.job_ad, *attempt.job_ad, classad::order::any);
   return order;
 }
 

@@ -20,6 +20,8 @@ struct launch_settings {
   process::input_options inputs;
 
   std::string uid_domain;
+  /// Programs make Unix sockets in TMPDIR, and a socket's path is short.
+  bool sandbox_fits_sockets;
   /// Set on a configured node with root. Any other runs all jobs under its own account.
   std::optional<process::slot_uids> slot_uids;
 };
@@ -28,8 +30,8 @@ struct launch_settings {
 /// since that may block. Throws input_error, which refuses the claim, if there is no fit account.
 std::string job_account(const request_claim& request, const launch_settings& machine);
 
-/// The job's command line and environment, with the variables that HTCondor adds. Leaves `machine_ad` to the
-/// caller, which has it ready. Throws input_error if the ad's arguments or environment cannot be read.
+/// The job's command line and environment, with the variables that HTCondor adds. Leaves the two ads to the
+/// caller, which has them ready. Throws input_error if the ad's arguments or environment cannot be read.
 process::run_job launch_order(const start_attempt& attempt, const classad::ad& slot,
                               const launch_settings& machine, classad::moment now);
 

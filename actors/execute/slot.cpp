@@ -38,7 +38,7 @@ void slot::start() {
     return;
   }
   keeper_ = host_.open_keeper(state_.account, settings_->execute_folder, on_event);
-  link_->send(claim_accepted{share(state_.ad)});
+  link_->send(claim_accepted{share(state_.ad), /*keeps_cluster_ad=*/true});
 }
 
 bool slot::receive(const message& content) {
@@ -54,8 +54,11 @@ bool slot::receive(const message& content) {
   return dispatch(content, this, &slot::on_keeper, &slot::on_disowned, &slot::on_detached);
 }
 
-void slot::on_start(const start_attempt& order) {
+void slot::on_start(const start_attempt& sent) {
   if (state_.retiring) return end_claim("the slot takes no more jobs");
+  start_attempt order = sent;
+  order.job_ad = ads_received_.unpack(sent);
+  if (!order.job_ad) return end_claim("a job came without its cluster's ad");
   // The machine judged the first job's request when it carved this slot.
   if (state_.attempt && !classad::accepts(state_.ad, *order.job_ad, unix_time())) {
     return end_claim("the machine's START expression refuses the job");
@@ -69,7 +72,9 @@ void slot::on_start(const start_attempt& order) {
     classad::ad own = state_.ad;
     own.set_parent(nullptr);
     own.set("CurrentRank", classad::rank(state_.ad, *order.job_ad, unix_time()));
-    launch.machine_ad = settings_->ad_text;
+    launch.job_ad = printer_.long_form(*order.job_ad);
+    launch.machine_ad.reserve(2 * settings_->ad_text.size());
+    launch.machine_ad += settings_->ad_text;
     classad::append_long(launch.machine_ad, own, classad::order::any);
     keeper_->send(std::move(launch));
   } catch (const input_error& fault) {
@@ -195,7 +200,7 @@ void slot::resume_with_shadow() {
   // The shadow will fetch the outputs from their beginning.
   attempt.stale_chunks += std::exchange(attempt.chunks_owed, std::nullopt).value_or(0);
   ready_since_ = now();
-  link_->send(claim_resumed{share(state_.ad), attempt.number});
+  link_->send(claim_resumed{share(state_.ad), attempt.number, /*keeps_cluster_ad=*/true});
   if (state_.retiring) link_->send(claim_retiring{state_.cause});
   if (attempt.started) link_->send(*attempt.started);
   if (attempt.unwritten_stream) link_->send(*attempt.unwritten_stream);

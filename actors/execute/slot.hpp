@@ -3,8 +3,10 @@
 #include <memory>
 #include <optional>
 
+#include "actors/execute/job_ad_printer.hpp"
 #include "actors/execute/machine_settings.hpp"
 #include "actors/execute/slot_state.hpp"
+#include "actors/protocol/cluster_ad_memory.hpp"
 #include "actors/protocol/node_messages.hpp"
 #include "actors/protocol/ordered_link.hpp"
 #include "actors/protocol/peek_messages.hpp"
@@ -76,7 +78,7 @@ private:
   void start() override;
   bool receive(const message& content) override;
 
-  void on_start(const start_attempt& order);
+  void on_start(const start_attempt& sent);
   void on_stop(const stop_attempt& order);
   bool pass_to_keeper(const message& content);
   void on_heartbeat(const heartbeat& echo);
@@ -120,6 +122,8 @@ private:
   process::lasting_host* adopting_from_;
   std::unique_ptr<process::keeper> keeper_;
   std::optional<ordered_link> link_;
+  cluster_ad_memory ads_received_;
+  job_ad_printer printer_;
   /// When the message was sent that the next `start_attempt` answers.
   time_point ready_since_;
   std::optional<time_point> advertise_at_;

@@ -84,7 +84,7 @@ void append_envelope(std::string& bytes, const std::string& receiver, const enve
 arrival read_envelope(std::string_view body, const std::string& node, role_set roles) {
   const auto header_bytes = take_counted(body);
   if (!header_bytes) throw std::runtime_error("its header is cut short");
-  auto header = decode<envelope_header>(*header_bytes);
+  auto header = unpack_message(*header_bytes).as<envelope_header>();
   const wire_type* type = wire_type_named(header.type);
   if (!type) throw std::runtime_error(fmt::format("this release knows no {:.80}", header.type));
   if (!type->allows(roles, header.to)) {

@@ -4,6 +4,7 @@
 #include <caf/actor_system.hpp>
 #include <caf/actor_system_config.hpp>
 
+#include "actors/node/scheduler.hpp"
 #include "actors/node/tcp_sockets.hpp"
 #include "runtime/system/platform.hpp"
 
@@ -14,10 +15,8 @@ std::shared_ptr<caf::actor_system> make_shared_scheduler() {
     parts() : system(configured(config)) {}
 
     static caf::actor_system_config& configured(caf::actor_system_config& chosen) {
-      chosen.set("scheduler.policy", caf::atom("sharing"));
       // The pool that these nodes belong to runs on the same machine.
-      chosen.set("scheduler.max-threads", std::clamp(detected_cpus() / 2, 1, 8));
-      chosen.set("scheduler.max-throughput", 100);
+      use_scheduler(chosen, std::clamp(detected_cpus() / 2, 1, 8));
       enable_io_loop(chosen);
       return chosen;
     }

@@ -34,7 +34,9 @@ struct request_claim {
 /// Slot → shadow, ordered.
 struct claim_accepted {
   shared_ad slot;
-  TROUPE_FIELDS(slot)
+  /// It understands `start_attempt::is_chained`.
+  bool keeps_cluster_ad = false;
+  TROUPE_FIELDS(slot, keeps_cluster_ad)
 };
 
 /// Shadow → machine → slot, after the server has restarted. The slot answers `claim_resumed` if it still has
@@ -52,7 +54,8 @@ struct resume_claim {
 struct claim_resumed {
   shared_ad slot;
   std::uint64_t attempt = 0;
-  TROUPE_FIELDS(slot, attempt)
+  bool keeps_cluster_ad = false;
+  TROUPE_FIELDS(slot, attempt, keeps_cluster_ad)
 };
 
 /// How a job finds its files. Each path is absolute, or relative to the working folder.
@@ -80,7 +83,10 @@ struct start_attempt {
   shared_ad job_ad;
   job_paths paths;
   duration lease{};
-  TROUPE_FIELDS(attempt, job, epoch, job_ad, paths, lease)
+  /// `job_ad` has only the job's own attributes. The rest are in the last `cluster_ad` on this link.
+  bool is_chained = false;
+  std::optional<classad::ad> cluster_ad = {};
+  TROUPE_FIELDS(attempt, job, epoch, job_ad, paths, lease, is_chained, cluster_ad)
 };
 
 enum class stop_reason : std::uint8_t { vacate, hold, remove };

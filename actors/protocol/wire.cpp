@@ -41,6 +41,16 @@ bool wire_type::allows(role_set sender, std::string_view receiver) const {
   return false;
 }
 
+msgpack::object unpack_message(std::string_view bytes) {
+  // Kept, since a large block for each small message would make malloc sort its free lists every time.
+  thread_local msgpack::zone scratch;
+  scratch.clear();
+  const std::size_t most = bytes.size();
+  const msgpack::unpack_limit limit(most, most, most, most, most, /*depth=*/32);
+  const auto borrow = [](msgpack::type::object_type, std::size_t, void*) { return true; };
+  return msgpack::unpack(scratch, bytes.data(), bytes.size(), borrow, nullptr, limit);
+}
+
 const wire_type* wire_type_of(const message& content) {
   const auto found = all_wire_types().by_key.find(content.key());
   return found == all_wire_types().by_key.end() ? nullptr : found->second;

@@ -31,6 +31,9 @@ struct wire_type {
 const wire_type* wire_type_of(const message& content);
 const wire_type* wire_type_named(std::string_view name);
 
+/// Throws as `decode` does. The result points into `bytes`, and lasts until this thread's next call.
+msgpack::object unpack_message(std::string_view bytes);
+
 /// One row of a table.
 template <class Content>
 wire_type wire(std::string_view name, role_set senders, std::string_view receivers) {
@@ -42,7 +45,7 @@ wire_type wire(std::string_view name, role_set senders, std::string_view receive
     row.encode = [](std::string& bytes, const message& content) {
       encode_into(bytes, *content.get<Content>());
     };
-    row.decode = [](std::string_view bytes) { return message(decode<Content>(bytes)); };
+    row.decode = [](std::string_view bytes) { return message(unpack_message(bytes).as<Content>()); };
   }
   return row;
 }

@@ -39,8 +39,9 @@ run::run(job_ptr row, std::uint64_t number, const setting& where)
       host_(where.host),
       world_(where.world),
       link_(where.link),
+      ads_sent_(where.ads_sent),
       slot_name_(where.slot.string(attr::name).value_or("")),
-      ad_(whole_ad(row_->ad)) {
+      ad_(row_->ad) {
   try {
     if (row_->cluster->has_match_macros || submit::has_match_macros(ad_)) {
       const auto expansion = submit::expand_match_macros(ad_, where.slot, where.world.unix_time());
@@ -54,9 +55,7 @@ run::run(job_ptr row, std::uint64_t number, const setting& where)
 }
 
 void run::plan(bool transfer) {
-  file_plan planned = plan_files(ad_, transfer);
-  paths_ = planned.paths;
-  files_.emplace(std::move(planned), row_->cluster->owner, host_, world_, link_);
+  files_.emplace(plan_files(ad_, transfer), row_->cluster->owner, host_, world_, link_);
 }
 
 /// Only the keeper knows whether the owner has an account there. It refuses to start in place without one,
@@ -68,7 +67,9 @@ void run::switch_to_transfer() {
 void run::begin(duration lease) {
   if (outcome_) return;
   lease_ = lease;
-  link_.send(start_attempt{number_, row_->id(), row_->attempt->epoch, share(ad_), std::move(paths_), lease});
+  start_attempt order{number_, row_->id(), row_->attempt->epoch, nullptr, files_->take_paths(), lease};
+  ads_sent_.pack(whole_ad(ad_), order);
+  link_.send(std::move(order));
   files_->begin();
 }
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "actors/protocol/cluster_ad_memory.hpp"
 #include "actors/queue/claim/transfers.hpp"
 #include "actors/queue/job/job.hpp"
 
@@ -14,6 +15,7 @@ public:
     process::host& host;
     context& world;
     ordered_link& link;
+    cluster_ad_memory& ads_sent;
     const classad::ad& slot;
   };
 
@@ -51,11 +53,11 @@ private:
   process::host& host_;
   context& world_;
   ordered_link& link_;
+  cluster_ad_memory& ads_sent_;
   duration lease_{};
   std::string slot_name_;
   /// With `$$()` filled in.
   classad::ad ad_;
-  job_paths paths_;
   std::optional<transfers> files_;
   bool stopping_ = false;
   /// What the keeper said; files may still be moving.

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "actors/protocol/attributes.hpp"
+#include "actors/queue/claim/claim_ramp.hpp"
+#include "actors/queue/claim/slot_ads.hpp"
 
 namespace troupe::actors::queue {
 
@@ -114,7 +116,8 @@ void shadow::pass_to_run(const message& content) {
 
 void shadow::on_accepted(const claim_accepted& accepted) {
   if (!std::exchange(request_, std::nullopt)) return;
-  slot_ = accepted.slot;
+  slot_ = share_with_siblings(machine_, accepted.slot);
+  ads_sent_ = cluster_ad_memory(accepted.keeps_cluster_ad);
   send(submitter_, want_job{claim_, slot_});
 }
 
@@ -125,13 +128,14 @@ void shadow::on_resumed(const claim_resumed& resumed) {
                             resumed.slot->string(attr::name).value_or("")));
     send(submitter_, claim_recovered{claim_, resources_of(*resumed.slot).cpus});
   }
-  slot_ = resumed.slot;
+  slot_ = share_with_siblings(machine_, resumed.slot);
+  ads_sent_ = cluster_ad_memory(resumed.keeps_cluster_ad);
   if (!row_ || (run_ && run_->delivering())) return;
   if (resumed.attempt != attempts_) {
     link_->send_unordered(release_claim{});
     return lose_claim("the order to start was lost while the machine restarted");
   }
-  run_.emplace(row_, attempts_, run::setting{services_->host, world(), *link_, *slot_});
+  run_.emplace(row_, attempts_, run::setting{services_->host, world(), *link_, ads_sent_, *slot_});
   if (run_->outcome())
     give_up_claim(false);  // An edit has made it unfit to go on, so the slot must let go of it.
   if (stop_) run_->stop(*stop_);
@@ -144,6 +148,7 @@ void shadow::on_started(const process::job_started& started) {
 
 void shadow::on_usage(const process::usage_report& report) {
   if (run_ && report.attempt == run_->number()) send(job_, report.used);
+  link_->send_unordered(link_receipt{});  // Or the slot would send it again.
 }
 
 void shadow::on_retiring(const claim_retiring& notice) {
@@ -177,7 +182,8 @@ void shadow::on_begin(const begin_attempt& order) {
   if (closed_) return finish({.interruption = lost_.value_or("The slot takes no more jobs")});
   lease_ = lease_of(*row_);
   world().wake_at(deadline());
-  run_.emplace(row_, ++attempts_, run::setting{services_->host, world(), *link_, *slot_});
+  if (attempts_ == 0) send(submitter_, claim_in_use{claim_});
+  run_.emplace(row_, ++attempts_, run::setting{services_->host, world(), *link_, ads_sent_, *slot_});
   run_->begin(lease_);
   check_run();
 }

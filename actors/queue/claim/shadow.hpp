@@ -57,6 +57,7 @@ private:
   /// Until the machine answers.
   std::optional<request_claim> request_;
   std::optional<ordered_link> link_;
+  cluster_ad_memory ads_sent_;
   shared_ad slot_;
   time_point heard_;
   duration lease_ = opening_lease;

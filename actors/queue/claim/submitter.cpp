@@ -40,10 +40,11 @@ bool submitter::receive(const message& content) {
   return dispatch(content, this, &submitter::on_want_job, &submitter::on_changes, &submitter::on_send_demand,
                   &submitter::on_grants, &submitter::on_closed, &submitter::on_recalled, &submitter::on_widen,
                   &submitter::on_resend, &submitter::on_peer_up, &submitter::on_recovered,
-                  &submitter::on_stop);
+                  &submitter::on_stop, &submitter::on_in_use);
 }
 
 void submitter::wake() {
+  open_claims();
   report_now();
 }
 
@@ -99,24 +100,45 @@ void submitter::on_grants(const claims_granted& granted) {
   last_grant_ = granted.id;
   grants_declined declined;
   for (const grant& each : granted.grants) {
-    if (!open_claim(each)) declined.grants.push_back(each);
+    if (!accept_grant(each)) declined.grants.push_back(each);
   }
   if (!declined.grants.empty()) send(services_->settings.node.negotiator, std::move(declined));
+  open_claims();
   report_now();
 }
 
-bool submitter::open_claim(const grant& granted) {
+bool submitter::accept_grant(const grant& granted) {
   const job_request request = idle_.find(granted.request);
   const auto opening = opening_.find(request.id);
   if (stopping_ || request.count <= (opening == opening_.end() ? 0 : opening->second)) return false;
   ++opening_[request.id];
   claims_[granted.claim] = {granted, /*opening=*/true};
   opened_.insert(granted.claim);
-  world().spawn(fmt::format("shadow/{:x}", granted.claim),
-                std::make_unique<shadow>(services_, world().self(), granted.machine,
-                                         request_claim{granted.claim, name(), key_.owner,
-                                                       services_->settings.uid_domain, request.ad}));
+  ramp_.add(granted.claim);
   return true;
+}
+
+void submitter::open_claims() {
+  grants_declined unneeded;
+  while (const std::optional<claim_id> claim = ramp_.next(now())) {
+    const grant& terms = claims_.at(*claim).terms;
+    if (const job_request request = idle_.find(terms.request); request.count > 0 && !stopping_) {
+      world().spawn(fmt::format("shadow/{:x}", *claim),
+                    std::make_unique<shadow>(services_, world().self(), terms.machine,
+                                             request_claim{*claim, name(), key_.owner,
+                                                           services_->settings.uid_domain, request.ad}));
+    } else {
+      if (!key_.beside_server) unneeded.grants.push_back(terms);
+      forget_claim(*claim);
+    }
+  }
+  if (!unneeded.grants.empty()) send(services_->settings.node.negotiator, std::move(unneeded));
+  if (const auto when = ramp_.next_chance()) world().wake_at(*when);
+}
+
+void submitter::on_in_use(const claim_in_use& used) {
+  ramp_.settle(used.claim);
+  open_claims();
 }
 
 void submitter::settle_opening(held_claim& claim) {
@@ -167,19 +189,25 @@ void submitter::on_recovered(const claim_recovered& recovered) {
 }
 
 void submitter::on_closed(const claim_closed& closed) {
-  auto entry = claims_.extract(closed.claim);
-  if (!entry) return;
-  settle_opening(entry.mapped());
-  opened_.erase(closed.claim);
-  closed_.push_back(closed.claim);
-  recalled_.erase(closed.claim);
+  const auto found = claims_.find(closed.claim);
+  if (found == claims_.end()) return;
   if (closed.failed) {
-    pause& waiting = pauses_[entry.mapped().terms.request];
+    pause& waiting = pauses_[found->second.terms.request];
     if (waiting.until <= now()) {
       waiting.length = std::clamp<duration>(2 * waiting.length, first_pause, longest_pause);
       waiting.until = now() + waiting.length;
     }
   }
+  forget_claim(closed.claim);
+  open_claims();
+}
+
+void submitter::forget_claim(claim_id claim) {
+  settle_opening(claims_.extract(claim).mapped());
+  ramp_.settle(claim);
+  opened_.erase(claim);
+  closed_.push_back(claim);
+  recalled_.erase(claim);
   report_now();
 }
 
@@ -240,9 +268,10 @@ void submitter::on_send_demand(const send_demand&) {
 
   for (job_request& request : report.requests) {
     for (; request.count > 0 && claims_.size() < most_local_jobs; --request.count) {
-      open_claim({world().random(), request.id, local(names::local_machine)});
+      accept_grant({world().random(), request.id, local(names::local_machine)});
     }
   }
+  open_claims();
   // These jobs are no concern of the negotiator's, but it counts the parts of a command.
   if (std::ranges::any_of(report.commands, [](const command_stamp& each) { return each.parts > 1; })) {
     send(services_->settings.node.negotiator,

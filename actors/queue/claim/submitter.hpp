@@ -5,6 +5,7 @@
 
 #include "actors/protocol/link_messages.hpp"
 #include "actors/protocol/node_messages.hpp"
+#include "actors/queue/claim/claim_ramp.hpp"
 #include "actors/queue/claim/idle_jobs.hpp"
 #include "actors/queue/messages.hpp"
 #include "actors/queue/queue_settings.hpp"
@@ -57,13 +58,16 @@ private:
   void on_resend(const resend_demand&);
   void on_peer_up(const peer_up& peer);
   void on_want_job(const want_job& wanted);
+  void on_in_use(const claim_in_use& used);
   void on_recovered(const claim_recovered& recovered);
   void on_closed(const claim_closed& closed);
   void on_stop(const stop_role&);
   void on_send_demand(const send_demand&);
 
   void resume_claim_of(const job& row);
-  bool open_claim(const grant& granted);
+  bool accept_grant(const grant& granted);
+  void open_claims();
+  void forget_claim(claim_id claim);
   void settle_opening(held_claim& claim);
   job_ptr pick_job(const held_claim& claim, const classad::ad& slot);
   submitter_demand next_report();
@@ -75,6 +79,7 @@ private:
   submitter_key key_;
   idle_jobs idle_;
   std::unordered_map<claim_id, held_claim> claims_;
+  claim_ramp ramp_;
   /// For each request, the claims on their way to its jobs.
   std::unordered_map<std::uint64_t, std::int64_t> opening_;
   /// Requests whose claims keep failing wait longer each time, so that a broken machine causes no storm.

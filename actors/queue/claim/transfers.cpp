@@ -10,7 +10,7 @@ void transfers::begin() {
   for (const std::string* path : {&plan_.streamed_output, &plan_.streamed_error}) {
     if (!path->empty()) write_at(*path, 0, {});
   }
-  if (plan_.paths.has_inputs) open_inputs({std::move(plan_.inputs), plan_.shares_inputs});
+  if (!plan_.inputs.empty()) open_inputs({std::move(plan_.inputs), plan_.shares_inputs});
 }
 
 void transfers::send_wanted(const process::want_inputs& wanted) {

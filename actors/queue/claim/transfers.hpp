@@ -24,6 +24,8 @@ public:
   transfers(file_plan plan, std::string owner, process::host& host, context& world, ordered_link& slot)
       : plan_(std::move(plan)), owner_(std::move(owner)), host_(host), world_(world), slot_(slot) {}
 
+  /// Once, for the order to start.
+  job_paths take_paths() { return std::move(plan_.paths); }
   /// For a new attempt: starts sending the inputs, and empties the files that will be streamed to.
   void begin();
   void input_taken();

@@ -16,13 +16,20 @@ void job_actor::start() {
 
 bool job_actor::receive(const message& content) {
   return dispatch(content, this, &job_actor::on_row, &job_actor::on_report<attempt_started>,
-                  &job_actor::on_report<attempt_over>, &job_actor::on_report<process::usage>,
-                  &job_actor::on_find_claim);
+                  &job_actor::on_report<attempt_over>, &job_actor::on_usage, &job_actor::on_find_claim);
 }
 
 template <class Report>
 void job_actor::on_report(Report& report) {
   happenings_.emplace_back(std::move(report));
+  propose_next();
+}
+
+/// Figures that still wait for their turn are out of date, so a server that is behind gets fewer.
+void job_actor::on_usage(const process::usage& used) {
+  if (happenings_.size() > 1 && std::holds_alternative<process::usage>(happenings_.back()))
+    happenings_.pop_back();
+  happenings_.emplace_back(used);
   propose_next();
 }
 
@@ -39,7 +46,7 @@ void job_actor::wake() {
 void job_actor::on_row(const current_row& news) {
   if (news.why == current_row::cause::accepted) {
     if (std::holds_alternative<attempt_over>(happenings_.front())) return world().quit();
-    happenings_.erase(happenings_.begin());
+    happenings_.pop_front();
   }
   if (news.why != current_row::cause::command) proposing_ = false;
   row_ = news.row;
@@ -64,7 +71,7 @@ void job_actor::propose_next() {
     if (proposing_) {
       send(local(names::server), std::move(next));
     } else {
-      happenings_.erase(happenings_.begin());
+      happenings_.pop_front();
     }
   }
 }

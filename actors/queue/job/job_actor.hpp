@@ -1,7 +1,7 @@
 #pragma once
 
+#include <list>
 #include <variant>
-#include <vector>
 
 #include "actors/queue/messages.hpp"
 
@@ -28,6 +28,7 @@ private:
   bool receive(const message& content) override;
   template <class Report>
   void on_report(Report& report);
+  void on_usage(const process::usage& used);
   void on_find_claim(const find_claim& order);
   void on_row(const current_row& news);
 
@@ -41,7 +42,7 @@ private:
   duration policy_interval_;
   bool resumed_;
   /// The first is with the server while `proposing_`.
-  std::vector<happening> happenings_;
+  std::list<happening> happenings_;
   bool proposing_ = false;
   bool stopping_ = false;
 };

@@ -1,0 +1,22 @@
+#include "actors/queue/claim/claim_ramp.hpp"
+
+namespace troupe::actors::queue {
+
+std::optional<claim_id> claim_ramp::next(time_point now) {
+  if (waiting_.empty()) return std::nullopt;
+  if (now >= next_sweep_) {
+    next_sweep_ = now + patience / 2;
+    std::erase_if(under_way_, [&](const auto& opened) { return opened.second + patience <= now; });
+  }
+  if (under_way_.size() >= width) return std::nullopt;
+  const claim_id claim = waiting_.front();
+  waiting_.pop_front();
+  under_way_.emplace(claim, now);
+  return claim;
+}
+
+std::optional<time_point> claim_ramp::next_chance() const {
+  return waiting_.empty() ? std::nullopt : std::optional(next_sweep_);
+}
+
+}  // namespace troupe::actors::queue
