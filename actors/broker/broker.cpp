@@ -10,8 +10,8 @@ void broker::start() {
 
 bool broker::receive(const message& content) {
   return dispatch(content, this, &broker::on_data, &broker::on_credit, &broker::on_open, &broker::on_closed,
-                  &broker::on_ask_dial_back, &broker::on_card, &broker::on_peer_down,
-                  &broker::on_ask_traffic);
+                  &broker::on_ask_dial_back, &broker::on_card, &broker::on_peer_down, &broker::on_ask_traffic,
+                  &broker::on_count_relayed);
 }
 
 void broker::on_card(peer_card& linked) {
@@ -105,6 +105,12 @@ void broker::close(std::uint64_t id, const std::string& cause) {
   world().log(fmt::format("No longer relaying between {} and {}: {}. In all, {} bytes in {} messages",
                           caller.node, target.node, cause, caller.sent->bytes + target.sent->bytes,
                           caller.sent->messages + target.sent->messages));
+}
+
+void broker::on_count_relayed(const count_relayed&) {
+  relayed_counted total;
+  for (const auto& entry : counted_) total.bytes += entry.second.bytes;
+  answer(asker(), total);
 }
 
 void broker::on_ask_traffic(const ask_traffic& question) {

@@ -6,6 +6,7 @@
 
 #include "actors/protocol/actor.hpp"
 #include "actors/protocol/link_messages.hpp"
+#include "actors/protocol/monitoring_messages.hpp"
 #include "actors/protocol/network_messages.hpp"
 
 namespace troupe::actors::broker {
@@ -37,6 +38,7 @@ private:
   void on_credit(const circuit_credit& credit);
   void on_closed(const circuit_closed& end);
   void on_ask_traffic(const ask_traffic& question);
+  void on_count_relayed(const count_relayed&);
 
   /// Why the sender may not reach `target` by this kind of route. Empty if it may.
   std::string objection(const std::string& target, net::route_kind kind, const std::string& detour) const;
