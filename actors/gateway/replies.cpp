@@ -65,8 +65,9 @@ std::string shared_member(const std::vector<int>& clusters) {
 std::string missing_member(const std::vector<missing_server>& missing) {
   std::vector<std::string> rows;
   rows.reserve(missing.size());
-  for (const auto& [name, cause] : missing)
-    rows.push_back(fmt::format(R"({{"server":{},"error":{}}})", json_string(name), json_string(cause)));
+  for (const missing_server& each : missing)
+    rows.push_back(
+        fmt::format(R"({{"server":{},"error":{}}})", json_string(each.name), json_string(each.cause)));
   return rows.empty() ? "" : fmt::format(R"(,"missing":[{}])", fmt::join(rows, ","));
 }
 
@@ -75,7 +76,7 @@ std::string missing_member(const std::vector<missing_server>& missing) {
 net::response missing_reply(const std::vector<missing_server>& missing) {
   std::string causes;
   for (const missing_server& each : missing) causes += (causes.empty() ? "" : "; ") + each.cause;
-  return {502,
+  return {std::ranges::any_of(missing, &missing_server::may_have_acted) ? 504 : 502,
           fmt::format("{{\"error\":{}{}}}\n", json_string("some of the jobs may be out of reach: " + causes),
                       missing_member(missing))};
 }

@@ -15,8 +15,10 @@ namespace troupe::actors::gateway {
 
 /// A server that may have some of the jobs that were named, and has not said.
 struct missing_server {
+  /// Empty for those that only the manager knows of.
   std::string name;
   std::string cause;
+  bool may_have_acted = false;
 };
 
 /// Of several servers' jobs.

@@ -11,14 +11,15 @@ namespace troupe::actors::gateway {
 namespace {
 
 void get_servers(conversation& talk) {
-  with_servers(talk, [](conversation& self, const std::vector<pool_server>& servers) {
+  with_servers(talk, [](conversation& self, const servers_found& found) {
     std::vector<std::string> rows;
-    rows.reserve(servers.size());
-    for (const auto& [node, name, up] : servers) {
+    rows.reserve(found.servers.size());
+    for (const auto& [node, name, up] : found.servers) {
       rows.push_back(fmt::format(R"({{"name":{},"id":{},"up":{}}})", net::json_string(name),
                                  net::json_string(node), up));
     }
-    self.reply({200, fmt::format("{{\"servers\":[{}]}}\n", fmt::join(rows, ","))});
+    self.reply({200, fmt::format("{{\"servers\":[{}],\"complete\":{}}}\n", fmt::join(rows, ","),
+                                 found.is_complete)});
   });
 }
 
@@ -49,8 +50,7 @@ void post_moves(conversation& talk) {
   const std::string to = body.text("to").value_or("");
   const std::vector<job_selector> select = read_selectors(body);
   if (to.empty() || select.empty()) throw input_error(R"(the body needs "to", and a selector in "select")");
-  with_servers(talk, [=](conversation& self, const std::vector<pool_server>& servers) {
-    const pool_server target = server_named(to, servers, own_server(self).node);
+  with_server_named(talk, to, [=](conversation& self, const pool_server& target) {
     if (is_alone(*self.stage()) && target.node != own_server(self).node) {
       return self.reply(net::error_response(
           409, "this server shares its ids with no other, so its jobs cannot move. Give it a SCHEDD_INDEX"));

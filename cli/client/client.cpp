@@ -130,12 +130,12 @@ void client::turn_to(const std::string& id) {
   if (holder != node().id) select(std::move(holder));
 }
 
-std::vector<queue_server> client::servers() {
-  std::vector<queue_server> listed;
-  for (const auto& each : nested_ads(call(get_of("/v1/servers"), repeat::while_node_lives), "servers"))
-    listed.push_back(
-        {required_string(each, "name"), required_string(each, "id"), each.evaluate("up").is_true()});
-  return listed;
+server_roll client::servers() {
+  const auto reply = call(get_of("/v1/servers"), repeat::while_node_lives);
+  server_roll roll{{}, reply.evaluate("complete").is_true()};
+  for (const auto& each : nested_ads(reply, "servers"))
+    roll.servers.push_back({required_string(each, "name"), required_string(each, "id")});
+  return roll;
 }
 
 std::int64_t client::reserve_cluster() {
@@ -261,6 +261,7 @@ net::response client::exchange(const net::request& message, repeat policy) {
     return clock::now() < *give_up;
   };
   bool may_have_acted = false;
+  std::string earlier_cause;
   for (auto pause = std::chrono::milliseconds(10);; pause = std::min(2 * pause, decltype(pause)(500))) {
     std::optional<net::response> answer;
     try {
@@ -290,7 +291,11 @@ net::response client::exchange(const net::request& message, repeat policy) {
       may_have_acted = may_have_acted || (was_lost && policy != repeat::while_node_lives);
       const bool is_open = was_lost || answer->status == status_not_committed ||
                            (answer->status == status_server_unreached && may_have_acted);
+      // What a failed try has left undone matters more than that the next found no server.
+      if (!is_open && answer->status == status_server_unreached && !earlier_cause.empty())
+        throw input_error(earlier_cause);
       if (!is_open) return std::move(*answer);
+      earlier_cause = cause_of(*answer);
       if ((was_lost && policy == repeat::never) || !may_wait()) {
         if (may_have_acted) report_unknown_outcome(cause_of(*answer));
         throw input_error(cause_of(*answer));

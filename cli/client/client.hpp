@@ -52,7 +52,13 @@ struct queue_server {
   std::string name;
   /// Its node's, which selects it as its name does.
   std::string id;
-  bool up = false;
+};
+
+struct server_roll {
+  /// Also those that are down.
+  std::vector<queue_server> servers;
+  /// Otherwise the manager does not answer, and there may be more.
+  bool is_complete = true;
 };
 
 struct node_info {
@@ -176,8 +182,7 @@ public:
   void select(std::string server);
   /// Uses the server that has that job or cluster from now on, if any has.
   void turn_to(const std::string& id);
-  /// All the pool's, also those that are down.
-  std::vector<queue_server> servers();
+  server_roll servers();
 
   /// An id for a description that uses $(Cluster).
   std::int64_t reserve_cluster();

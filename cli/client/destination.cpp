@@ -100,8 +100,10 @@ client connect(const config::settings& settings, const destination& wanted) {
 }
 
 bool for_each_server(client& gateway, const std::function<void(client&)>& use) {
-  bool all_answered = true;
-  for (const queue_server& each : gateway.servers()) {
+  const server_roll roll = gateway.servers();
+  bool all_answered = roll.is_complete;
+  if (!roll.is_complete) warn("the manager does not answer, so the pool may have other queue servers");
+  for (const queue_server& each : roll.servers) {
     endpoint there = gateway.where();
     there.server = each.id;
     there.own_jobs_only = true;

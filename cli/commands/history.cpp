@@ -82,6 +82,8 @@ void search_history(queue_source& source, const history_request& request, std::v
     source.history(query, visit);
     return;
   }
+  if (client* server = source.gateway(); server && !request.where.global && !request.jobs.ids.empty())
+    server->turn_to(request.jobs.ids.front());
   // Jobs that are not selected can end the search too, so the last word on each is spoken here.
   const auto selected = request.jobs.as_expression();
   const auto ended = classad::any_of(request.ends);

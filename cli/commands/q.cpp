@@ -235,8 +235,12 @@ int run_q(arguments words) {
     throw input_error("-analyze needs the live pool, not the mirror");
   const auto settings = config::settings::load();
   queue_lister lister(request, settings);
-  const bool is_complete =
-      read_sources(settings, request.where, [&](queue_source& source) { lister.list(source); });
+  const auto list = [&](queue_source& source) { lister.list(source); };
+  bool is_complete = read_sources(settings, request.where, list);
+  // A job that moved under the listing may have been at no server when it was asked. Its id finds it.
+  const bool may_have_missed = request.where.global && !request.where.mirror && !request.jobs.ids.empty() &&
+                               !request.limit && !request.only_totals && !request.analyzes;
+  if (is_complete && may_have_missed) is_complete = read_sources(settings, {"", request.where.pool}, list);
   lister.finish(is_complete);
   return is_complete ? 0 : 1;
 }

@@ -116,6 +116,7 @@ BOOST_AUTO_TEST_CASE(servers_find_each_other_while_the_manager_is_down) {
   BOOST_TEST(east.output(fmt::format("condor_q {} -af JobStatus", id)) == "5\n");
   manager.kill_family();
   BOOST_TEST(holds(east.output("condor_rm " + id), "marked for removal"));
+  BOOST_TEST(refused(east.run("condor_q 999905"), "the manager does not answer"));
 }
 
 BOOST_AUTO_TEST_CASE(a_name_counts_only_within_its_uid_domain_and_by_the_other_servers_lists) {

@@ -21,12 +21,14 @@ struct pool_server {
   bool up = true;
 };
 
-/// → `servers_found`, or `errand_failed` if the manager has never answered.
+/// → `servers_found`
 struct find_servers {
   answer_slot answer;
 };
 struct servers_found {
   std::vector<pool_server> servers;
+  /// Otherwise the manager is away, and the pool may have more.
+  bool is_complete = true;
 };
 
 /// The client's end of a WebSocket that another server feeds.

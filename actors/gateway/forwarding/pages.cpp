@@ -33,6 +33,7 @@ void queue_merger::add_round(const std::vector<server_page>& pages) {
   ++rounds_;
   found_more_ = false;
   for (const server_page& page : pages) {
+    seen_.note(page);
     has_shared_ = has_shared_ || !page.shared.empty();
     if (page.next) next = std::min(*page.next, next.value_or(*page.next));
   }
@@ -54,12 +55,10 @@ void queue_merger::add_round(const std::vector<server_page>& pages) {
 }
 
 bool queue_merger::needs_round() const {
-  constexpr int most_rounds = 5;
-  const auto is_found = [this](const id_pattern& id) {
-    return id.proc && jobs.contains({id.cluster, *id.proc});
-  };
-  if (!has_shared_ || std::ranges::all_of(ids_, is_found)) return false;
-  return rounds_ < 2 || (found_more_ && rounds_ < most_rounds);
+  constexpr int least_rounds = 3;
+  constexpr int most_rounds = 6;
+  if (!has_shared_ || seen_.open().empty()) return false;
+  return rounds_ < least_rounds || (found_more_ && rounds_ < most_rounds);
 }
 
 std::vector<std::size_t> newest_shares(const std::vector<server_page>& pages, std::size_t limit) {

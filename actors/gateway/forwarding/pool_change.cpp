@@ -47,6 +47,8 @@ private:
     /// Where it is put, or last was.
     pool_server at;
     bool was_moving = false;
+    /// How often in a row that server has not matched it, though it was not moving.
+    int misses = 0;
   };
 
   net::request request_for(const std::vector<job_selector>& select) const {
@@ -163,7 +165,8 @@ private:
                     conversation& resumed, std::vector<net::response>& answers) {
                   std::vector<task> unmatched;
                   for (std::size_t i = 0; i < answers.size(); ++i) {
-                    if (answers[i].status == 400) return resumed.reply(std::move(answers[i]));
+                    if (answers[i].status == 400 || answers[i].status == 409)
+                      return resumed.reply(std::move(answers[i]));
                     self->count(batches[i], answers[i], unmatched);
                   }
                   self->chase(resumed, std::move(unmatched));
@@ -177,7 +180,9 @@ private:
     }
     if (answer.status != 200) {
       has_failed_ = true;
-      return asked_->give_up_on(batch.front().at, answer);
+      asked_->give_up_on(batch.front().at, answer);
+      asked_->missing.back().may_have_acted = answer.status != 502;
+      return;
     }
     const jobs_changed done = read_changes(answer.body);
     for (std::size_t i = 0; i < batch.size(); ++i) {
@@ -185,7 +190,9 @@ private:
       if (result.matched > 0) {
         add(job_by_job_[batch[i].selector], result);
       } else if (std::ranges::binary_search(done.shared_clusters, batch[i].job.cluster)) {
-        unmatched.emplace_back(batch[i]).was_moving = result.moving > 0;
+        task& again = unmatched.emplace_back(batch[i]);
+        again.was_moving = result.moving > 0;
+        again.misses = again.was_moving ? 0 : again.misses + 1;
       }
     }
   }
@@ -210,21 +217,28 @@ private:
   void put_again(conversation& talk, const std::vector<task>& unmatched) {
     pool_query query{{}, unmatched.size()};
     for (const task& each : unmatched) query.ids.push_back({each.job.cluster, each.job.proc});
-    gather_queue(talk, asked_, query, {},
-                 [self = shared_from_this(), unmatched](conversation& resumed, const queue_merger& found) {
-                   std::vector<task> tasks;
-                   for (const task& each : unmatched) {
-                     const auto now = found.jobs.find(each.job);
-                     if (now == found.jobs.end() || (now->second.at.node == each.at.node && !each.was_moving))
-                       continue;
-                     if (self->is_stuck(now->second)) {
-                       ++self->job_by_job_[each.selector].moving;
-                     } else {
-                       tasks.push_back({each.selector, each.job, now->second.at});
-                     }
-                   }
-                   self->put(resumed, tasks);
-                 });
+    gather_queue(
+        talk, asked_, query, {},
+        [self = shared_from_this(), unmatched](conversation& resumed, const queue_merger& found) {
+          std::vector<task> tasks;
+          for (const task& each : unmatched) {
+            const auto now = found.jobs.find(each.job);
+            if (now == found.jobs.end() || self->fails_its_selector(each, now->second)) continue;
+            if (self->is_stuck(now->second)) {
+              ++self->job_by_job_[each.selector].moving;
+            } else {
+              const bool has_stayed = now->second.at.node == each.at.node;
+              tasks.push_back({each.selector, each.job, now->second.at, false, has_stayed ? each.misses : 0});
+            }
+          }
+          self->put(resumed, tasks);
+        });
+  }
+
+  /// One miss proves nothing: the job may have been away and come back.
+  bool fails_its_selector(const task& tried, const located_job& job) const {
+    const job_selector& selector = order_.select[tried.selector];
+    return (selector.owner || selector.constraint) && job.at.node == tried.at.node && tried.misses > 1;
   }
 
   bool is_stuck(const located_job& job) const {

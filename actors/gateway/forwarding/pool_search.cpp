@@ -95,8 +95,10 @@ void canvass::give_up_on(const pool_server& server, const net::response& answer)
 }
 
 void start_canvass(conversation& talk, std::function<void(conversation&, const shared_canvass&)> next) {
-  with_servers(talk, [next = std::move(next)](conversation& self, std::vector<pool_server>& servers) {
-    next(self, std::make_shared<canvass>(canvass{std::move(servers)}));
+  with_servers(talk, [next = std::move(next)](conversation& self, servers_found& found) {
+    const auto asked = std::make_shared<canvass>(canvass{std::move(found.servers)});
+    if (!found.is_complete) asked->missing.push_back({"", manager_is_away});
+    next(self, asked);
   });
 }
 

@@ -88,6 +88,46 @@ socket_terms terms_for(conversation& talk) {
           }};
 }
 
+std::string names_of(const std::vector<pool_server>& servers) {
+  std::string text;
+  for (const pool_server& each : servers) text += (text.empty() ? "" : ", ") + each.name;
+  return text;
+}
+
+std::optional<pool_server> server_named(std::string_view wanted, const std::vector<pool_server>& servers,
+                                        const std::string& own_node) {
+  const auto host_of = [](std::string_view name) { return name.substr(name.find('@') + 1); };
+  const auto cut = [](std::string_view text, char at) { return text.substr(0, text.find(at)); };
+  const std::function<bool(const pool_server&)> readings[] = {
+      [&](const pool_server& each) { return iequals(wanted, each.name) || wanted == each.node; },
+      [&](const pool_server& each) { return iequals(wanted, cut(each.name, '@')); },
+      [&](const pool_server& each) {
+        return iequals(wanted, host_of(each.name)) || iequals(wanted, cut(host_of(each.name), '.'));
+      }};
+  for (const auto& fits : readings) {
+    std::vector<pool_server> fitting;
+    std::ranges::copy_if(servers, std::back_inserter(fitting), fits);
+    const auto own = std::ranges::find(fitting, own_node, &pool_server::node);
+    if (own != fitting.end()) return *own;
+    if (fitting.size() == 1) return fitting.front();
+    if (!fitting.empty())
+      throw input_error(
+          fmt::format("\"{}\" may mean any of the queue servers {}", wanted, names_of(fitting)));
+  }
+  return std::nullopt;
+}
+
+/// The client takes the answer for this node's, so it must not be able to act in a browser or break the head.
+net::response made_safe(net::response passed) {
+  if (passed.status < 200 || passed.status > 599) return net::error_response(504, "the answer is damaged");
+  net::header_map headers{{"Content-Security-Policy", "sandbox"}, {"X-Content-Type-Options", "nosniff"}};
+  for (const auto& [name, value] : passed.headers) {
+    if (!iequals(name, "Set-Cookie")) headers.emplace(one_line(name), one_line(value));
+  }
+  passed.headers = std::move(headers);
+  return passed;
+}
+
 }  // namespace
 
 bool is_in_pool(const node_facts& facts) {
@@ -122,50 +162,32 @@ pool_server own_server(const conversation& talk) {
   return {std::move(facts.id), std::move(facts.name)};
 }
 
-void with_servers(conversation& talk, std::function<void(conversation&, std::vector<pool_server>&)> next) {
+void with_servers(conversation& talk, std::function<void(conversation&, servers_found&)> next) {
   const auto finish = [next = std::move(next)](conversation& self, const message& answer) {
-    const auto* failed = answer.get<errand_failed>();
-    if (failed && !is_alone(*self.stage())) return self.reply(net::error_response(502, failed->cause));
-    std::vector<pool_server> servers =
-        failed ? std::vector<pool_server>() : answer.get<servers_found>()->servers;
+    servers_found& found = *answer.get<servers_found>();
+    std::vector<pool_server>& servers = found.servers;
+    found.is_complete = found.is_complete || is_alone(*self.stage());
     if (self.stage()->facts().roles.contains(role::schedd)) {
       const pool_server own = own_server(self);
       std::erase_if(servers, [&](const pool_server& each) { return each.node == own.node; });
       servers.insert(std::ranges::lower_bound(servers, own.name, {}, &pool_server::name), own);
     }
-    next(self, servers);
+    next(self, found);
   };
   if (!is_in_pool(talk.stage()->facts())) return finish(talk, servers_found{});
   talk.stage()->tell_actor(find_servers{talk.resume_with(finish)});
 }
 
-pool_server server_named(std::string_view wanted, const std::vector<pool_server>& servers,
-                         const std::string& own_node) {
-  const auto host_of = [](std::string_view name) { return name.substr(name.find('@') + 1); };
-  const auto cut = [](std::string_view text, char at) { return text.substr(0, text.find(at)); };
-  const std::function<bool(const pool_server&)> readings[] = {
-      [&](const pool_server& each) { return iequals(wanted, each.name) || wanted == each.node; },
-      [&](const pool_server& each) { return iequals(wanted, cut(each.name, '@')); },
-      [&](const pool_server& each) {
-        return iequals(wanted, host_of(each.name)) || iequals(wanted, cut(host_of(each.name), '.'));
-      }};
-  const auto names_of = [](const std::vector<pool_server>& listed) {
-    std::string text;
-    for (const pool_server& each : listed) text += (text.empty() ? "" : ", ") + each.name;
-    return text;
-  };
-  for (const auto& fits : readings) {
-    std::vector<pool_server> fitting;
-    std::ranges::copy_if(servers, std::back_inserter(fitting), fits);
-    const auto own = std::ranges::find(fitting, own_node, &pool_server::node);
-    if (own != fitting.end()) return *own;
-    if (fitting.size() == 1) return fitting.front();
-    if (!fitting.empty())
-      throw input_error(
-          fmt::format("\"{}\" may mean any of the queue servers {}", wanted, names_of(fitting)));
-  }
-  throw input_error(fmt::format("there is no such queue server as \"{:.200}\". The pool has {}", wanted,
-                                servers.empty() ? "none" : names_of(servers)));
+void with_server_named(conversation& talk, std::string wanted,
+                       std::function<void(conversation&, const pool_server&)> next) {
+  with_servers(talk, [wanted = std::move(wanted), next = std::move(next)](conversation& self,
+                                                                          const servers_found& found) {
+    if (const auto named = server_named(wanted, found.servers, own_server(self).node))
+      return next(self, *named);
+    if (!found.is_complete) return self.reply(net::error_response(502, manager_is_away));
+    throw input_error(fmt::format("there is no such queue server as \"{:.200}\". The pool has {}", wanted,
+                                  found.servers.empty() ? "none" : names_of(found.servers)));
+  });
 }
 
 void probe(conversation& talk, const pool_server& server,
@@ -188,6 +210,7 @@ void pass_on(conversation& talk, const pool_server& server, bool names_it_in_ans
   const auto answer_client = [server, names_it_in_answer](conversation& self, const message& answer) {
     net::response reply = response_in(answer);
     if (reply.status == 101 && self.call().wants_websocket) return;
+    reply = made_safe(std::move(reply));
     if (names_it_in_answer) {
       reply.headers[server_header] = one_line(server.name);
       reply.headers["Troupe-Server-Id"] = server.node;

@@ -31,12 +31,14 @@ bool may_vouch(const node_facts& facts);
 pool_server own_server(const conversation& talk);
 
 /// In the order of their names, with this node's among them.
-void with_servers(conversation& talk, std::function<void(conversation&, std::vector<pool_server>&)> next);
+void with_servers(conversation& talk, std::function<void(conversation&, servers_found&)> next);
+inline constexpr const char* manager_is_away =
+    "the manager does not answer, so the pool may have other queue servers";
 
 /// The server that a user means: by its name or its node's id, or else by the part before or after the @. Of
-/// several on one host, `own_node` is meant. Throws input_error if there is none, or no single one.
-pool_server server_named(std::string_view wanted, const std::vector<pool_server>& servers,
-                         const std::string& own_node);
+/// several on one host, this node's is meant. If there is none, or no single one, that is the reply.
+void with_server_named(conversation& talk, std::string wanted,
+                       std::function<void(conversation&, const pool_server&)> next);
 
 /// `next` gets null, and the cause, if the server does not answer.
 void probe(conversation& talk, const pool_server& server,

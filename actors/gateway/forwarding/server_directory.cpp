@@ -40,22 +40,17 @@ void server_directory::ask_manager() {
 void server_directory::answer_if_complete() {
   if (!listed_ || !reporting_) return;
   known_.emplace();
-  for (const auto& [node, name] : listed_->names)
-    known_->servers.push_back({node, name, reporting_->contains(node)});
-  std::ranges::stable_sort(known_->servers, {}, &pool_server::name);
+  for (const auto& [node, name] : listed_->names) known_->push_back({node, name, reporting_->contains(node)});
+  std::ranges::stable_sort(*known_, {}, &pool_server::name);
   due_.reset();
   manager_is_away_ = false;
+  if (is_needed_) world_.wake_at(next_refresh_.emplace(world_.now() + refresh_interval));
   answer_all();
 }
 
 void server_directory::answer_all() {
-  for (answer_slot& each : std::exchange(waiting_, {})) {
-    if (known_) {
-      each.fill(*known_);
-    } else {
-      each.fill(errand_failed{"the manager does not answer, so the pool's queue servers are unknown"});
-    }
-  }
+  for (answer_slot& each : std::exchange(waiting_, {}))
+    each.fill(servers_found{known_.value_or(std::vector<pool_server>()), !manager_is_away_});
 }
 
 void server_directory::on_peer_up(const peer_up& peer) {
@@ -65,10 +60,17 @@ void server_directory::on_peer_up(const peer_up& peer) {
 }
 
 void server_directory::on_peer_down(const peer_down& peer) {
-  if (peer.node == manager_) manager_is_away_ = true;
+  if (peer.node != manager_) return;
+  manager_is_away_ = true;
+  answer_all();
 }
 
 void server_directory::wake() {
+  if (next_refresh_ && *next_refresh_ <= world_.now()) {
+    next_refresh_.reset();
+    if (!due_) ask_manager();
+  }
+  if (next_refresh_) world_.wake_at(*next_refresh_);
   if (!due_) return;
   if (world_.now() < *due_) return world_.wake_at(*due_);
   due_.reset();

@@ -17,9 +17,10 @@ namespace troupe::actors::gateway {
 class server_directory {
 public:
   static constexpr std::chrono::seconds first_patience{10};
-  static constexpr std::chrono::seconds usual_patience{3};
+  static constexpr std::chrono::seconds usual_patience{5};
+  static constexpr std::chrono::minutes refresh_interval{1};
 
-  /// If `is_needed`, it asks whenever the manager comes, to have an answer for when it is away.
+  /// If `is_needed`, it also asks unbidden, to have an answer for when it is away.
   server_directory(context& world, bool is_needed)
       : world_(world), is_needed_(is_needed), ticket_(world.random() >> 1) {}
 
@@ -39,11 +40,12 @@ private:
   std::uint64_t ticket_;
   /// Set while a question is with the manager.
   std::optional<time_point> due_;
+  std::optional<time_point> next_refresh_;
   std::optional<server_list> listed_;
   std::optional<std::set<std::string>> reporting_;
 
   std::vector<answer_slot> waiting_;
-  std::optional<servers_found> known_;
+  std::optional<std::vector<pool_server>> known_;
   std::string manager_;
   bool manager_is_away_ = false;
 };

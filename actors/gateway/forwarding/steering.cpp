@@ -40,9 +40,10 @@ void serve_here(conversation& talk, route_step follow, const std::optional<id_pa
   });
 }
 
-void pass_to_placed(conversation& talk, const std::string& node, const std::vector<pool_server>& servers) {
-  const auto placed = std::ranges::find(servers, node, &pool_server::node);
-  if (placed != servers.end()) return pass_on(talk, *placed, true);
+void pass_to_placed(conversation& talk, const std::string& node, const servers_found& found) {
+  const auto placed = std::ranges::find(found.servers, node, &pool_server::node);
+  if (placed != found.servers.end()) return pass_on(talk, *placed, true);
+  if (!found.is_complete) return talk.reply(net::error_response(502, manager_is_away));
   talk.reply(
       net::error_response(409, "the queue server that first got this Idempotency-Key has left the pool"));
 }
@@ -57,20 +58,22 @@ void give_first_live(conversation& talk, const std::vector<pool_server>& ranked,
     if (!found) return self.reply(net::error_response(502, "none of the pool's queue servers answers"));
     const std::string key = read_idempotency_key(self.request().headers);
     if (key.empty()) return pass_on(self, ranked[place], true);
-    pass_to_placed(self, placements_of(self).enter(self.by().user, key, ranked[place].node), ranked);
+    pass_to_placed(self, placements_of(self).enter(self.by().user, key, ranked[place].node), {ranked, false});
   });
 }
 
 /// Each user has their own order of the servers, the same at every node. So users spread over the servers,
 /// and each finds their jobs where they left them.
-void give_a_server(conversation& talk, std::vector<pool_server>& servers) {
+void give_a_server(conversation& talk, servers_found& found) {
+  std::vector<pool_server>& servers = found.servers;
   if (servers.empty()) {
+    if (!found.is_complete) return talk.reply(net::error_response(502, manager_is_away));
     return talk.reply(
         net::error_response(404, "this node lacks the role SCHEDD, and its pool has no queue server"));
   }
   if (const std::string key = read_idempotency_key(talk.request().headers); !key.empty()) {
     if (const auto node = placements_of(talk).find(talk.by().user, key))
-      return pass_to_placed(talk, *node, servers);
+      return pass_to_placed(talk, *node, found);
   }
   std::ranges::sort(servers, {}, [&](const pool_server& each) {
     return std::pair(!each.up, net::sha256_hex(talk.by().user + '\0' + each.node));
@@ -90,8 +93,7 @@ void steer(conversation& talk, route_step follow, const std::optional<id_pattern
     return with_servers(talk, give_a_server);
   }
   if (has_server && (iequals(wanted, facts.name) || wanted == facts.id)) return serve_here(talk, follow, job);
-  with_servers(talk, [=](conversation& self, const std::vector<pool_server>& servers) {
-    const pool_server named = server_named(wanted, servers, facts.id);
+  with_server_named(talk, wanted, [=](conversation& self, const pool_server& named) {
     if (has_server && named.node == facts.id) return serve_here(self, follow, job);
     pass_on(self, named, true);
   });
