@@ -5,11 +5,16 @@
 #include <unistd.h>
 
 #include <array>
+#include <utility>
 
 #include "runtime/system/error.hpp"
 #include "runtime/system/file.hpp"
 
 namespace troupe::store {
+
+std::filesystem::path job_spools(const std::filesystem::path& spool) {
+  return spool / "jobs";
+}
 
 std::filesystem::path make_job_spool(const std::filesystem::path& spool, const std::string& owner,
                                      const std::string& name) {
@@ -21,7 +26,7 @@ std::filesystem::path make_job_spool(const std::filesystem::path& spool, const s
   if (has_root && account == nullptr) throw input_error("there is no account " + owner);
 
   std::filesystem::path folder = spool;
-  for (const std::string& part : {std::string("jobs"), owner, name}) {
+  for (const std::string& part : {job_spools({}).string(), owner, name}) {
     const std::filesystem::path above = std::exchange(folder, folder / part);
     if (!std::filesystem::create_directory(folder)) continue;
     const bool is_own = part == name;

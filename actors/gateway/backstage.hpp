@@ -9,6 +9,8 @@
 
 namespace troupe::actors::gateway {
 
+class spool_book;
+
 /// Work on many jobs has threads of its own, so that it never holds up small requests.
 enum class lane : std::uint8_t { quick, bulk };
 
@@ -29,6 +31,7 @@ public:
 
   virtual const config::settings& configured() const = 0;
   virtual const access& rules() const = 0;
+  virtual spool_book& spools() = 0;
   virtual node_facts facts() const = 0;
   virtual std::uint16_t port() const = 0;
   /// Where a client with a token finds the gateway.

@@ -2,12 +2,47 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <set>
+
 #include "actors/gateway/inquiry.hpp"
+#include "actors/gateway/json_object.hpp"
+#include "actors/gateway/parameters.hpp"
 #include "actors/gateway/replies.hpp"
+#include "actors/gateway/socket_requests.hpp"
 #include "runtime/system/error.hpp"
 
 namespace troupe::actors::gateway {
 namespace {
+
+/// Which events a client wants. An empty set lets all pass.
+class event_filter {
+public:
+  explicit event_filter(const net::request& request) {
+    const find_jobs wanted = read_job_query(request.query, job_source::queue).search;
+    for (const id_pattern& each : wanted.ids) ids_.emplace(each.cluster, each.proc);
+    owners_.insert(wanted.owners.begin(), wanted.owners.end());
+    std::vector<std::string_view> known;
+    for (int kind = 0; kind <= static_cast<int>(event_kind::moved_in); ++kind)
+      known.push_back(to_string(static_cast<event_kind>(kind)));
+    for (const std::string& word : split_list(text_parameter(request, "events"))) {
+      require_known(word, known, "event");
+      kinds_.insert(to_lower(word));
+    }
+  }
+
+  bool passes(const feed_event& event) const {
+    if (!kinds_.empty() && !kinds_.contains(to_string(event.kind))) return false;
+    return (ids_.empty() && owners_.empty()) || owners_.contains(event.owner) ||
+           ids_.contains({event.job.cluster, std::nullopt}) ||
+           ids_.contains({event.job.cluster, event.job.proc});
+  }
+
+private:
+  std::set<std::pair<int, std::optional<int>>> ids_;
+  std::set<std::string> owners_;
+  std::set<std::string, std::less<>> kinds_;
+};
 
 /// Lives in the callback that it waits for. A socket that has closed never reports a page written, which ends
 /// it.
@@ -16,6 +51,7 @@ struct follower {
   std::shared_ptr<net::websocket> socket;
   /// Empty on the Unix socket.
   std::string token;
+  std::shared_ptr<const event_filter> filter;
 
   void ask_after(std::uint64_t position) const {
     answer_slot slot(
@@ -31,7 +67,9 @@ struct follower {
     if (page.behind) return end_with(behind_text(*page.behind));
     std::vector<std::string> texts;
     texts.reserve(page.events.size());
-    for (const feed_event& event : page.events) texts.push_back(event_text(event));
+    for (const feed_event& event : page.events) {
+      if (filter->passes(event)) texts.push_back(event_text(event));
+    }
     socket->send(std::move(texts), [*this, position = page.position] { ask_after(position); });
   }
 
@@ -45,15 +83,17 @@ struct follower {
 
 void follow_feed(conversation& talk) {
   const auto after = read_position(talk.request().query);
+  const auto filter = std::make_shared<const event_filter>(talk.request());
   if (!talk.call().wants_websocket)
     throw input_error("/v1/events is a WebSocket; the request must ask for the upgrade");
   // "Now" is fixed before the upgrade, so a client that acts once it is connected sees the effect.
-  talk.ask<feed_page>(names::server, read_feed{}, [after](conversation& resumed, const feed_page& now) {
+  talk.ask<feed_page>(names::server, read_feed{}, [=](conversation& resumed, const feed_page& now) {
     if (after > now.position) {
       throw input_error(fmt::format("\"after\" is {}, but the newest event is {}", *after, now.position));
     }
-    follower{resumed.stage(), resumed.upgrade(), resumed.call().caller}.ask_after(
-        after.value_or(now.position));
+    const auto socket = resumed.upgrade();
+    follower{resumed.stage(), socket, resumed.call().caller, filter}.ask_after(after.value_or(now.position));
+    serve_socket_requests(inner_client(resumed), socket);
   });
 }
 

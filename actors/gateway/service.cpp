@@ -3,20 +3,44 @@
 #include <fmt/format.h>
 
 #include <mutex>
+#include <thread>
 
 #include "actors/gateway/gateway_actor.hpp"
 #include "actors/gateway/routes.hpp"
+#include "actors/gateway/spool_book.hpp"
+#include "actors/gateway/spool_sweep.hpp"
+#include "net/site_certificate.hpp"
+#include "runtime/system/error.hpp"
 #include "runtime/system/worker_pool.hpp"
 
 namespace troupe::actors::gateway {
 namespace {
 
-net::server_options transport_options(const config::settings& configured, const listening& where) {
+std::shared_ptr<const net::site_certificate> load_site_certificate(const config::settings& configured,
+                                                                   const listening& where) {
+  constexpr const char* chain = "GATEWAY_CERTIFICATE_FILE";
+  constexpr const char* key = "GATEWAY_KEY_FILE";
+  if (!configured.defined(chain) && !configured.defined(key)) return nullptr;
+  if (!configured.defined(chain)) configured.reject(key, fmt::format("it needs {} too", chain));
+  if (!configured.defined(key)) configured.reject(chain, fmt::format("it needs {} too", key));
+  if (!where.tls) configured.reject(chain, "a personal pool has no TLS");
+  std::shared_ptr<const net::site_certificate> loaded;
+  try {
+    loaded = std::make_shared<net::site_certificate>(configured.string(chain), configured.string(key));
+  } catch (const std::runtime_error& error) {
+    configured.reject(chain, error.what());
+  }
+  return loaded;
+}
+
+net::server_options transport_options(const config::settings& configured, const listening& where,
+                                      std::shared_ptr<const net::site_certificate> certificate) {
   const auto port = static_cast<std::uint16_t>(configured.integer("GATEWAY_PORT", 0, 65535));
   return {.socket = std::filesystem::path(configured.string("LOCAL_DIR")) / "gateway.sock",
           .port = port == 0 ? where.usual_port : port,
           .interface = where.interface,
-          .tls = where.tls};
+          .tls = where.tls,
+          .certificate = std::move(certificate)};
 }
 
 }  // namespace
@@ -24,12 +48,14 @@ net::server_options transport_options(const config::settings& configured, const 
 /// Shared with the requests under way, some of which end after the service.
 class service::state : public backstage, public std::enable_shared_from_this<state> {
 public:
-  state(const config::settings& configured, const listening& where)
+  state(const config::settings& configured, const listening& where, process::host* helpers)
       : configured_(configured),
+        certificate_(load_site_certificate(configured, where)),
         is_public_(where.tls && !where.interface.starts_with("127.")),
-        server_(std::in_place, transport_options(configured, where)),
+        server_(std::in_place, transport_options(configured, where, certificate_)),
         port_(server_->port()),
-        rules_(configured) {}
+        rules_(configured),
+        spools_(configured, helpers) {}
 
   void attach(mailbox actor, const node_facts& facts) {
     if (replace_actor(std::move(actor), facts)) return;
@@ -44,11 +70,17 @@ public:
              [this](const net::peer& from, const std::string& cause) {
                tell_actor(gateway_note{
                    fmt::format("No TLS with the client or joining node at {}: {}", from.address, cause)});
+             },
+         .is_upload =
+             [](const net::request& head) {
+               return head.method == "PUT" && head.path.starts_with("/v1/spools/");
              }});
+    sweeps_ = start_spool_sweeps(shared_from_this());
   }
 
   /// The workers go first, so that their last answers still find the transport.
   void shut_down() {
+    sweeps_ = {};
     replace_actor([](const message&) {}, facts());
     bulk_.finish();
     quick_.finish();
@@ -78,9 +110,12 @@ public:
 
   const config::settings& configured() const override { return configured_; }
   const access& rules() const override { return rules_; }
+  spool_book& spools() override { return spools_; }
   std::uint16_t port() const override { return port_; }
 
   std::string url() const override {
+    if (const std::string host = certificate_ ? certificate_->host() : ""; !host.empty())
+      return fmt::format("https://{}:{}", host, port_);
     if (!is_public_) return fmt::format("http://127.0.0.1:{}", port_);
     const std::string contact = facts().address;
     return fmt::format("https://{}:{}", contact.substr(1, contact.find(':') - 1), port_);
@@ -106,11 +141,14 @@ private:
   }
 
   config::settings configured_;
+  std::shared_ptr<const net::site_certificate> certificate_;
   bool is_public_;
   /// Before the token key: of two nodes that start together, only the one that has the socket creates it.
   std::optional<net::server> server_;
   std::uint16_t port_;
   access rules_;
+  spool_book spools_;
+  std::jthread sweeps_;
   worker_pool quick_{2};
   worker_pool bulk_{2};
 
@@ -121,8 +159,8 @@ private:
   time_point last_busy_ = std::chrono::steady_clock::now();
 };
 
-service::service(const config::settings& configured, const listening& where)
-    : state_(std::make_shared<state>(configured, where)) {}
+service::service(const config::settings& configured, const listening& where, process::host* helpers)
+    : state_(std::make_shared<state>(configured, where, helpers)) {}
 
 service::~service() {
   state_->shut_down();

@@ -12,6 +12,10 @@ namespace troupe::net {
 class credentials;
 }
 
+namespace troupe::process {
+class host;
+}
+
 namespace troupe::actors::gateway {
 
 /// What `GET /v1/node` tells.
@@ -40,8 +44,9 @@ struct listening {
 class service {
 public:
   /// Binds $(LOCAL_DIR)/gateway.sock and GATEWAY_PORT, and loads or creates $(LOCAL_DIR)/token.key. It
-  /// blocks, starts threads and may throw.
-  explicit service(const config::settings& configured, const listening& where = {});
+  /// blocks, starts threads and may throw. Users' files are reached through `helpers`, which must outlive it.
+  explicit service(const config::settings& configured, const listening& where = {},
+                   process::host* helpers = nullptr);
   ~service();
 
   std::uint16_t port() const;

@@ -148,7 +148,8 @@ gateway::listening choose_listening(const node_setup& setup) {
 }
 
 struct gateway_parts {
-  explicit gateway_parts(const node_setup& setup) : service(setup.knobs, choose_listening(setup)) {}
+  gateway_parts(const node_setup& setup, process::host& helpers)
+      : service(setup.knobs, choose_listening(setup), &helpers) {}
 
   gateway::service service;
   worker_pool disk{1};
@@ -173,8 +174,8 @@ void establish_membership(node_setup& setup) {
                     .registry = {place(role::registry, aliases::manager), names::registry}};
 }
 
-std::shared_ptr<void> open_gateway(node_setup& setup) {
-  auto parts = std::make_shared<gateway_parts>(setup);
+std::shared_ptr<void> open_gateway(node_setup& setup, process::host& helpers) {
+  auto parts = std::make_shared<gateway_parts>(setup, helpers);
   const std::uint16_t port = parts->service.port();
   node_identity& identity = setup.identity;
   if (identity.contact.empty()) identity.contact = fmt::format("<{}:{}>", net::loopback_address, port);

@@ -11,6 +11,6 @@ namespace troupe::actors::node {
 void establish_membership(node_setup& setup);
 
 /// Binds the gateway and adds its role. The result must outlive the actors.
-std::shared_ptr<void> open_gateway(node_setup& setup);
+std::shared_ptr<void> open_gateway(node_setup& setup, process::host& helpers);
 
 }  // namespace troupe::actors::node

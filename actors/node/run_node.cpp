@@ -185,7 +185,7 @@ std::optional<estates> serve(const config::settings& knobs, node_options chosen,
   node_setup setup{knobs, *stored, outside};
   establish_membership(setup);
   networking links(setup);
-  const std::shared_ptr<void> gateway = open_gateway(setup);
+  const std::shared_ptr<void> gateway = open_gateway(setup, *restarts.host);
   const std::vector<role_recipe> listed =
       configure_roles(setup.knobs, setup.identity, *stored, *restarts.host);
   setup.recipes.insert(setup.recipes.begin(), listed.begin(), listed.end());

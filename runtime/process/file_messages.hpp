@@ -91,9 +91,17 @@ struct sync_writes {
   TROUPE_FIELDS(paths)
 };
 
+/// A request of files/spool_messages.hpp, encoded so that only the gateway and the helper need know those.
+/// `part` in the reply is its answer.
+struct spool_errand {
+  std::uint32_t kind = 0;
+  std::string body;
+  TROUPE_FIELDS(kind, body)
+};
+
 /// New alternatives go at the end: the index is on the wire.
 using file_request = std::variant<check_paths, append_log, open_inputs, read_chunk, open_outputs, write_chunk,
-                                  write_at, sync_writes>;
+                                  write_at, sync_writes, spool_errand>;
 
 struct file_reply {
   failure failed;

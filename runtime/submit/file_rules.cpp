@@ -92,6 +92,10 @@ void set_input(job_draft& job) {
   static const stream_names names{"input",      "stdin",        "In",      "transfer_input",
                                   "TransferIn", "stream_input", "StreamIn"};
   set_stream(job, names);
+  if (job.shelf() == nullptr) return;
+  const auto given = job.find({names.file_command, names.file_alias});
+  if (given && job.boolean({names.transfer_command, names.transfer.text()}).value_or(true))
+    job.require_on_shelf(*given, path_from(job.text_of("Iwd"), given->text));
 }
 
 void set_output(job_draft& job) {
@@ -109,6 +113,10 @@ void set_error(job_draft& job) {
 void set_file_lists(job_draft& job) {
   const auto given = job.find({"transfer_input_files", "TransferInputFiles"});
   std::string inputs = given ? normal_file_list(*given) : "";
+  if (job.shelf() != nullptr) {
+    for (const std::string& each : parse_file_list(inputs))
+      job.require_on_shelf(*given, path_from(job.text_of("Iwd"), each));
+  }
   if (const std::string image = job.text_of("ContainerImageFullPath"); !image.empty()) {
     inputs += (inputs.empty() ? "" : ",") + image;
   }

@@ -7,6 +7,7 @@
 #include <memory>
 #include <unordered_set>
 
+#include "runtime/submit/file_shelf.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/file.hpp"
 #include "runtime/system/text.hpp"
@@ -73,7 +74,7 @@ private:
   }
 
   std::string bytes_of(const std::string& source) {
-    if (source == "-") return read_all(STDIN_FILENO, "standard input");
+    if (source == "-" && job_.may_look_around()) return read_all(STDIN_FILENO, "standard input");
     if (source.ends_with('|')) {
       return job_.outside().command_output(std::string(trim(source.substr(0, source.size() - 1))));
     }
@@ -112,14 +113,18 @@ private:
   }
 
   /// In the order of their bytes. A folder's name ends in a slash.
-  static std::vector<std::string> names_matching(const std::string& pattern,
-                                                 queue_statement::matches wanted) {
+  static std::vector<std::string> glob_here(const std::string& pattern) {
     glob_t found{};
     const std::unique_ptr<glob_t, decltype(&::globfree)> owner(&found, ::globfree);
     const int status = ::glob(pattern.c_str(), GLOB_MARK, nullptr, &found);
     if (status != 0 && status != GLOB_NOMATCH)
       throw input_error(fmt::format("cannot search for '{}'", pattern));
-    std::vector<std::string> names(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+    return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
+  }
+
+  std::vector<std::string> names_matching(const std::string& pattern, queue_statement::matches wanted) const {
+    std::vector<std::string> names =
+        job_.shelf() != nullptr ? job_.shelf()->matching(pattern) : glob_here(pattern);
     std::erase_if(names, [wanted](const std::string& name) {
       using enum queue_statement::matches;
       return wanted == (name.ends_with('/') ? files : folders);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "runtime/submit/file_shelf.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
 
@@ -28,6 +29,13 @@ job_draft::job_draft(const circumstances& given, agenda& rules, warning_list& wa
       reachable_(may_look_around() ? config::local_surroundings() : config::sealed_surroundings()),
       macros_(rules),
       attributes_(rules) {}
+
+void job_draft::require_on_shelf(const command& source, const std::string& path) const {
+  if (shelf() != nullptr && shelf()->lacks(path))
+    source.reject(fmt::format(
+        "the spool has no file '{}'",
+        path.substr(path.starts_with(given_.who.folder + '/') ? given_.who.folder.size() + 1 : 0)));
+}
 
 std::optional<command> job_draft::find(spellings names) {
   bool is_usual = true;
@@ -149,7 +157,7 @@ std::optional<std::string> job_draft::variable(std::string_view name) {
 }
 
 std::optional<std::string> job_draft::file(const std::string& path) {
-  return reachable_.file(path);
+  return shelf() != nullptr ? shelf()->file(path) : reachable_.file(path);
 }
 
 std::string job_draft::command_output(const std::string& command_line) {

@@ -50,7 +50,10 @@ public:
   job_draft(const circumstances& given, agenda& rules, warning_list& warnings);
 
   const circumstances& given() const { return given_; }
-  bool may_look_around() const { return given_.file != nullptr; }
+  bool may_look_around() const { return given_.file != nullptr && shelf() == nullptr; }
+  const file_shelf* shelf() const { return given_.file != nullptr ? given_.file->shelf : nullptr; }
+  /// Rejects the command if it names an input that should be on the shelf, and is not.
+  void require_on_shelf(const command& source, const std::string& path) const;
   macro_table& macros() { return macros_; }
   attribute_table& attributes() { return attributes_; }
 

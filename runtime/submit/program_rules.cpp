@@ -168,8 +168,9 @@ void set_executable(job_draft& job) {
     return;
   }
   const std::string path =
-      path_from(job.may_look_around() ? job.given().who.folder : job.text_of("Iwd"), given->text);
+      path_from(job.given().file != nullptr ? job.given().who.folder : job.text_of("Iwd"), given->text);
   if (job.may_look_around() && path.find("$$") == std::string::npos) check_executable(job, *given, path);
+  job.require_on_shelf(*given, path);
   job.set("Cmd", path);
 }
 

@@ -13,6 +13,8 @@
 // HTCondor's submit language: from a description to job ads. Every fault throws input_error.
 namespace troupe::submit {
 
+class file_shelf;
+
 /// One cluster. No ad holds ClusterId, ProcId, Owner or anything else that the server sets.
 struct submission {
   /// The whole of the first job.
@@ -59,6 +61,8 @@ struct submit_file {
   bool allow_crlf_script = false;
   /// Whether to warn also of those unused macros that resemble no command.
   bool warn_of_unused = true;
+  /// If given, these are all the files that it can read, and it reads no environment and runs no command.
+  const file_shelf* shelf = nullptr;
 };
 
 /// Reads this process's environment and files, and runs the commands that the file names. It checks

@@ -229,6 +229,8 @@ private:
     return {};
   }
 
+  file_reply serve(const spool_errand&) { return {{ENOENT, "a scripted host has no spools"}}; }
+
   scripted_host& host_;
   std::function<void(file_reply)> reply_;
   std::deque<file_request> requests_;

@@ -6,6 +6,7 @@
 
 #include "runtime/process/failures.hpp"
 #include "runtime/process/files/path_checks.hpp"
+#include "runtime/process/files/spool_work.hpp"
 #include "runtime/process/paths.hpp"
 #include "runtime/system/error.hpp"
 
@@ -82,6 +83,10 @@ file_reply lane_worker::handle(sync_writes& request) {
     sync_name(path);
   }
   return {};
+}
+
+file_reply lane_worker::handle(spool_errand& request) {
+  return {.part = {run_spool_errand(request), true}};
 }
 
 }  // namespace troupe::process

@@ -23,6 +23,7 @@ private:
   file_reply handle(write_chunk& request);
   file_reply handle(write_at& request);
   file_reply handle(sync_writes& request);
+  file_reply handle(spool_errand& request);
 
   log_appender log_;
   std::unique_ptr<packer> inputs_;
