@@ -27,14 +27,16 @@ submit::submit_file read_submit_file(const std::string& path) {
 }
 
 submit::submission expand_here(const submit::submit_file& file, const config::settings& settings,
-                               std::function<std::int64_t()> reserve_cluster) {
-  const submit::submitter who{user_name(::geteuid()), std::filesystem::current_path(), std::time(nullptr),
-                              std::move(reserve_cluster)};
+                               std::function<std::int64_t()> reserve_cluster, const std::string& owner) {
+  const submit::submitter who{owner.empty() ? user_name(::geteuid()) : owner, std::filesystem::current_path(),
+                              std::time(nullptr), std::move(reserve_cluster)};
   return submit::expand(file, who, settings);
 }
 
 submit::submission prepare(const submit::submit_file& file, const config::settings& settings, client& node) {
-  submit::submission cluster = expand_here(file, settings, [&node] { return node.reserve_cluster(); });
+  submit::submission cluster = expand_here(
+      file, settings, [&node] { return node.reserve_cluster(); },
+      node.where().remote ? node.node().user : "");
   const auto check = [&file](const classad::ad& job) {
     if (const auto lack = submit::unsupported(job))
       throw input_error(fmt::format("{}: {}", file.name, *lack));
@@ -51,6 +53,15 @@ submit_receipt post(const submit::submission& cluster, client& node) {
   });
   receipt.warnings.insert(receipt.warnings.begin(), cluster.warnings.begin(), cluster.warnings.end());
   return receipt;
+}
+
+bool still_answers(client& node) {
+  try {
+    node.node(true);
+    return true;
+  } catch (const input_error&) {
+    return false;
+  }
 }
 
 }  // namespace troupe::cli

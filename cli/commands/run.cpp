@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <ctime>
+#include <set>
 #include <thread>
 
 #include "cli/client/destination.hpp"
@@ -11,6 +12,8 @@
 #include "cli/progress/job_files.hpp"
 #include "cli/progress/summary.hpp"
 #include "cli/progress/wording.hpp"
+#include "cli/spooling/download.hpp"
+#include "cli/spooling/upload.hpp"
 #include "cli/submission.hpp"
 #include "runtime/submit/macro_table.hpp"
 #include "runtime/system/text.hpp"
@@ -23,6 +26,7 @@ struct run_request {
   /// The file and the assignments, as they were typed.
   std::vector<std::string> operands;
   bool fit = false;
+  bool spool = false;
 };
 
 run_request read_run_request(arguments words) {
@@ -33,6 +37,7 @@ run_request read_run_request(arguments words) {
           "Exits with 0 only if every job succeeded. Ctrl-C leaves the jobs running.",
           "troupe run --fit sweep.sub seed=42")
       .flag("--fit", "lower requests and set aside requirements that no machine can meet", request.fit)
+      .flag("--spool", "send the inputs to the server and fetch the results, as after a login", request.spool)
       .positional("FILE", "the submit file, or - for standard input", first)
       .positional("NAME=VALUE", "a macro or command, as if it stood at the top of the file", request.operands)
       .parse(words);
@@ -100,15 +105,6 @@ progress::fit_report check_fit(submit::submission& cluster, const run_request& r
   throw input_error(std::string(trim(text)));
 }
 
-bool still_answers(client& node) {
-  try {
-    node.node(true);
-    return true;
-  } catch (const input_error&) {
-    return false;
-  }
-}
-
 /// Only the server can tell whether all the inputs are there, and it wants the folders first.
 submit_receipt post_with_folders(const submit::submission& cluster, client& node) {
   const std::vector<std::filesystem::path> created = progress::create_output_folders(cluster);
@@ -116,7 +112,7 @@ submit_receipt post_with_folders(const submit::submission& cluster, client& node
   try {
     receipt = post(cluster, node);
   } catch (const input_error&) {
-    if (still_answers(node)) progress::remove_folders(created);  // Otherwise the jobs may be queued.
+    if (still_answers(node)) progress::remove_folders(created);
     throw;
   }
   std::set<std::string> names;
@@ -129,27 +125,49 @@ submit_receipt post_with_folders(const submit::submission& cluster, client& node
   return receipt;
 }
 
+std::string bring_home(client node, int cluster) {
+  job_selection wanted;
+  wanted.add_id(std::to_string(cluster));
+  std::string lines;
+  for (const auto& [spool, results] : spooling::find_spools(node, wanted).by_name) {
+    const auto fetched = results.fetch(node);
+    if (!fetched) continue;
+    if (fetched->are_final) spooling::remove_spool(node, spool);
+    lines += fmt::format("Fetched {}.\n", to_string(*fetched));
+  }
+  if (lines.empty()) throw input_error(fmt::format("the spool of cluster {} is gone", cluster));
+  return lines;
+}
+
 int run_and_follow(arguments words) {
   const run_request request = read_run_request(words);
   const config::settings settings = config::settings::load("SUBMIT");
   const submit::submit_file file = file_to_run(request, settings);
   client node = connect(settings);
+  node.server();
   submit::submission cluster = prepare(file, settings, node);
   std::ranges::for_each(cluster.warnings, warn);
   if (cluster.jobs.empty()) throw input_error(fmt::format("{} queues no job", file.name));
   progress::fit_report misfits = check_fit(cluster, request, settings, node);
 
-  // From here on, a Ctrl-C must still tell what was queued.
-  progress::catch_interrupts();
   const auto began = progress::clock::now();
-  const std::int64_t seq = node.node(true).seq;
-  const submit_receipt receipt = post_with_folders(cluster, node);
+  const bool is_spooled = spooling::needs_spool(cluster, node, request.spool);
+  std::int64_t seq = 0;
+  const auto queue = [&](const submit::submission& ready) {
+    // From here on, a Ctrl-C must still tell what was queued.
+    progress::catch_interrupts();
+    seq = node.node(true).seq;
+    return is_spooled || node.where().remote ? post(ready, node) : post_with_folders(ready, node);
+  };
+  const submit_receipt receipt = is_spooled ? spooling::post_spooled(cluster, node, queue) : queue(cluster);
   std::ranges::for_each(std::span(receipt.warnings).subspan(cluster.warnings.size()), warn);
   fmt::print("Submitted {} as cluster {}.\n", progress::jobs_text(receipt.count), receipt.cluster);
   std::fflush(stdout);
 
   const auto id = static_cast<int>(receipt.cluster);
-  progress::follower jobs(node, {std::to_string(id)}, {});
+  progress::follow_choice choice;
+  if (is_spooled) choice.fetch = [&node, id] { return bring_home(client(node.where()), id); };
+  progress::follower jobs(node, {std::to_string(id)}, std::move(choice));
   jobs.adopt(std::exchange(cluster, {}), id, seq, began);
   misfits.set_cluster(id);
   jobs.explain(misfits);

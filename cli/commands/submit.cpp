@@ -5,6 +5,7 @@
 #include "cli/client/destination.hpp"
 #include "cli/command.hpp"
 #include "cli/flags.hpp"
+#include "cli/spooling/upload.hpp"
 #include "cli/submission.hpp"
 #include "runtime/classad/forms.hpp"
 #include "runtime/submit/macro_table.hpp"
@@ -33,6 +34,7 @@ struct submit_request {
   bool whole_ads = false;
   std::int64_t dry_run_cluster = 1;
   destination server;
+  bool spool = false;
   /// Held back, because a tool may take the first thing printed for the id.
   std::vector<std::string> warnings;
 
@@ -104,8 +106,6 @@ void add_foreign_flags(flags& line, submit_request& request) {
   }
   // A submission is always one cluster.
   line.on("sin|gle-cluster", "", [](flag_reader&) {})
-      .refuse("s|pool", "inputs are read where they are. Leave it out on the server's own machine")
-      .refuse("r|emote NAME", "it would spool the inputs. Use -name on the server's own machine")
       .refuse("ad|dress ADDRESS", "the configuration names the server")
       .refuse("i|nteractive", "Troupe has no interactive jobs yet")
       .refuse("pa|ssword TEXT", "the server knows you by your account")
@@ -131,6 +131,12 @@ submit_request read_submit_request(arguments words) {
       });
   add_description_flags(line, request);
   add_foreign_flags(line, request);
+  line.on("s|pool", "send the inputs to the server, and keep the results there for transfer_data",
+          request.spool)
+      .on("r|emote SERVER", "the same as -name SERVER -spool", [&](flag_reader& flag) {
+        request.server.name = flag.value();
+        request.spool = true;
+      });
   request.server.add_to(line);
   for (const std::string& word : line.parse(words)) {
     const auto equals = word.find('=');
@@ -213,7 +219,10 @@ std::vector<std::string> submit_for_real(const submit_request& request, const co
   client node = connect(settings, request.server);
   const submit::submission cluster = prepare(file, settings, node);
   if (cluster.jobs.empty()) return cluster.warnings;
-  const submit_receipt receipt = post(cluster, node);
+  const auto queue = [&node](const submit::submission& ready) { return post(ready, node); };
+  const submit_receipt receipt = spooling::needs_spool(cluster, node, request.spool)
+                                     ? spooling::post_spooled(cluster, node, queue)
+                                     : queue(cluster);
   report_queued(request, cluster, receipt.cluster);
   return receipt.warnings;
 }

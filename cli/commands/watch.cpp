@@ -53,7 +53,7 @@ void add_tracking_flags(flags& line, watch_request& request) {
           [&request](flag_reader& flag) {
             request.wanted.push_back(classad::parse_expr(fmt::format("ClusterId >= {}", flag.integer())));
           })
-      .on("sc|hedd SERVER", "the queue server, which must be this node", request.server.name)
+      .on("sc|hedd SERVER", "this queue server of the pool", request.server.name)
       .on("coll|ector HOST[:PORT]", "the pool, which must be this node's", request.server.pool)
       .refuse("f|iles", "Troupe follows the queue, not logs. Give the clusters, or use condor_wait");
 }
@@ -99,6 +99,8 @@ watch_request read_watch_request(arguments words) {
 int run_watch(arguments words) {
   watch_request request = read_watch_request(words);
   client node = connect(config::settings::load(), request.server);
+  node.server();
+  const std::vector<std::string> given_ids = request.named.ids;
   if (request.wanted.empty() && !request.named.names_jobs()) {
     request.wanted.push_back(equals_text("Owner", node.node().user));
   }
@@ -115,6 +117,14 @@ int run_watch(arguments words) {
     fmt::print("No jobs to watch. 'troupe watch ID' sums up a cluster that has ended.\n");
     return 0;
   }
+  std::set<std::string> servers;
+  if (!request.wanted.empty()) servers.insert(node.node().id);
+  for (const std::string& id : given_ids) {
+    if (node.node().personal || servers.size() > 1) break;
+    node.turn_to(id);
+    servers.insert(node.node().id);
+  }
+  request.choice.is_spread = servers.size() > 1;
   progress::follower jobs(node, request.named.ids, std::move(request.choice));
   jobs.attach();
   progress::catch_interrupts();

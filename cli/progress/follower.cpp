@@ -10,6 +10,8 @@
 #include "cli/explanation.hpp"
 #include "cli/progress/summary.hpp"
 #include "cli/progress/wording.hpp"
+#include "cli/spooling/layout.hpp"
+#include "runtime/submit/job_paths.hpp"
 
 namespace troupe::cli::progress {
 
@@ -44,7 +46,9 @@ follower::follower(client& node, std::vector<std::string> ids, follow_choice cho
     : node_(node),
       source_(node, std::move(ids)),
       exits_(std::move(choice.exits)),
-      display_(stderr, choice.shown) {}
+      fetch_(std::move(choice.fetch)),
+      display_(stderr, choice.shown),
+      is_spread_(choice.is_spread) {}
 
 void follower::adopt(const submit::submission& cluster, int id, std::int64_t seq, clock::time_point began) {
   const actors::shared_ad common = actors::share(cluster.cluster_ad);
@@ -53,6 +57,7 @@ void follower::adopt(const submit::submission& cluster, int id, std::int64_t seq
     job.set_parent(common);
     tally_.record({id, proc++}, job);
   }
+  is_spooled_ = static_cast<bool>(fetch_);
   began_ = began;
   seq_ = seq;
   feed_ = node_.follow(seq);
@@ -65,11 +70,14 @@ void follower::attach() {
 }
 
 void follower::read_anew() {
+  static const classad::name has_moved{"HomeServerNode"};
+  const auto start = clock::now();
   std::set<std::string> unknown(source_.ids().begin(), source_.ids().end());
   const std::int64_t seq = node_.node(true).seq;
   tally fresh = tally_;
   fresh.write_off_active();
-  source_.read({.projection = state_attributes()}, [&](const classad::ad& job) {
+  source_.read({.projection = state_attributes({has_moved})}, [&](const classad::ad& job) {
+    is_spread_ |= job.contains(has_moved);
     const job_id id = id_of(job);
     fresh.record(id, job);
     unknown.erase(to_string(id));
@@ -82,6 +90,7 @@ void follower::read_anew() {
   tally_ = std::move(fresh);
   seq_ = seq;
   feed_ = node_.follow(seq);
+  next_reading_ = clock::now() + std::max<clock::duration>(1s, 10 * (clock::now() - start));
   out_of_date_ = was_edited_ = false;
   changed_ = true;
 }
@@ -110,7 +119,13 @@ int follower::follow() {
                              jobs_text(jobs.active()), how_to_go_on()));
     return 128 + interrupted_by;
   }
-  print_result(summary());
+  try {
+    print_result(summary());
+  } catch (const std::exception&) {
+    if (fetch_)
+      display_.say("The results are still on the server.\n" + command_row("fetch", "transfer_data"));
+    throw;
+  }
   if (const exit_condition* met = met_condition()) {
     print_result(
         fmt::format("Exiting with {}, since the condition \"{}\" holds.\n", met->status(), met->name()));
@@ -131,6 +146,7 @@ void follower::step() {
   }
   // An edit may have changed which exit code is a success.
   out_of_date_ |= was_edited_ && tally_.totals().active() == 0;
+  out_of_date_ |= is_spread_ && was_connected_ && clock::now() >= next_reading_;
   try {
     if (out_of_date_) read_anew();
     if (was_connected_ && review_is_due(clock::now())) review_jobs();
@@ -148,6 +164,7 @@ void follower::take_events() {
     if (tally_.apply(*event) && event->kind != "submitted") {
       last_event_ = now;
       changed_ = true;
+      is_spread_ |= event->kind == "moved_out";
       was_edited_ |= event->kind == "edited";
       requests_changed_ |= event->kind == "edited" || event->kind == "released" || event->kind == "requeued";
     }
@@ -216,18 +233,33 @@ bool follower::is_over() const {
   return review_.hopeful == 0 && review_.to_be_released.empty() && in_vain == review_.misfits.jobs().size();
 }
 
+void follower::read_for_summary(job_query query, const std::function<void(const classad::ad&)>& visit) {
+  query.projection.emplace_back(submit::spool_attribute.text());
+  query.projection.emplace_back(spooling::submit_folder_attribute.text());
+  source_.read(std::move(query), [&](const classad::ad& job) {
+    is_spooled_ |= job.contains(submit::spool_attribute);
+    const auto places = fetch_ ? spooling::layout::of(job) : std::nullopt;
+    visit(places ? places->at_home(job) : job);
+  });
+}
+
 std::string follower::summary() {
   constexpr std::int64_t sampled_jobs = 200;
   const counts& jobs = tally_.totals();
   std::string text = headline(jobs, began_ ? std::optional(clock::now() - *began_) : std::nullopt);
+  if (fetch_) text += fetch_();
   output_list outputs;
-  source_.read(
+  read_for_summary(
       {.constraint = "NumJobStarts > 0", .projection = output_list::attributes(), .limit = sampled_jobs},
       [&](const classad::ad& job) { outputs.add(job); });
-  text += outputs.text();
+  if (!is_spooled_ || fetch_) {
+    text += outputs.text();
+  } else if (jobs.active() == 0) {
+    text += command_row("fetch", "transfer_data");
+  }
   if (jobs.failed + jobs.removed + jobs.held > 0) {
     trouble_list troubles;
-    source_.read(
+    read_for_summary(
         {.constraint = "JobStatus == 3 || JobStatus == 5 || (JobStatus == 4 && (ExitBySignal =?= true || "
                        "ExitCode =!= (JobSuccessExitCode ?: 0)))",
          .projection = trouble_list::attributes()},
@@ -243,12 +275,13 @@ std::string follower::summary() {
   return text;
 }
 
+std::string follower::command_row(std::string_view label, std::string_view command) const {
+  return fmt::format("  {:<9}{}\n", label, command_text(command, source_.ids()));
+}
+
 std::string follower::how_to_go_on() const {
-  const auto row = [this](std::string_view label, std::string_view command) {
-    return fmt::format("  {:<9}{}\n", label, command_text(command, source_.ids()));
-  };
-  return (tally_.totals().held > 0 ? row("release", "release") : "") + row("watch", "watch") +
-         row("remove", "rm");
+  return (tally_.totals().held > 0 ? command_row("release", "release") : "") + command_row("watch", "watch") +
+         (is_spooled_ ? command_row("fetch", "transfer_data") : "") + command_row("remove", "rm");
 }
 
 }  // namespace troupe::cli::progress

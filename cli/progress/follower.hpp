@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
@@ -18,6 +19,10 @@ struct follow_choice {
   display_choice shown = display_choice::for_this_terminal();
   /// If there are any, held jobs and jobs that fit no machine are waited for too.
   std::vector<exit_condition> exits;
+  /// Brings the results of spooled jobs to this machine before the summary, and returns a line about that.
+  std::function<std::string()> fetch = {};
+  /// The jobs are known to be at several servers.
+  bool is_spread = false;
 };
 
 /// Follows jobs on a node's event feed to their end, with progress on standard error and a summary on
@@ -48,12 +53,17 @@ private:
   void say_once(const std::string& topic, const std::string& lines);
   const exit_condition* met_condition() const;
   bool is_over() const;
+  void read_for_summary(job_query query, const std::function<void(const classad::ad&)>& visit);
   std::string summary();
+  std::string command_row(std::string_view label, std::string_view command) const;
   std::string how_to_go_on() const;
 
   client& node_;
   job_source source_;
   std::vector<exit_condition> exits_;
+  std::function<std::string()> fetch_;
+  /// Some of the jobs have a spool.
+  bool is_spooled_ = false;
   display display_;
   tally tally_;
   std::optional<clock::time_point> began_;
@@ -66,6 +76,9 @@ private:
   /// Events were lost, so only a query can tell the states.
   bool out_of_date_ = false;
   bool was_connected_ = true;
+  /// The feed is one server's, so jobs at others are read again from time to time.
+  bool is_spread_;
+  clock::time_point next_reading_ = {};
 
   review review_;
   /// A job has had an event since the review; and one that may have changed what it asks for.

@@ -6,14 +6,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <set>
 
-#include "actors/protocol/resources.hpp"
-#include "cli/progress/tally.hpp"
 #include "cli/progress/wording.hpp"
-#include "runtime/process/paths.hpp"
-#include "runtime/submit/file_lists.hpp"
+#include "runtime/submit/job_paths.hpp"
 #include "runtime/system/error.hpp"
+#include "runtime/system/file.hpp"
 #include "runtime/system/text.hpp"
 
 namespace troupe::cli::progress {
@@ -21,24 +18,6 @@ namespace troupe::cli::progress {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::set<std::string> wanted_folders(const submit::submission& cluster) {
-  std::set<std::string> folders;
-  const auto add = [&folders](const std::string& file) {
-    // What depends on the machine is not known yet.
-    std::string folder = process::folder_of(file);
-    if (!folder.empty() && folder.find("$$(") == std::string::npos) folders.insert(std::move(folder));
-  };
-  const actors::shared_ad common = actors::share(cluster.cluster_ad);
-  for (classad::ad job : cluster.jobs) {
-    job.set_parent(common);
-    add(file_of(job, attr::user_log));
-    if (job.boolean(attr::transfer_out).value_or(true)) add(file_of(job, attr::out));
-    if (job.boolean(attr::transfer_err).value_or(true)) add(file_of(job, attr::err));
-    std::ranges::for_each(remap_targets(job), add);
-  }
-  return folders;
-}
 
 void create_with_parents(const fs::path& folder, std::vector<fs::path>& created) {
   std::error_code failure;
@@ -53,24 +32,10 @@ void create_with_parents(const fs::path& folder, std::vector<fs::path>& created)
 
 }  // namespace
 
-std::string file_of(const classad::ad& job, const classad::name& attribute) {
-  const classad::value name = job.evaluate(attribute);
-  if (name.text().empty() || name.text() == "/dev/null") return {};
-  return submit::path_from(job.string(attr::iwd).value_or("/"), name.text());
-}
-
-std::vector<std::string> remap_targets(const classad::ad& job) {
-  std::vector<std::string> targets;
-  for (const auto& remap : submit::parse_remaps(job.string(attr::transfer_output_remaps).value_or(""))) {
-    targets.push_back(submit::path_from(job.string(attr::iwd).value_or("/"), remap.path));
-  }
-  return targets;
-}
-
 std::vector<fs::path> create_output_folders(const submit::submission& cluster) {
   std::vector<fs::path> created;
   try {
-    for (const std::string& folder : wanted_folders(cluster)) create_with_parents(folder, created);
+    for (const std::string& folder : submit::output_folders(cluster)) create_with_parents(folder, created);
   } catch (const input_error&) {
     remove_folders(created);
     throw;

@@ -9,12 +9,6 @@
 // The files that jobs write on the submitting side. All paths are absolute.
 namespace troupe::cli::progress {
 
-/// The job's Out, Err or UserLog. Empty if it has none.
-std::string file_of(const classad::ad& job, const classad::name& attribute);
-
-/// Where transfer_output_remaps sends files.
-std::vector<std::string> remap_targets(const classad::ad& job);
-
 /// Creates the missing folders of output, error, log and remap targets, and returns them, parents first. If
 /// one cannot be made, it removes the others and throws input_error.
 std::vector<std::filesystem::path> create_output_folders(const submit::submission& cluster);

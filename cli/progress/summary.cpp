@@ -10,10 +10,13 @@
 #include "cli/progress/job_files.hpp"
 #include "cli/progress/wording.hpp"
 #include "runtime/process/paths.hpp"
+#include "runtime/submit/job_paths.hpp"
 
 namespace troupe::cli::progress {
 
 namespace {
+
+using submit::file_of;
 
 constexpr std::size_t most_causes = 5;
 constexpr std::size_t most_errors_read = 50;
@@ -158,7 +161,7 @@ void output_list::add(const classad::ad& job) {
   note(logs_, file_of(job, attr::user_log));
   if (file_of(job, attr::err) != file_of(job, attr::out)) note(errors_, file_of(job, attr::err));
   bool was_remapped = false;
-  for (const std::string& target : remap_targets(job)) was_remapped |= note(results_, target);
+  for (const std::string& target : submit::remap_targets(job)) was_remapped |= note(results_, target);
   if (!was_remapped) note(folders_, job.string(attr::iwd).value_or(""));
 }
 
