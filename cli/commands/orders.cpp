@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "cli/client/destination.hpp"
+#include "cli/client/login.hpp"
 #include "cli/client/reply.hpp"
 #include "cli/command.hpp"
 #include "cli/output/field.hpp"
@@ -41,9 +42,11 @@ public:
   int send(const std::function<void(const std::string&, const classad::ad&)>& done) {
     const config::settings knobs = config::settings::load();
     if (!where_.pool.empty()) connect(knobs, where_);
-    endpoint_ = endpoint_of(knobs);
+    endpoint_ = saved_login(knobs).value_or(endpoint_of(knobs));
     endpoint_.personal.reset();
     if (!constraint_.empty()) add_chosen_names();
+    if (names_.empty() && endpoint_.remote)
+      throw input_error("through a login, name the node with -name, -constraint or -all");
     if (names_.empty()) names_.emplace_back();
     int status = 0;
     for (const std::string& name : names_) {
