@@ -25,7 +25,7 @@ double number_in(const shared_ad& ad, const char* attribute) {
 }
 
 /// It wants more, and already has all that is allocated to it.
-bool is_skipped(const shared_ad& group) {
+bool is_at_quota(const shared_ad& group) {
   constexpr double rounding = 1e-6;
   const double usage = number_in(group, "WeightedResourcesUsed") + rounding;
   return number_in(group, "Requested") > usage && usage >= number_in(group, "Allocated");
@@ -42,6 +42,16 @@ prometheus::MetricFamily& metrics::family(const char* name, const char* help, pr
   return families_.back();
 }
 
+prometheus::MetricFamily& metrics::counter(const char* name, const char* help) {
+  return family(name, help, prometheus::MetricType::Counter);
+}
+
+void metrics::add_durations(const char* name, const char* help, std::uint64_t count, double seconds) {
+  auto& summary = family(name, help, prometheus::MetricType::Summary).metric.emplace_back().summary;
+  summary.sample_count = count;
+  summary.sample_sum = seconds;
+}
+
 void metrics::add_queue(const queue_summary& summary) {
   auto& jobs = family("troupe_jobs", "Jobs in this node's queue.");
   const job_totals& all = summary.all;
@@ -52,15 +62,9 @@ void metrics::add_queue(const queue_summary& summary) {
                                      {"removed", all.removed}}) {
     add_sample(jobs, count, {{"state", state}});
   }
-  add_sample(
-      family("troupe_job_events_total", "Events in the queue's feed.", prometheus::MetricType::Counter),
-      summary.newest_seq);
-  auto& syncs = family("troupe_sync_seconds", "The time that the queue's commits took to reach the disk.",
-                       prometheus::MetricType::Summary)
-                    .metric.emplace_back()
-                    .summary;
-  syncs.sample_count = static_cast<std::uint64_t>(summary.commits);
-  syncs.sample_sum = summary.commit_seconds;
+  add_sample(counter("troupe_job_events_total", "Events in the queue's feed."), summary.newest_seq);
+  add_durations("troupe_sync_seconds", "The time that the queue's commits took to reach the disk.",
+                static_cast<std::uint64_t>(summary.commits), summary.commit_seconds);
 }
 
 void metrics::add_mirror(const mirror_status& status) {
@@ -85,6 +89,16 @@ void metrics::add_slots(const ads_found& slots) {
   }
 }
 
+void metrics::add_cycles(const cycles_counted& counted) {
+  add_durations("troupe_cycle_seconds", "The time that the negotiator's cycles took.", counted.cycles,
+                counted.seconds);
+  auto& groups = counter("troupe_cycle_groups_total", "Groups that cycles worked on, and passed over.");
+  add_sample(groups, counted.groups_visited, {{"fate", "visited"}});
+  add_sample(groups, counted.groups_skipped, {{"fate", "skipped"}});
+  add_sample(counter("troupe_matches_total", "Claims that cycles have granted."), counted.matches);
+  add_sample(counter("troupe_preemptions_total", "Claims that cycles have preempted."), counted.preemptions);
+}
+
 void metrics::add_groups(const quotas_found& quotas) {
   const auto named = [](const shared_ad& group) {
     return std::vector<metric_label>{{"group", group->string("Name").value_or("")}};
@@ -98,9 +112,9 @@ void metrics::add_groups(const quotas_found& quotas) {
     for (const shared_ad& group : quotas.groups)
       add_sample(amounts, number_in(group, attribute), named(group));
   }
-  auto& skipped =
-      family("troupe_group_skipped", "Whether a group's jobs wait because its allocation is used up.");
-  for (const shared_ad& group : quotas.groups) add_sample(skipped, is_skipped(group), named(group));
+  auto& at_quota =
+      family("troupe_group_at_quota", "Whether a group's jobs wait because its allocation is used up.");
+  for (const shared_ad& group : quotas.groups) add_sample(at_quota, is_at_quota(group), named(group));
 }
 
 void metrics::add_nodes(const node_list& members) {
@@ -109,10 +123,9 @@ void metrics::add_nodes(const node_list& members) {
     add_sample(nodes, std::ranges::count(members.nodes, health, &listed_node::health), {{"health", health}});
 }
 
-void metrics::add_relayed(std::uint64_t bytes) {
-  add_sample(family("troupe_relayed_bytes_total", "Bytes that this node's broker has relayed.",
-                    prometheus::MetricType::Counter),
-             bytes);
+void metrics::add_relayed(const relayed_counted& counted) {
+  add_sample(counter("troupe_relayed_bytes_total", "Bytes that this node's broker has relayed."),
+             counted.bytes);
 }
 
 std::string metrics::text() const {

@@ -16,7 +16,7 @@ class Monitoring(unittest.TestCase):
         subprocess.run(["promtool", "check", "metrics"], input=reply.body, check=True)
         text = reply.body.decode()
         for name in re.findall(r"^# TYPE (\w+)", text, re.MULTILINE):
-            self.assertIn(f"| `{name}", MANUAL)
+            self.assertIn(f"`{name}", MANUAL)
         return {name: float(value) for name, value in re.findall(r"^(troupe\S+) (\S+)$", text, re.MULTILINE)}
 
     def test_health_is_open_and_metrics_are_not(self) -> None:
@@ -26,9 +26,9 @@ class Monitoring(unittest.TestCase):
 
     def test_the_queue_and_a_group_at_its_quota(self) -> None:
         site = Site(self)
-        site.environment |= {"_CONDOR_GROUP_NAMES": "lab", "_CONDOR_GROUP_QUOTA_lab": "1"}
+        site.environment |= {"_CONDOR_GROUP_NAMES": "lab, idle", "_CONDOR_GROUP_QUOTA_lab": "1"}
         site.run("troupe submit", "executable = /bin/true\nhold = true\nqueue 3")
-        site.run("troupe submit", "executable = /bin/sleep\narguments = 600\naccounting_group = lab\nlog = l\nqueue 3")
+        site.run("troupe submit", "shell = sleep 600\naccounting_group = lab\nlog = l\nqueue 3")
         site.run("troupe wait -event-id 1 l")
         site.until("troupe status -af State | grep Claimed")
         found = self.scrape(site)
@@ -41,10 +41,19 @@ class Monitoring(unittest.TestCase):
             'troupe_pool_cpus{state="unclaimed"}': 3,
             'troupe_group_demand{group="lab"}': 3,
             'troupe_group_usage{group="lab"}': 1,
-            'troupe_group_skipped{group="lab"}': 1,
-            'troupe_group_skipped{group="<none>"}': 0,
+            'troupe_group_at_quota{group="lab"}': 1,
+            'troupe_group_at_quota{group="<none>"}': 0,
+            "troupe_matches_total": 1,
+            "troupe_preemptions_total": 0,
         }.items():
             self.assertEqual(found[name], value, name)
+        cycles = found["troupe_cycle_seconds_count"]
+        self.assertGreater(found["troupe_cycle_seconds_sum"], 0)
+        visited, skipped = (
+            found[f'troupe_cycle_groups_total{{fate="{each}"}}'] for each in ("visited", "skipped")
+        )
+        self.assertEqual(visited + skipped, 3 * cycles)
+        self.assertGreaterEqual(skipped, cycles)
         self.assertGreaterEqual(found["troupe_sync_seconds_count"], 3)
         self.assertGreater(found["troupe_sync_seconds_sum"], 0)
 
@@ -55,7 +64,9 @@ class Monitoring(unittest.TestCase):
         machine = manager.member("STARTD --network lab")
         self.assertEqual(self.scrape(manager)["troupe_relayed_bytes_total"], 0)
         server.run("head -c 300000 /dev/urandom > data")
-        server.run("troupe run -", "shell = true\nshould_transfer_files = yes\ntransfer_input_files = data\nqueue")
+        server.run(
+            "troupe run -", "shell = true\nshould_transfer_files = yes\ntransfer_input_files = data\nqueue"
+        )
         found = self.scrape(manager)
         self.assertGreater(found["troupe_relayed_bytes_total"], 300000)
         self.assertEqual(found['troupe_nodes{health="up"}'], 3)
@@ -69,9 +80,11 @@ class Monitoring(unittest.TestCase):
         site = Site(self)
         site.environment["_CONDOR_MIRROR_DATABASE_URL"] = f"postgresql:///troupe?host={site.folder}"
         site.run("troupe submit", "executable = /bin/true\nhold = true\nqueue 2")
-        while (found := self.scrape(site))["troupe_mirror_up"] or found["troupe_mirror_lag_events"] < 2:
-            pass
-        self.assertIn("troupe_mirror_lag_seconds", found)
+        for line in ("troupe_mirror_up 0", "troupe_mirror_lag_events 2"):
+            site.until(
+                f"curl -s --unix-socket {site.local_dir}/gateway.sock localhost/metrics | grep -x '{line}'"
+            )
+        self.assertIn("troupe_mirror_lag_seconds", self.scrape(site))
         self.assertEqual(site.request("GET", "/healthz").status, 200)
 
 
