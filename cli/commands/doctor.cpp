@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <csignal>
+#include <optional>
+
 #include "cli/command.hpp"
 #include "cli/doctor/checks.hpp"
 #include "cli/options.hpp"
@@ -28,14 +31,21 @@ constexpr examination examinations[] = {
     {"Ports", doctor::check_ports, read_logs},
     {"Certificates", doctor::check_certificates,
      "Restore the folder `identity` from a backup, or remove it and join with a new 'troupe invite'."},
+    {"The gateway's certificate", doctor::check_gateway_certificate,
+     "Name a chain in PEM in GATEWAY_CERTIFICATE_FILE, and its key in GATEWAY_KEY_FILE."},
     {"Clocks", doctor::check_clocks, read_logs},
     {"Limits", doctor::check_limits, correct_setting},
+    {"Mirror", doctor::check_mirror,
+     "Start the database, or correct MIRROR_DATABASE_URL. Jobs run meanwhile."},
+    {"Login", doctor::check_login,
+     "If that gateway runs and can be reached, run 'troupe login' again; or end it with 'troupe logout'."},
 };
 
 class diagnosis {
 public:
   void show(std::string_view area, const doctor::findings& found) {
     using level = doctor::finding::level;
+    if (found.all().empty()) return;
     std::string text = fmt::format("{}\n", area);
     for (const doctor::finding& each : found.all()) {
       problems_ += each.gravity == level::problem ? 1 : 0;
@@ -66,6 +76,7 @@ int run_doctor(arguments words) {
       "fix what it finds. It changes nothing. Exits with 1 if there is a problem, and with 0 after warnings.",
       "troupe doctor")
       .parse(words);
+  std::signal(SIGPIPE, SIG_IGN);
   diagnosis result;
   std::optional<doctor::patient> node;
   for (const examination& each : examinations) {

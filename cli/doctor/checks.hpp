@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "actors/protocol/role.hpp"
+#include "net/client.hpp"
 #include "runtime/classad/ad.hpp"
 #include "runtime/config/settings.hpp"
 
@@ -39,13 +40,15 @@ private:
   std::vector<finding> all_;
 };
 
+/// Throws if the gateway refuses, is gone or hangs.
+classad::ad ask_gateway(const net::server_place& place, const std::string& path);
+
 /// This machine's node.
 struct patient {
   /// Throws what a start would throw for a configuration that cannot be read.
   patient();
 
-  /// Asks the running node. Throws if it refuses or is gone.
-  classad::ad ask(const std::string& path) const;
+  classad::ad ask(const std::string& path) const { return ask_gateway(local_dir / "gateway.sock", path); }
 
   config::settings knobs;
   std::filesystem::path local_dir;
@@ -58,6 +61,10 @@ struct patient {
 /// The path, or the closest folder above it that exists.
 std::filesystem::path nearest_existing(const std::filesystem::path& path);
 
+std::string utc_text(std::int64_t seconds);
+/// No other account may read it, if it exists.
+void check_secret(const std::filesystem::path& file, findings& found);
+
 void check_knobs(const patient& node, findings& found);
 void check_folders(const patient& node, findings& found);
 void check_node(const patient& node, findings& found);
@@ -65,5 +72,8 @@ void check_ports(const patient& node, findings& found);
 void check_certificates(const patient& node, findings& found);
 void check_clocks(const patient& node, findings& found);
 void check_limits(const patient& node, findings& found);
+void check_gateway_certificate(const patient& node, findings& found);
+void check_mirror(const patient& node, findings& found);
+void check_login(const patient& node, findings& found);
 
 }  // namespace troupe::cli::doctor

@@ -35,11 +35,11 @@ patient::patient() : knobs(config::settings::load("MASTER")), local_dir(knobs.st
   }
 }
 
-classad::ad patient::ask(const std::string& path) const {
+classad::ad ask_gateway(const net::server_place& place, const std::string& path) {
   // A client waits for as long as the node lives, and this one may be here because the node hangs.
   constexpr std::chrono::seconds patience{20};
   std::packaged_task<net::response()> request(
-      [socket = local_dir / "gateway.sock", path] { return net::http_client(socket).send({.path = path}); });
+      [place, path] { return net::http_client(place).send({.path = path}); });
   auto answer = request.get_future();
   std::thread(std::move(request)).detach();
   if (answer.wait_for(patience) != std::future_status::ready)

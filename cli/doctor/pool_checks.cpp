@@ -5,6 +5,8 @@
 #include <sys/timex.h>
 #include <unistd.h>
 
+#include <set>
+
 #include "actors/link/link_settings.hpp"
 #include "actors/membership/identity_folder.hpp"
 #include "actors/membership/role_names.hpp"
@@ -22,10 +24,6 @@ namespace {
 using actors::membership::identity_folder;
 
 constexpr const char* keep_time = "Turn on NTP here and on the manager: timedatectl set-ntp true";
-
-std::string utc_text(std::int64_t seconds) {
-  return fmt::format("{:%F %R} UTC", fmt::gmtime(static_cast<std::time_t>(seconds)));
-}
 
 /// The certificate is public, so any account can read it.
 std::optional<net::member> certified_member(const patient& node) {
@@ -90,14 +88,6 @@ void check_stations(const patient& node, findings& found) {
   }
 }
 
-void check_secret(const std::filesystem::path& file, findings& found) {
-  using std::filesystem::perms;
-  std::error_code absent;
-  const perms mode = status(file, absent).permissions();
-  if (!absent && (mode & (perms::group_all | perms::others_all)) != perms::none)
-    found.problem(file.string() + " is open to other accounts", "Run: chmod 600 " + file.string());
-}
-
 /// The manager notes by its own clock when a node last reported, and a node that is up has done so lately.
 void compare_with_manager(const patient& node, const std::string& id, findings& found) {
   constexpr std::int64_t silence_while_up = 200;
@@ -122,6 +112,18 @@ void compare_with_manager(const patient& node, const std::string& id, findings& 
 }
 
 }  // namespace
+
+std::string utc_text(std::int64_t seconds) {
+  return fmt::format("{:%F %R} UTC", fmt::gmtime(static_cast<std::time_t>(seconds)));
+}
+
+void check_secret(const std::filesystem::path& file, findings& found) {
+  using std::filesystem::perms;
+  std::error_code absent;
+  const perms mode = status(file, absent).permissions();
+  if (!absent && (mode & (perms::group_all | perms::others_all)) != perms::none)
+    found.problem(file.string() + " is open to other accounts", "Run: chmod 600 " + file.string());
+}
 
 void check_ports(const patient& node, findings& found) {
   if (node.is_running) {

@@ -59,6 +59,37 @@ class Doctor(unittest.TestCase):
         self.finds(site, "warning", "CPU time is limited", "ulimit -t", "ulimit -t 600;")
         self.finds(site, "warning", "offered 999999999 MiB", "Lower MEMORY", "_CONDOR_MEMORY=999999999")
 
+    def test_an_admin_s_own_certificate(self) -> None:
+        site = Site(self, MANAGER + "GATEWAY_CERTIFICATE_FILE = $ENV(HOME)/a.pem")
+        self.finds(site, "PROBLEM", "go together", "both")
+        make = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=gate -days 30"
+        site.run(f"{make} -keyout a.key -out a.pem; {make} -keyout b.key -out b.pem")
+        site.environment["_CONDOR_GATEWAY_KEY_FILE"] = "a.key"
+        self.assertRegex(site.run("troupe doctor"), "ok .*a.pem lasts until")
+        self.finds(site, "warning", "a.pem lasts until", "new one", "faketime -f +20d")
+        self.finds(site, "PROBLEM", "a.pem expired", "new one", "faketime -f +31d")
+        self.finds(
+            site, "PROBLEM", "b.key is not the key", "GATEWAY_KEY_FILE", "_CONDOR_GATEWAY_KEY_FILE=b.key"
+        )
+
+    def test_a_mirror_that_is_away_and_its_password(self) -> None:
+        site = Site(
+            self, f"{MANAGER}MIRROR_DATABASE_URL = postgresql://ada:sesame@127.0.0.1:{free_port()}/jobs"
+        )
+        self.finds(site, "PROBLEM", "refused", "Start the database")
+        self.assertNotIn("sesame", site.attempt("troupe doctor").stdout)
+
+    def test_a_login(self) -> None:
+        port = free_port()
+        server = Site(self, f"{MANAGER}COLLECTOR_HOST = 127.0.0.1:{free_port()}\nGATEWAY_PORT = {port}")
+        server.start()
+        laptop = Site(self, "")
+        laptop.run(f"troupe login https://127.0.0.1:{port}", server.run("troupe token --login"))
+        del laptop.environment["TROUPE_CONFIG"]
+        self.assertIn(f"commands go to https://127.0.0.1:{port}, as ", laptop.run("troupe doctor"))
+        server.run("troupe stop")
+        self.finds(laptop, "PROBLEM", str(port), "troupe login")
+
     def test_a_member_of_a_pool(self) -> None:
         self.finds(Site(self, "DAEMON_LIST = STARTD"), "PROBLEM", "joined no pool", "troupe invite")
         manager = Site(self, f"DAEMON_LIST = COLLECTOR NEGOTIATOR\nCOLLECTOR_HOST = 127.0.0.1:{free_port()}")
