@@ -130,8 +130,20 @@ class Api(unittest.TestCase):
         member = self.site.member("SCHEDD --uid-domain example.org", "SCHEDD_NAME = second\nSCHEDD_INDEX = 1")
         other = member.request("GET", "/v1/node").json()["id"]
         self.assertEqual(len(self.call("GET /v1/nodes")["nodes"]), 2)
+        self.moves()
         self.call(f"GET /v1/route?from={other}&to={self.call('GET /v1/node')['id']}")
         self.call("POST /v1/nodes/revoke", {"node": other})
+
+    def moves(self) -> None:
+        self.site.until("troupe status -schedd -af Name | grep second")
+        self.assertEqual(len(self.call("GET /v1/servers")["servers"]), 2)
+        cluster = self.site.run("troupe submit -terse", "executable = /bin/true\nhold = true\nqueue 2").split(
+            "."
+        )[0]
+        self.call("POST /v1/moves", {"select": [{"id": f"{cluster}.1"}], "to": "second"})
+        self.assertRegex(self.call(f"GET /v1/jobs/{cluster}.1/server")["name"], "^second")
+        there = {"Troupe-Server": "second", "Troupe-Forward": "no"}
+        self.assertTrue(self.call(f"GET /v1/jobs?ids={cluster}", local=True, headers=there)["shared"])
 
     def access(self) -> None:
         token = self.call("POST /v1/tokens", {"lifetime": 60}, 201, local=True)

@@ -1,9 +1,19 @@
-"""The commands on these pages run as they are written."""
+"""The commands on these pages run as they are written, and every page's links lead somewhere."""
 
 import re
 import unittest
+from pathlib import Path
 
 from harness import SOURCES, Site
+
+
+def prose(page: Path) -> str:
+    return re.sub(r"(?ms)^```.*?^```", "", page.read_text())
+
+
+def anchors(page: Path) -> set[str]:
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
 
 
 class Manual(unittest.TestCase):
@@ -18,6 +28,16 @@ class Manual(unittest.TestCase):
 
     def test_coming_from_htcondor(self) -> None:
         self.assertIn(" hostname\n", self.follow("from-htcondor.md"))
+
+    def test_links(self) -> None:
+        broken = []
+        for page in (SOURCES / "README.md", *SOURCES.glob("docs/*.md"), *SOURCES.glob("examples/**/*.md")):
+            text = re.sub(r"`[^`\n]*`", "", prose(page))
+            for name, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", text):
+                target = page.parent / (name or page.name)
+                if not target.exists() or (anchor and anchor not in anchors(target)):
+                    broken.append(f"{page.name}: {name}#{anchor}")
+        self.assertEqual(broken, [], "\n".join(broken))
 
     def test_monitoring(self) -> None:
         self.assertIn('troupe_jobs{state="idle"} 0', self.follow("monitoring.md"))

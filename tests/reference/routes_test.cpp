@@ -6,6 +6,7 @@
 
 #include <boost/test/unit_test.hpp>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "runtime/system/file.hpp"
 
