@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <span>
+
 #include <stdexcept>
 
 #include "actors/protocol/wire.hpp"
@@ -14,14 +16,31 @@ constexpr std::size_t length_bytes = 4;
 
 /// It has no place for the sender's node, which only the certificate may name.
 struct envelope_header {
-  std::string type;
-  std::string from;
-  std::string to;
+  std::string_view type;
+  std::string_view from;
+  std::string_view to;
   std::uint64_t ticket = 0;
   std::uint64_t sequence = 0;
   std::uint64_t acknowledged = 0;
   MSGPACK_DEFINE_MAP(type, from, to, ticket, sequence, acknowledged)
 };
+
+/// The result points into `bytes`. msgpack's own conversion would first build a std::map of the keys.
+envelope_header read_header(std::string_view bytes) {
+  const msgpack::object packed = unpack_message(bytes);
+  if (packed.type != msgpack::type::MAP) throw msgpack::type_error();
+  envelope_header header;
+  for (const auto& [key, value] : std::span(packed.via.map.ptr, packed.via.map.size)) {
+    const auto field = key.as<std::string_view>();
+    if (field == "type") value.convert(header.type);
+    if (field == "from") value.convert(header.from);
+    if (field == "to") value.convert(header.to);
+    if (field == "ticket") value.convert(header.ticket);
+    if (field == "sequence") value.convert(header.sequence);
+    if (field == "acknowledged") value.convert(header.acknowledged);
+  }
+  return header;
+}
 
 /// Appends what `fill` does, after its length.
 template <class Fill>
@@ -64,8 +83,8 @@ std::optional<frame> take_frame(std::string_view& bytes) {
 void append_envelope(std::string& bytes, const std::string& receiver, const envelope& mail) {
   const wire_type* type = wire_type_of(mail.content);
   if (!type) throw std::runtime_error("it cannot cross nodes");
-  const envelope_header header{std::string(type->name), mail.from.name,   receiver, mail.ticket,
-                               mail.sequence,           mail.acknowledged};
+  const envelope_header header{type->name,  mail.from.name, receiver,
+                               mail.ticket, mail.sequence,  mail.acknowledged};
   const std::size_t start = bytes.size();
   try {
     append_counted(bytes, [&] {
@@ -84,16 +103,16 @@ void append_envelope(std::string& bytes, const std::string& receiver, const enve
 arrival read_envelope(std::string_view body, const std::string& node, role_set roles) {
   const auto header_bytes = take_counted(body);
   if (!header_bytes) throw std::runtime_error("its header is cut short");
-  auto header = unpack_message(*header_bytes).as<envelope_header>();
+  const envelope_header header = read_header(*header_bytes);
   const wire_type* type = wire_type_named(header.type);
   if (!type) throw std::runtime_error(fmt::format("this release knows no {:.80}", header.type));
   if (!type->allows(roles, header.to)) {
     throw std::runtime_error(fmt::format("its node's roles do not allow a {} to {:.80}", header.type,
                                          header.to.substr(0, header.to.find('/'))));
   }
-  return {std::move(header.to),
+  return {std::string(header.to),
           {type->decode(body),
-           {node, std::move(header.from)},
+           {node, std::string(header.from)},
            header.ticket,
            header.sequence,
            header.acknowledged}};

@@ -25,7 +25,13 @@ struct node_ads {
 struct list_ads {
   /// A MyType, in any letter case. Empty for all.
   std::string type;
-  TROUPE_FIELDS(type)
+  /// If there are any, the ads have only these and what they refer to.
+  std::vector<classad::name> attributes = {};
+  /// Unless this is 0, the answer ends with the node whose ads bring it to that many. Nodes come in the order
+  /// of their ids, from the one after `after_node`.
+  std::size_t enough = 0;
+  std::string after_node = {};
+  TROUPE_FIELDS(type, attributes, enough, after_node)
 };
 
 /// Gateway → collector → `ads_changed`. Each ad replaces the one of its MyType and Name that the same node

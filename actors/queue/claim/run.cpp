@@ -31,6 +31,11 @@ std::optional<hold_code> hold_code_for(process::start_stage stage) {
   return std::nullopt;
 }
 
+/// A run lasts for hours and has an outcome for a moment, so it keeps no room for one.
+std::unique_ptr<attempt_outcome> boxed(attempt_outcome outcome) {
+  return std::make_unique<attempt_outcome>(std::move(outcome));
+}
+
 }  // namespace
 
 run::run(job_ptr row, std::uint64_t number, const setting& where)
@@ -40,7 +45,7 @@ run::run(job_ptr row, std::uint64_t number, const setting& where)
       world_(where.world),
       link_(where.link),
       ads_sent_(where.ads_sent),
-      slot_name_(where.slot.string(attr::name).value_or("")),
+      slot_name_(where.slot.evaluate(attr::name)),
       ad_(row_->ad) {
   try {
     if (row_->cluster->has_match_macros || submit::has_match_macros(ad_)) {
@@ -50,7 +55,7 @@ run::run(job_ptr row, std::uint64_t number, const setting& where)
     }
     plan(needs_transfer(ad_, where.slot));
   } catch (const input_error& fault) {
-    outcome_ = {.hold = hold_cause{fault.what()}};
+    outcome_ = boxed({.hold = hold_cause{fault.what()}});
   }
 }
 
@@ -79,7 +84,7 @@ void run::stop(stop_reason why) {
     if (!std::exchange(stopping_, true)) link_.send(stop_attempt{why});
   } else if (why != stop_reason::vacate) {
     // The user no longer wants the outputs that are on their way.
-    outcome_ = {.interruption = "The job was stopped", .used = ended_->used};
+    outcome_ = boxed({.interruption = "The job was stopped", .used = ended_->used});
     files_.reset();
   }
 }
@@ -116,13 +121,13 @@ void run::on_start_failed(const process::start_failed& failed) {
     switch_to_transfer();
     return begin(lease_);
   }
-  const std::string text = fmt::format("Error from {}: {}", slot_name_, failed.cause.text);
+  const std::string text = fmt::format("Error from {}: {}", slot_name_.text(), failed.cause.text);
   if (can_transfer) {
-    ended_ = {.interruption = "The job was stopped"};
+    ended_ = boxed({.interruption = "The job was stopped"});
   } else if (const auto code = hold_code_for(failed.stage)) {
-    ended_ = {.hold = hold_cause{text, *code, failed.cause.number}};
+    ended_ = boxed({.hold = hold_cause{text, *code, failed.cause.number}});
   } else {
-    ended_ = {.interruption = text, .fault = failed.stage != process::start_stage::stopped};
+    ended_ = boxed({.interruption = text, .fault = failed.stage != process::start_stage::stopped});
   }
   files_->conclude(false, false);
   settle();
@@ -131,13 +136,13 @@ void run::on_start_failed(const process::start_failed& failed) {
 void run::on_ended(const process::job_ended& ended) {
   if (ended.attempt != number_ || ended_) return;
   if (ended.in_sandbox) switch_to_transfer();
-  ended_ = {.used = ended.used};
+  ended_ = boxed({.used = ended.used});
   if (ended.stopped) {
     ended_->interruption = stopping_ ? "The job was stopped" : "The machine is stopping";
   } else {
     ended_->exit = {ended.by_signal, ended.code};
     if (ended.unsynced) {
-      ended_->hold = {fmt::format("Error from {}: {}", slot_name_, ended.unsynced.text),
+      ended_->hold = {fmt::format("Error from {}: {}", slot_name_.text(), ended.unsynced.text),
                       hold_code::transfer_output_error, ended.unsynced.number};
     }
   }

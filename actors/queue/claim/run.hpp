@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "actors/protocol/cluster_ad_memory.hpp"
@@ -34,7 +35,7 @@ public:
 
   std::uint64_t number() const { return number_; }
   /// Set once nothing of the attempt runs or moves any more.
-  const std::optional<attempt_outcome>& outcome() const { return outcome_; }
+  const attempt_outcome* outcome() const { return outcome_.get(); }
 
 private:
   void on_input_taken(const process::input_taken&);
@@ -55,14 +56,15 @@ private:
   ordered_link& link_;
   cluster_ad_memory& ads_sent_;
   duration lease_{};
-  std::string slot_name_;
+  /// Only for messages.
+  classad::value slot_name_;
   /// With `$$()` filled in.
   classad::ad ad_;
   std::optional<transfers> files_;
   bool stopping_ = false;
   /// What the keeper said; files may still be moving.
-  std::optional<attempt_outcome> ended_;
-  std::optional<attempt_outcome> outcome_;
+  std::unique_ptr<attempt_outcome> ended_;
+  std::unique_ptr<attempt_outcome> outcome_;
 };
 
 }  // namespace troupe::actors::queue

@@ -29,7 +29,7 @@ shadow::shadow(shared_services services, address submitter, address machine, req
       submitter_(std::move(submitter)),
       machine_(std::move(machine)),
       claim_(request.claim),
-      request_(std::move(request)) {}
+      request_(std::make_unique<request_claim>(std::move(request))) {}
 
 shadow::shadow(shared_services services, address submitter, job_ptr row, address job)
     : services_(std::move(services)),
@@ -115,7 +115,7 @@ void shadow::pass_to_run(const message& content) {
 }
 
 void shadow::on_accepted(const claim_accepted& accepted) {
-  if (!std::exchange(request_, std::nullopt)) return;
+  if (!std::exchange(request_, nullptr)) return;
   slot_ = share_with_siblings(machine_, accepted.slot);
   ads_sent_ = cluster_ad_memory(accepted.keeps_cluster_ad);
   send(submitter_, want_job{claim_, slot_});
@@ -168,7 +168,7 @@ void shadow::on_next_job(const next_job& next) {
   std::optional<assignment> assigned;
   if (next.row) assigned = {next.row, claim_, machine_, slot_, world().self()};
   if (outcome_) {
-    send(job_, attempt_over{*std::exchange(outcome_, std::nullopt), std::move(assigned)});
+    send(job_, attempt_over{std::move(*std::exchange(outcome_, nullptr)), std::move(assigned)});
   } else if (assigned) {
     send(local(names::server), std::move(*assigned));
   } else {
@@ -219,7 +219,7 @@ void shadow::finish(attempt_outcome outcome) {
   if (!outcome.exit && !outcome.fault && !eviction_cause_.empty()) outcome.interruption = eviction_cause_;
   if (outcome.fault) give_up_claim(true);
   if (closed_) return send(job_, attempt_over{std::move(outcome)});
-  outcome_ = std::move(outcome);
+  outcome_ = std::make_unique<attempt_outcome>(std::move(outcome));
   send(submitter_, want_job{claim_, slot_});
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "actors/queue/claim/run.hpp"
@@ -55,7 +56,7 @@ private:
   address machine_;
   claim_id claim_;
   /// Until the machine answers.
-  std::optional<request_claim> request_;
+  std::unique_ptr<request_claim> request_;
   std::optional<ordered_link> link_;
   cluster_ad_memory ads_sent_;
   shared_ad slot_;
@@ -73,7 +74,7 @@ private:
   bool searching_ = false;
   std::string eviction_cause_;
   /// Waits here for the submitter to name the next job, so that both go into one commit.
-  std::optional<attempt_outcome> outcome_;
+  std::unique_ptr<attempt_outcome> outcome_;
 
   /// No further job starts on the claim, and the submitter knows.
   bool closed_ = false;
