@@ -15,7 +15,6 @@ constexpr std::size_t ads_in_a_page = 2000;
 projection attributes_read_by(const machine_query& query) {
   if (query.shown.empty()) return {};
   projection read = query.shown;
-  read.push_back(attr::troupe_node);
   if (!query.constraint) return read;
   const classad::name holder{"TroupeConstraint"};
   const classad::closure reach = classad::closure_of({{holder, *query.constraint}}, {&holder, 1});

@@ -25,7 +25,7 @@ struct node_ads {
 struct list_ads {
   /// A MyType, in any letter case. Empty for all.
   std::string type;
-  /// If there are any, the ads have only these and what they refer to.
+  /// If there are any, the ads have only these, what they refer to, and TroupeNode.
   std::vector<classad::name> attributes = {};
   /// Unless this is 0, the answer ends with the node whose ads bring it to that many. Nodes come in the order
   /// of their ids, from the one after `after_node`.

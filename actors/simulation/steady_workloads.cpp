@@ -47,7 +47,8 @@ void run_running(trial& run) {
     steady.sample();
     if (steady.seconds() < next_poll) continue;
     q_seconds.push_back(seconds_for([&] { pool.run({"q"}); }));
-    status_seconds.push_back(seconds_for([&] { pool.run({"status"}); }));
+    status_seconds.push_back(seconds_for(
+        [&] { expect_count("slots in status", std::min(lines_in(pool.run({"status"})), jobs), jobs); }));
     next_poll = steady.seconds() + polling_pause;
   }
   run.found.add("Polls by q and by status", q_seconds.size());

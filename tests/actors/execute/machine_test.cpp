@@ -21,8 +21,10 @@ BOOST_AUTO_TEST_CASE(jobs_that_start_about_the_same_time_share_a_report) {
                                    [](const classad::ad& slot) { return slot.contains("JobId"); }) == 20);
 }
 
-BOOST_FIXTURE_TEST_CASE(only_the_holder_of_a_claim_gets_a_question_through_to_its_slot, small_pool) {
-  pool& stranger = net.add("stranger", "SCHEDD");
+BOOST_FIXTURE_TEST_CASE(only_the_holder_of_a_claim_gets_a_question_through_to_its_slot, managed_pool) {
+  pool& submit = net.add("submit", "SCHEDD", "SCHEDD_INDEX = 1");
+  pool& stranger = net.add("stranger", "SCHEDD", "SCHEDD_INDEX = 2");
+  pool& worker = net.add("worker", "STARTD");
   start_job(submit, worker);
   actors::claim_id claim = 0;
   for (const classad::ad& slot : manager.slots())
