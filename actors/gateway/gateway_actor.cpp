@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "actors/protocol/listing_messages.hpp"
 #include "actors/protocol/member_messages.hpp"
 #include "runtime/system/text.hpp"
 
@@ -94,7 +95,7 @@ void gateway_actor::on_inquiry(inquiry& asked) {
     return asked.answer.fill(refusal{refusal::kind::not_found, std::string(*cause)});
   open_question waiting{asked.role, std::move(asked.answer)};
   if (const auto* feed = asked.question.get<read_feed>()) waiting.repeat = *feed;
-  if (!is_local(asked.role) && (asked.question.get<find_ads>() || asked.question.get<list_nodes>()))
+  if (!is_local(asked.role) && (asked.question.get<list_ads>() || asked.question.get<list_nodes>()))
     waiting.harmless = asked.question;
   ask(std::move(waiting), std::move(asked.question));
 }

@@ -10,7 +10,6 @@ namespace troupe::actors::gateway {
 namespace {
 
 using net::json_string;
-using ad_list = std::vector<std::shared_ptr<const classad::ad>>;
 
 int status_of(refusal::kind why) {
   switch (why) {
@@ -116,15 +115,6 @@ net::response page_reply(const merged_page& page, const projection& shown,
   const auto next = page.next ? json_string(*page.next) : "null";
   return {200,
           open_ad_list("jobs", page.jobs, shown) + ",\"next\":" + next + missing_member(missing) + "}\n"};
-}
-
-net::response machines_reply(const ads_found& found, const machine_query& query) {
-  ad_list passing = found.ads;
-  if (query.constraint) {
-    std::erase_if(passing,
-                  [&](const auto& each) { return !classad::evaluate(*query.constraint, *each).is_true(); });
-  }
-  return {200, open_ad_list("machines", passing, query.shown) + "}\n"};
 }
 
 net::response changes_reply(const jobs_changed& done, const std::vector<missing_server>& missing) {

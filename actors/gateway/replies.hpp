@@ -39,7 +39,6 @@ net::response job_reply(const classad::ad& job, const projection& shown);
 net::response page_reply(const jobs_found& page, const projection& shown);
 net::response page_reply(const merged_page& page, const projection& shown,
                          const std::vector<missing_server>& missing);
-net::response machines_reply(const ads_found& found, const machine_query& query);
 
 net::response changes_reply(const jobs_changed& done, const std::vector<missing_server>& missing = {});
 /// For a change of the one `id`: an error that says why, if nothing changed.

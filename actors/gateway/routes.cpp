@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "actors/gateway/ad_listing.hpp"
 #include "actors/gateway/feed.hpp"
 #include "actors/gateway/forwarding/pool_change.hpp"
 #include "actors/gateway/forwarding/pool_listing.hpp"
@@ -109,13 +110,7 @@ void change_one(conversation& talk) {
 
 void list_machines(conversation& talk) {
   const auto query = read_machine_query(talk.request().query);
-  talk.ask<ads_found>(talk.stage()->facts().collector, query.search,
-                      [query](conversation& resumed, ads_found& found) {
-                        const lane where = lane_for(found.ads.size());
-                        resumed.then(where, [query, found = std::move(found)](conversation& self) {
-                          self.reply(machines_reply(found, query));
-                        });
-                      });
+  reply_with_ads(talk, type_sought(query), query);
 }
 
 void reply_node(conversation& talk, const queue_summary& summary) {

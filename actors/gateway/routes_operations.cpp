@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "actors/gateway/ad_listing.hpp"
 #include "actors/gateway/replies.hpp"
 #include "actors/gateway/routes.hpp"
 #include "actors/protocol/attributes.hpp"
@@ -20,14 +21,8 @@ std::string take_parameter(net::query_map& query, const char* name) {
 
 void get_ads(conversation& talk) {
   net::query_map parameters = talk.request().query;
-  list_ads search{take_parameter(parameters, "type")};
-  talk.ask<ads_found>(talk.stage()->facts().collector, std::move(search),
-                      [query = read_machine_query(parameters)](conversation& resumed, ads_found& found) {
-                        const lane where = lane_for(found.ads.size());
-                        resumed.then(where, [query, found = std::move(found)](conversation& self) {
-                          self.reply(machines_reply(found, query));
-                        });
-                      });
+  std::string type = take_parameter(parameters, "type");
+  reply_with_ads(talk, std::move(type), read_machine_query(parameters));
 }
 
 void check_posted_ad(const classad::ad& ad, bool invalidates, std::size_t number) {
@@ -81,6 +76,12 @@ constexpr node_naming node_namings[] = {
     },
 };
 
+/// All that `find_named_node` reads.
+projection naming_attributes() {
+  return {attr::name, attr::machine, attr::my_address, attr::troupe_advertised,
+          "SlotType", "DynamicSlot", "ScheddName"};
+}
+
 /// Returns the node's id, or nothing. If the word names a dynamic slot, it goes into `order`.
 std::optional<std::string> find_named_node(const ads_found& found, const std::string& word,
                                            node_order& order) {
@@ -114,7 +115,8 @@ void order_named_node(conversation& talk, const std::string& name, const node_or
   talk.ask<order_answer>(names::node, node_order{}, [=](conversation& asked, const order_answer& own) {
     if (name == own.node) return give_order(asked, "", order);
     asked.ask<ads_found>(
-        asked.stage()->facts().collector, list_ads{}, [=](conversation& resumed, ads_found& found) {
+        asked.stage()->facts().collector, list_ads{.attributes = naming_attributes()},
+        [=](conversation& resumed, ads_found& found) {
           node_order exact = order;
           const auto node = find_named_node(found, name, exact);
           if (!node)

@@ -161,15 +161,19 @@ void collector::on_find(const find_ads& query) {
 }
 
 void collector::on_list(const list_ads& query) {
-  listing begun{asker(), query.type};
+  listing begun{asker(), query};
+  if (!query.after_node.empty()) begun.next.node = query.after_node + '\0';
   on_listing(begun);
 }
 
 void collector::on_listing(listing& begun) {
   static const classad::name last_heard{"LastHeardFrom"};
+  const list_ads& query = begun.query;
   std::size_t seen = 0;
   for (auto next = authors_.lower_bound(begun.next); next != authors_.end(); ++next) {
     const auto& [source, entry] = *next;
+    const bool has_enough = query.enough > 0 && begun.found.ads.size() >= query.enough;
+    if (has_enough && begun.found.ads.back()->string(attr::troupe_node) != source.node) break;
     if (seen >= ads_listed_at_once) {
       begun.next = source;
       return send(world().self(), std::move(begun));
@@ -178,9 +182,13 @@ void collector::on_listing(listing& begun) {
     if (source.name == names::gateway) stamp.set(attr::troupe_advertised, true);
     const auto show = [&](const shared_ad& ad) {
       ++seen;
-      if (!begun.type.empty() && !iequals(ad->evaluate(attr::my_type).text(), begun.type)) return;
+      if (!query.type.empty() && !iequals(ad->evaluate(attr::my_type).text(), query.type)) return;
       classad::ad shown = stamp;
       shown.set_parent(ad);
+      if (!query.attributes.empty()) {
+        shown = shown.projected(classad::closure_of(shown, query.attributes).own);
+        shown.set(attr::troupe_node, source.node);
+      }
       begun.found.ads.push_back(share(std::move(shown)));
     };
     if (entry.machine.offer) show(entry.machine.offer);

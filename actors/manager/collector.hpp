@@ -43,7 +43,7 @@ private:
   /// Collector → itself: a listing of many ads lets other messages pass between its steps.
   struct listing {
     requester asker;
-    std::string type;
+    list_ads query;
     /// The first author that it has not come to.
     address next;
     ads_found found;

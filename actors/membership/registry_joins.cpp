@@ -99,7 +99,8 @@ void registry::admit(const join_pool& joiner) {
 
   invitation_record& invitation = found->second;
   require_open(invitation, unix_time());
-  const std::string id = net::random_hex(8);
+  // Every message copies an id, and a std::string holds this length without allocating.
+  const std::string id = net::random_hex(7);
   node_record node{.invitation = hash, .address = joiner.from, .last_seen = unix_time()};
   node.set_certificate(settings_.authority.issue(
       {id, joiner.name, certified_names(parse_roles(invitation.roles))}, joiner.public_key, unix_time()));

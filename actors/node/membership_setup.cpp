@@ -36,7 +36,7 @@ std::string host_of(const std::string& address) {
 /// The manager certifies itself at each start, so it follows DAEMON_LIST and is never away for too long.
 void certify_manager(const identity_folder& folder, const config::settings& knobs, role_set roles) {
   const std::int64_t now = net::system_time();
-  const net::member self{folder.has_identity() ? folder.load()->self().id : net::random_hex(8),
+  const net::member self{folder.has_identity() ? folder.load()->self().id : net::random_hex(7),
                          knobs.string("FULL_HOSTNAME"), membership::certified_names(roles)};
   folder.keep_certificate(folder.authority(now).issue(self, net::public_key_of(folder.private_key()), now));
 }

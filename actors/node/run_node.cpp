@@ -18,6 +18,7 @@
 #include "actors/node/presence.hpp"
 #include "actors/node/real_surroundings.hpp"
 #include "actors/node/restart_check.hpp"
+#include "actors/node/scheduler.hpp"
 #include "actors/node/succession.hpp"
 #include "actors/node/supervisor.hpp"
 #include "runtime/config/audit.hpp"
@@ -87,13 +88,6 @@ void block_signals() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-void configure_scheduler(caf::actor_system_config& scheduler) {
-  // Work stealing polls, and costs an idle node 1-2% of a core.
-  scheduler.set("scheduler.policy", caf::atom("sharing"));
-  scheduler.set("scheduler.max-threads", std::clamp(detected_cpus(), 2, 8));
-  scheduler.set("scheduler.max-throughput", 100);
-}
-
 /// What this file reads of the configuration.
 struct node_options {
   explicit node_options(const config::settings& knobs) {
@@ -144,7 +138,7 @@ std::optional<estates> perform(node_setup& setup, networking& links, supervisor:
   chosen.shown = configure_presence(setup.knobs, setup.identity, setup.outside.unix_time());
 
   caf::actor_system_config scheduler;
-  configure_scheduler(scheduler);
+  use_scheduler(scheduler, std::clamp(detected_cpus(), 2, 8));
   links.configure(scheduler);
   caf::actor_system system(scheduler);
   stage actors(system, setup.identity.id, setup.outside);

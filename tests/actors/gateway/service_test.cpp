@@ -3,6 +3,7 @@
 #include "actors/gateway/token_book.hpp"
 #include "actors/protocol/gateway_messages.hpp"
 #include "actors/protocol/link_messages.hpp"
+#include "actors/protocol/listing_messages.hpp"
 #include "actors/protocol/node_messages.hpp"
 #include "runtime/classad/json.hpp"
 #include "runtime/system/account.hpp"
@@ -123,9 +124,25 @@ BOOST_AUTO_TEST_CASE(actions_and_totals_are_counted) {
 
 BOOST_AUTO_TEST_CASE(the_gateway_applies_a_constraint_on_machines) {
   auto reply = call({"GET", "/v1/machines", {{"constraint", "Cpus > 1"}, {"type", "submitter"}}});
-  BOOST_TEST((expect<find_ads>(names::collector).type == ad_type::submitter));
+  BOOST_TEST(expect<list_ads>(names::collector).type == "Submitter");
   answer(ads_found{{shared_ad(R"({"Cpus": 1})"), shared_ad(R"({"Cpus": 2})"), shared_ad("{}")}});
   expect_reply(reply, 200, R"({"machines": [{"Cpus": 2}]})");
+}
+
+BOOST_AUTO_TEST_CASE(machines_come_in_pages_with_what_the_query_reads) {
+  auto reply = call({"GET", "/v1/machines", {{"constraint", "Cpus > 1"}, {"projection", "Name"}}});
+  const list_ads first = expect<list_ads>(names::collector);
+  BOOST_TEST(std::ranges::count(first.attributes, classad::name("Cpus")) > 0);
+  ads_found page{{first.enough, shared_ad(R"({"TroupeNode": "a", "Cpus": 1})")}};
+  page.ads.back() = shared_ad(R"({"TroupeNode": "b", "Cpus": 2, "Name": "one"})");
+  answer(page);
+  BOOST_TEST(expect<list_ads>(names::collector).after_node == "b");
+  page.ads.assign(first.enough, shared_ad(R"({"TroupeNode": "c", "Cpus": 1})"));
+  page.ads.back() = shared_ad(R"({"TroupeNode": "c", "Cpus": 2, "Name": "two"})");
+  answer(page);
+  BOOST_TEST(expect<list_ads>(names::collector).after_node == "c");
+  answer(page);  // As a collector would that knows no pages.
+  expect_reply(reply, 200, R"({"machines": [{"Name": "one"}, {"Name": "two"}]})");
 }
 
 BOOST_AUTO_TEST_CASE(wrong_routes_methods_and_parameters_never_reach_a_role) {
@@ -175,9 +192,9 @@ BOOST_AUTO_TEST_CASE(a_node_refuses_at_once_for_a_role_that_it_lacks_and_asks_th
   BOOST_TEST(queue.get().body.find("lacks the role SCHEDD") != std::string::npos);
 
   auto machines = call({"GET", "/v1/machines"});
-  expect<find_ads>(names::collector);
+  expect<list_ads>(names::collector);
   gateway->deliver({peer_up{"cm", {role::collector}}});
-  expect<find_ads>(names::collector);
+  expect<list_ads>(names::collector);
   gateway->deliver({ads_found{}, {"cm", names::collector}, ticket});
   expect_reply(machines, 200, R"({"machines": []})");
 }
