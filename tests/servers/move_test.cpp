@@ -42,4 +42,22 @@ BOOST_AUTO_TEST_CASE(all_empties_a_server_once_its_running_jobs_have_ended) {
   BOOST_TEST(west.output(fmt::format("condor_history {} -af ExitCode", running)) == "0\n");
 }
 
+BOOST_AUTO_TEST_CASE(spooled_files_and_output_pass_between_servers) {
+  manager.output("head -c 5000000 /dev/urandom > input");
+  const std::string job =
+      split_list(manager.output("condor_submit -terse -spool -name east",
+                                "shell = cp input copy; echo done\ntransfer_input_files = input\n"
+                                "output = out\nhold = true\nqueue\n"))
+          .at(0);
+  east.output(fmt::format("troupe move {} --to west", job));
+  auto tail = std::get<net::websocket_reader>(
+      net::websocket_reader::open(east.socket(), {.path = "/v1/tail", .query = {{"job", job}}}));
+  east.output("condor_release " + job);
+  BOOST_TEST(holds(tail.read(patience).value(), R"("text":"done\n")"));
+  BOOST_TEST(holds(tail.read(patience).value(), R"("event":"end")"));
+  BOOST_TEST(
+      (east.request({.path = fmt::format("/v1/jobs/{}/files/copy", job)}).body == manager.read("input")));
+  manager.output(fmt::format("condor_transfer_data {} && cmp input copy", job));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
