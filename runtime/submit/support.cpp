@@ -218,7 +218,12 @@ std::optional<std::string> lack_in_grid(const classad::ad& job) {
   static const classad::name queue{"BatchQueue"};
   static const classad::name options{"BatchExtraSubmitArgs"};
   const auto number = job.integer(job_universe);
-  if (number && number != static_cast<int>(universe::grid)) return std::nullopt;
+  const auto is_grid = [](std::optional<std::int64_t> asked) {
+    return asked == static_cast<int>(universe::grid);
+  };
+  if (job.parent() && is_grid(number) != is_grid(job.parent()->integer(job_universe)))
+    return "grid jobs cannot share a cluster with jobs of another universe";
+  if (number && !is_grid(number)) return std::nullopt;
   try {
     if (job.find_own(resource) || job.find_own(job_universe)) {
       if (!job.string(resource)) return "a grid job needs a grid_resource";

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <csignal>
 
 #include "tests/bridge/beside_slurm.hpp"
@@ -100,6 +102,36 @@ BOOST_AUTO_TEST_CASE(a_job_runs_once_if_slurm_has_it_twice) {
 BOOST_AUTO_TEST_CASE(a_job_that_slurm_has_lost_is_held) {
   site.write("bin/sbatch", "#!/bin/sh\necho 4711\n");
   BOOST_TEST(holds(site.await_end(submit("", "true")).reason, "vanished from Slurm, where it was job 4711"));
+}
+
+BOOST_AUTO_TEST_CASE(a_job_waits_while_slurm_takes_none) {
+  slurm.output("scontrol update PartitionName=bench State=DRAIN");
+  const std::string job = submit("", "true");
+  slurm.await("the refusal",
+              [&] { return site.attribute(job, "GridResourceUnavailableReason") != "undefined"; });
+  BOOST_TEST(holds(site.attribute(job, "GridResourceUnavailableReason"), "partition not available"));
+  slurm.output("scontrol update PartitionName=bench State=UP");
+  BOOST_TEST(site.await_end(job).exit_code.value_or(-1) == 0);
+}
+
+BOOST_AUTO_TEST_CASE(a_preempted_job_runs_again_and_one_out_of_time_is_held) {
+  const std::string job = submit("", "exec sleep 300");
+  for (const std::string state : {"PREEMPTED", "TIMEOUT"}) {
+    site.await("started", job);
+    site.write("next", fmt::format("#!/bin/sh\n/usr/bin/squeue \"$@\" | sed s/CANCELLED/{}/\n", state));
+    site.output("mkdir -p bin && mv next bin/squeue");
+    slurm.output("scancel --partition=bench");
+  }
+  BOOST_TEST(holds(site.await_end(job).reason, "time limit"));
+  BOOST_TEST(site.attribute(job, "NumJobStarts") == "2");
+}
+
+BOOST_AUTO_TEST_CASE(a_node_with_root_calls_slurm_as_the_owner) {
+  if (::geteuid() != 0) return fmt::print("skipped: a test of a node with root, which needs root\n");
+  pool shared({.knobs = "BRIDGE_ENVIRONMENT = PATH " + slurm.variable(), .with_root = true});
+  run_job(shared, "universe = grid\ngrid_resource = batch slurm\noutput = seen",
+          "id -un; echo ${HOME:-no home}");
+  BOOST_TEST(shared.read("seen") == shared.user().name + "\nno home\n");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -227,6 +227,12 @@ BOOST_AUTO_TEST_CASE(each_user_and_system_has_a_bridge) {
   BOOST_TEST(site.actors_named("bridge/") == 3U);
 }
 
+BOOST_AUTO_TEST_CASE(a_cluster_has_grid_jobs_alone_or_none) {
+  bridged_pool site;
+  const auto mixed = [&] { site.submit("queue\nuniverse = grid\ngrid_resource = batch slurm\nqueue"); };
+  BOOST_TEST(mentions(refusal_of(mixed), "cannot share a cluster"));
+}
+
 BOOST_AUTO_TEST_CASE(an_edit_cannot_lose_a_job) {
   bridged_pool site;
   site.submit_grid("queue");
