@@ -31,6 +31,19 @@ std::string ending_of(const classad::ad& job) {
              : fmt::format("exited with code {}", job.integer(attr::exit_code).value_or(0));
 }
 
+job_explained explain_grid_job(const classad::ad& job) {
+  const std::string resource = job.string("GridResource").value_or("");
+  job_explained why{fmt::format("The job waits to be handed to {}.", resource)};
+  if (const auto id = job.string("GridJobId")) {
+    why.summary = fmt::format("The job is {} as {}.", job.string("GridJobStatus").value_or("known"), *id);
+  } else if (!job.string("GridHandOver")) {
+    why.evidence.emplace_back("Its owner has GRIDMANAGER_MAX_SUBMITTED_JOBS_PER_RESOURCE jobs there");
+  }
+  if (const auto cause = job.string("GridResourceUnavailableReason"))
+    why.evidence.push_back("The bridge is backing off: " + *cause);
+  return why;
+}
+
 }  // namespace
 
 std::string_view state_word(const classad::ad& job) {
@@ -56,11 +69,12 @@ std::optional<job_explained> explain_by_state(const classad::ad& job) {
     return job_explained{"The job was removed: " +
                          job.string(attr::remove_reason).value_or("no reason was given")};
   }
+  const auto universe = submit::universe_numbered(job.integer(attr::job_universe).value_or(0));
+  if (universe == submit::universe::grid) return explain_grid_job(job);
   if (state == "running") {
     return job_explained{
         fmt::format("The job is running on {}.", job.string(attr::remote_host).value_or("a slot"))};
   }
-  const auto universe = submit::universe_numbered(job.integer(attr::job_universe).value_or(0));
   if (universe != submit::universe::local && universe != submit::universe::scheduler) return std::nullopt;
   const classad::expr* requirements = job.find(attr::requirements);
   return job_explained{

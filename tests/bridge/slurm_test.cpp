@@ -110,6 +110,7 @@ BOOST_AUTO_TEST_CASE(a_job_waits_while_slurm_takes_none) {
   slurm.await("the refusal",
               [&] { return site.attribute(job, "GridResourceUnavailableReason") != "undefined"; });
   BOOST_TEST(holds(site.attribute(job, "GridResourceUnavailableReason"), "partition not available"));
+  BOOST_TEST(holds(site.run("troupe why " + job).out, "backing off"));
   slurm.output("scontrol update PartitionName=bench State=UP");
   BOOST_TEST(site.await_end(job).exit_code.value_or(-1) == 0);
 }
