@@ -181,7 +181,7 @@ std::string pattern_of(const std::string& path) {
 
 std::optional<id_pattern> job_named(const route& chosen, const net::request& request) {
   if (chosen.finds_jobs_itself) return std::nullopt;
-  if (chosen.path.starts_with("/v1/jobs/*") || chosen.path.starts_with("/v1/dags/*"))
+  if (chosen.path.starts_with("/v1/jobs/*") || chosen.path.starts_with("/v1/workflows/*"))
     return parse_id(id_in_path(request.path));
   const auto given = request.query.find("job");
   return given == request.query.end() ? std::nullopt : std::optional(parse_id(given->second));

@@ -75,7 +75,9 @@ struct job_parcel {
   std::string uid_domain;
   classad::ad cluster_ad;
   std::vector<classad::ad> jobs;
-  TROUPE_FIELDS(number, settled_below, origin_name, uid_domain, cluster_ad, jobs)
+  /// Of a workflow.
+  std::vector<std::string> journal = {};
+  TROUPE_FIELDS(number, settled_below, origin_name, uid_domain, cluster_ad, jobs, journal)
 };
 /// It is on the target's disk, and never changes.
 struct parcel_verdict {

@@ -4,6 +4,7 @@
 
 #include "actors/protocol/server_messages.hpp"
 #include "actors/shares/group_tree.hpp"
+#include "runtime/dag/knobs.hpp"
 
 namespace troupe::actors::queue {
 
@@ -36,7 +37,9 @@ queue_settings::queue_settings(const config::settings& knobs, node_identity iden
       feed_bytes(static_cast<std::uint64_t>(knobs.bytes("EVENT_FEED_MAX_BYTES"))),
       spool(knobs.string("SPOOL")),
       most_grid_jobs(static_cast<std::size_t>(
-          knobs.integer("GRIDMANAGER_MAX_SUBMITTED_JOBS_PER_RESOURCE", 1, largest_id))) {
+          knobs.integer("GRIDMANAGER_MAX_SUBMITTED_JOBS_PER_RESOURCE", 1, largest_id))),
+      execute_folder(knobs.string("EXECUTE")),
+      workflow_knobs(dag::knob_text(knobs)) {
   if (const auto days = knobs.integer("HISTORY_MAX_DAYS", 0, 1'000'000); days > 0)
     history_seconds = days * 86'400;
   if (const auto bytes = knobs.bytes("HISTORY_MAX_BYTES"); bytes > 0)

@@ -48,6 +48,10 @@ struct queue_settings {
   std::string spool;
   /// Of one user, in one remote system.
   std::size_t most_grid_jobs;
+  /// Where keepers have their sandboxes.
+  std::string execute_folder;
+  /// A `dag::knob_text`.
+  std::string workflow_knobs;
 };
 
 /// What all the actors of one queue server share.

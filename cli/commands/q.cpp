@@ -7,6 +7,7 @@
 #include "cli/client/job_selection.hpp"
 #include "cli/client/queue_source.hpp"
 #include "cli/command.hpp"
+#include "cli/dag/workflow_view.hpp"
 #include "cli/explanation.hpp"
 #include "cli/output/batches.hpp"
 #include "cli/output/job_views.hpp"
@@ -30,6 +31,7 @@ struct queue_request {
   bool all_users = false;
   bool only_totals = false;
   bool analyzes = false;
+  bool by_workflow = false;
 
   bool is_for_programs() const { return output.is_custom() && !only_totals; }
   bool selects_whole_clusters() const {
@@ -69,7 +71,6 @@ void add_unsupported_queue_flags(flags& line) {
                            "sl|otads", "userp|rios", "nouserp|rios"}) {
     line.refuse(spec, "Troupe analyzes jobs against the live pool only; use -better-analyze");
   }
-  line.refuse("da|g", "Troupe runs no DAGs yet");
   for (const char* spec :
        {"io", "gr|id", "fact|ory", "jobse|t", "au|tocluster", "gro|up-by", "hold-c|odes"}) {
     line.refuse(spec, "Troupe has no such view; use -af");
@@ -102,6 +103,7 @@ queue_request read_queue_request(arguments words) {
   line.on("id|le", "idle jobs, with their requests", only(job_status::idle));
   line.on("lim|it N", "at most N jobs", [&](flag_reader& reader) { request.limit = reader.integer(); });
   line.on("ba|tch", "a line for each batch", batch(true)).on("pro|gress", "", batch(true));
+  line.on("da|g", "a line for each job, with a workflow's nodes below it", request.by_workflow);
   line.on("nob|atch", "a line for each job", batch(false));
   const auto analyze = [&](flag_reader& reader) {
     if (!reader.modifiers().empty())
@@ -155,6 +157,7 @@ public:
     const bool only_mine =
         !request_.all_users && !request_.jobs.names_jobs() && mine_by_default_ && source.user() != "root";
     if (only_mine) query.owners = {source.user()};
+    if (request_.by_workflow) widen_to_nodes(query, source);
     if (request_.analyzes) {
       explain_queue(*source.gateway(), query);
     } else if (request_.is_for_programs()) {
@@ -172,8 +175,10 @@ public:
 private:
   std::unique_ptr<listing> make_listing() const {
     if (request_.only_totals) return field_listing({}, {}, false);
-    return request_.is_for_programs() ? request_.output.custom_listing()
-                                      : queue_table(request_, batches_by_default_, now_);
+    if (request_.is_for_programs()) return request_.output.custom_listing();
+    if (!request_.by_workflow || request_.by_batch == true)
+      return queue_table(request_, batches_by_default_, now_);
+    return workflow_listing(queue_table(request_, false, now_));
   }
 
   /// Returns the counts of the jobs shown, which are right if the query reads JobStatus.

@@ -7,6 +7,7 @@
 
 #include "cli/client/destination.hpp"
 #include "cli/command.hpp"
+#include "cli/dag/run_workflow.hpp"
 #include "cli/options.hpp"
 #include "cli/progress/follower.hpp"
 #include "cli/progress/job_files.hpp"
@@ -38,7 +39,7 @@ run_request read_run_request(arguments words) {
           "troupe run --fit sweep.sub seed=42")
       .flag("--fit", "lower requests and set aside requirements that no machine can meet", request.fit)
       .flag("--spool", "send the inputs to the server and fetch the results, as after a login", request.spool)
-      .positional("FILE", "the submit file, or - for standard input", first)
+      .positional("FILE", "the submit file, a workflow's FILE.dag, or - for standard input", first)
       .positional("NAME=VALUE", "a macro or command, as if it stood at the top of the file", request.operands)
       .parse(words);
   request.operands.insert(request.operands.begin(), first);
@@ -141,6 +142,11 @@ std::string bring_home(client node, int cluster) {
 
 int run_and_follow(arguments words) {
   const run_request request = read_run_request(words);
+  if (is_workflow_file(request.operands.front())) {
+    if (request.fit || request.spool)
+      throw input_error("a workflow takes neither --fit nor --spool: its jobs are made as it runs");
+    return run_workflow(request.operands);
+  }
   const config::settings settings = config::settings::load("SUBMIT");
   const submit::submit_file file = file_to_run(request, settings);
   client node = connect(settings);

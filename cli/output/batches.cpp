@@ -18,6 +18,9 @@ struct batch {
   std::int64_t submitted = 0;
   job_counts counts;
   std::int64_t total = 0;
+  /// For a workflow, whose nodes count as done and in the total, and not its jobs.
+  std::int64_t nodes_done = 0;
+  std::int64_t nodes_total = 0;
   std::pair<std::int64_t, std::int64_t> first;
   std::pair<std::int64_t, std::int64_t> last;
 };
@@ -39,7 +42,8 @@ public:
   explicit batch_rows(bool whole_clusters) : whole_clusters_(whole_clusters) {}
 
   std::vector<std::string> attributes() const override {
-    return {"ClusterId", "ProcId", "Owner", "JobBatchName", "QDate", "JobStatus", "TotalSubmitProcs"};
+    return {"ClusterId", "ProcId",           "Owner",       "JobBatchName",   "QDate",
+            "JobStatus", "TotalSubmitProcs", "DAGManJobId", "DAG_NodesTotal", "DAG_NodesDone"};
   }
 
   void add(const classad::ad& job, std::string& /*out*/) override {
@@ -52,6 +56,12 @@ public:
       batches_[current_].total += job.integer(submitted_count).value_or(0);
     }
     batches_[current_].last = id;
+    static const classad::name nodes_total{"DAG_NodesTotal"};
+    if (const auto nodes = job.integer(nodes_total); nodes && !job.integer("DAGManJobId")) {
+      batches_[current_].nodes_done += job.integer("DAG_NodesDone").value_or(0);
+      batches_[current_].nodes_total += *nodes;
+      if (status_of(job) == job_status::running) return;
+    }
     count_job(batches_[current_].counts, job);
   }
 
@@ -68,8 +78,9 @@ public:
     table rows(std::move(columns));
     for (const batch& each : batches_) {
       const job_counts& counts = each.counts;
-      const auto total = std::max(each.total, counts.total());
-      const auto done = counts.completed + counts.removed + (whole_clusters_ ? total - counts.total() : 0);
+      auto total = std::max(each.total, counts.total());
+      auto done = counts.completed + counts.removed + (whole_clusters_ ? total - counts.total() : 0);
+      if (each.nodes_total > 0) std::tie(done, total) = std::tie(each.nodes_done, each.nodes_total);
       std::vector cells{each.owner,
                         each.name,
                         format_date(each.submitted),

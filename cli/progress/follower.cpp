@@ -33,6 +33,10 @@ std::string misfit_text(const fit_report& misfits) {
 
 }  // namespace
 
+int interruption() {
+  return interrupted_by;
+}
+
 void catch_interrupts() {
   struct sigaction action {};
   action.sa_handler = [](int number) { interrupted_by = number; };

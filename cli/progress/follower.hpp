@@ -14,6 +14,8 @@ namespace troupe::cli::progress {
 
 /// From now on, the first SIGINT or SIGTERM makes `follower::follow` return, and a second ends the process.
 void catch_interrupts();
+/// The signal that has come, or 0.
+int interruption();
 
 struct follow_choice {
   display_choice shown = display_choice::for_this_terminal();

@@ -47,20 +47,32 @@ std::vector<std::string> command_words(std::string_view line) {
   return words;
 }
 
-pid_t spawn_writing_to(int output, const std::string& command_line) {
-  auto words = command_words(command_line);
-  if (words.empty()) throw input_error("the command is empty");
-  std::vector<char*> argv;
-  argv.reserve(words.size() + 1);
-  for (auto& word : words) argv.push_back(word.data());
-  argv.push_back(nullptr);
+std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (auto& text : texts) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+pid_t spawn_writing_to(int output, std::vector<std::string> words, std::vector<std::string> environment) {
+  const std::vector<char*> argv = pointers_to(words);
 
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
   ::posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  // A file helper has every signal blocked.
+  posix_spawnattr_t manner;
+  sigset_t none;
+  ::sigemptyset(&none);
+  ::posix_spawnattr_init(&manner);
+  ::posix_spawnattr_setsigmask(&manner, &none);
+  ::posix_spawnattr_setflags(&manner, POSIX_SPAWN_SETSIGMASK);
   pid_t child = 0;
-  const int failure = ::posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
+  const int failure =
+      ::posix_spawnp(&child, argv[0], &actions, &manner, argv.data(), pointers_to(environment).data());
+  ::posix_spawnattr_destroy(&manner);
   ::posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) {
     throw input_error(fmt::format("cannot run {}: {}", words[0], std::generic_category().message(failure)));
@@ -114,10 +126,12 @@ public:
   }
 
   std::string command_output(const std::string& line) override {
+    std::vector<std::string> words = command_words(line);
+    if (words.empty()) throw input_error("the command is empty");
     std::array<int, 2> ends{};
     if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("cannot create a pipe");
     const descriptor reading(ends[0]);
-    const pid_t child = spawn_writing_to(descriptor(ends[1]).get(), line);
+    const pid_t child = spawn(descriptor(ends[1]).get(), std::move(words));
     std::string output;
     try {
       output = read_all(reading.get(), "the output of " + line);
@@ -141,6 +155,40 @@ public:
   }
 
   std::string working_folder() override { return std::filesystem::current_path(); }
+
+private:
+  virtual pid_t spawn(int output, std::vector<std::string> words) const {
+    return spawn_writing_to(output, std::move(words), own_environment());
+  }
+};
+
+class elsewhere : public local {
+public:
+  elsewhere(std::string folder, std::vector<std::string> environment)
+      : folder_(std::move(folder)), environment_(std::move(environment)) {}
+
+  std::optional<std::string> variable(std::string_view name) override {
+    const std::string start = std::string(name) + '=';
+    for (const std::string& entry : environment_) {
+      if (entry.starts_with(start)) return entry.substr(start.size());
+    }
+    return std::nullopt;
+  }
+  std::optional<std::string> file(const std::string& path) override { return local::file(folder_ / path); }
+  void save_file(const std::string& path, std::string_view bytes) override {
+    local::save_file(folder_ / path, bytes);
+  }
+  std::string working_folder() override { return folder_; }
+
+private:
+  /// `env` finds the program by the PATH that it is given, which posix_spawnp would not.
+  pid_t spawn(int output, std::vector<std::string> words) const override {
+    words.insert(words.begin(), {"/usr/bin/env", "-C", folder_, "--"});
+    return spawn_writing_to(output, std::move(words), environment_);
+  }
+
+  std::filesystem::path folder_;
+  std::vector<std::string> environment_;
 };
 
 }  // namespace
@@ -148,6 +196,16 @@ public:
 surroundings& local_surroundings() {
   static local instance;
   return instance;
+}
+
+std::unique_ptr<surroundings> surroundings_in(std::string folder, std::vector<std::string> environment) {
+  return std::make_unique<elsewhere>(std::move(folder), std::move(environment));
+}
+
+std::vector<std::string> own_environment() {
+  std::vector<std::string> entries;
+  for (char** next = environ; *next != nullptr; ++next) entries.emplace_back(*next);
+  return entries;
 }
 
 surroundings& sealed_surroundings() {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace troupe::config {
 
@@ -33,6 +35,12 @@ public:
 
 /// This process's environment, files and commands. Any thread may use it.
 surroundings& local_surroundings();
+
+/// The same for a process that is in `folder` and has these `NAME=VALUE` entries.
+std::unique_ptr<surroundings> surroundings_in(std::string folder, std::vector<std::string> environment);
+
+/// This process's `NAME=VALUE` entries.
+std::vector<std::string> own_environment();
 
 /// Random numbers alone: everything else is refused by name. Any thread may use it.
 surroundings& sealed_surroundings();

@@ -1,1 +1,1 @@
-troupe_library(process HEADERS msgpack LINKS troupe_system)
+troupe_library(process HEADERS msgpack LINKS troupe_system troupe_dag)

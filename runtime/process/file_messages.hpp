@@ -99,9 +99,15 @@ struct spool_errand {
   TROUPE_FIELDS(kind, body)
 };
 
+/// An encoded `dag::errand`. `part` in the reply is its answer.
+struct workflow_errand {
+  std::string order;
+  TROUPE_FIELDS(order)
+};
+
 /// New alternatives go at the end: the index is on the wire.
 using file_request = std::variant<check_paths, append_log, open_inputs, read_chunk, open_outputs, write_chunk,
-                                  write_at, sync_writes, spool_errand>;
+                                  write_at, sync_writes, spool_errand, workflow_errand>;
 
 struct file_reply {
   failure failed;

@@ -113,13 +113,19 @@ private:
   }
 
   /// In the order of their bytes. A folder's name ends in a slash.
-  static std::vector<std::string> glob_here(const std::string& pattern) {
+  std::vector<std::string> glob_here(const std::string& pattern) const {
+    const submitter& who = job_.given().who;
+    const std::string start = who.outside && !pattern.starts_with('/') ? who.folder + '/' : "";
+    std::string escaped;
+    for (const char each : start) escaped.append(each == '/' ? 0 : 1, '\\').append(1, each);
     glob_t found{};
     const std::unique_ptr<glob_t, decltype(&::globfree)> owner(&found, ::globfree);
-    const int status = ::glob(pattern.c_str(), GLOB_MARK, nullptr, &found);
+    const int status = ::glob((escaped + pattern).c_str(), GLOB_MARK, nullptr, &found);
     if (status != 0 && status != GLOB_NOMATCH)
       throw input_error(fmt::format("cannot search for '{}'", pattern));
-    return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
+    std::vector<std::string> names(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+    for (std::string& name : names) name.erase(0, start.size());
+    return names;
   }
 
   std::vector<std::string> names_matching(const std::string& pattern, queue_statement::matches wanted) const {

@@ -26,7 +26,9 @@ job_draft::job_draft(const circumstances& given, agenda& rules, warning_list& wa
     : given_(given),
       rules_(rules),
       warnings_(warnings),
-      reachable_(may_look_around() ? config::local_surroundings() : config::sealed_surroundings()),
+      reachable_(given.who.outside   ? *given.who.outside
+                 : may_look_around() ? config::local_surroundings()
+                                     : config::sealed_surroundings()),
       macros_(rules),
       attributes_(rules) {}
 

@@ -72,12 +72,11 @@ std::vector<std::string> words_of(job_draft& job, const command& given,
 }
 
 /// `patterns` may hold `*`. One that starts with `!` excludes; with no other kind, the rest is included.
-std::vector<std::string> inherited_variables(const std::vector<std::string>& patterns) {
+std::vector<std::string> inherited_variables(const submitter& who, const std::vector<std::string>& patterns) {
   const bool only_excludes =
       std::ranges::all_of(patterns, [](const auto& each) { return each.starts_with('!'); });
   std::vector<std::string> entries;
-  for (char** next = environ; *next != nullptr; ++next) {
-    const std::string_view entry = *next;
+  for (const std::string& entry : who.environment ? *who.environment : config::own_environment()) {
     const std::string name(entry.substr(0, entry.find('=')));
     // A line end would break the long form of the ad, which tools parse.
     if (name.empty() || name == entry || entry.find('\n') != std::string_view::npos) continue;
@@ -101,12 +100,13 @@ std::vector<std::string> variables_from_getenv(job_draft& job) {
   if (everything == false) return {};
   if (!job.may_look_around()) given->reject("the server's environment is not yours. Use `environment`");
   if (everything) {
-    if (job.given().configured.boolean("SUBMIT_ALLOW_GETENV")) return inherited_variables({});
+    if (job.given().configured.boolean("SUBMIT_ALLOW_GETENV"))
+      return inherited_variables(job.given().who, {});
     given->reject("SUBMIT_ALLOW_GETENV is false, so name the variables that the job needs");
   }
   if (has_trailing_comment(given->text)) given->reject("must be true, false or names of variables");
   if (iequals(given->text, "yes")) job.warn(*given, "this names one variable. For all of them, write true");
-  return inherited_variables(split_list(given->text, ",; \t\r\n"));
+  return inherited_variables(job.given().who, split_list(given->text, ",; \t\r\n"));
 }
 
 }  // namespace

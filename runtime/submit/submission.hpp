@@ -9,6 +9,7 @@
 
 #include "runtime/classad/ad.hpp"
 #include "runtime/config/settings.hpp"
+#include "runtime/config/surroundings.hpp"
 
 // HTCondor's submit language: from a description to job ads. Every fault throws input_error.
 namespace troupe::submit {
@@ -37,6 +38,10 @@ struct submitter {
   /// Gives the cluster's id. It is called at most once, and only if the description reads $(Cluster) or
   /// $(ClusterId). What it throws passes through.
   std::function<std::int64_t()> reserve_cluster;
+  /// For a file that is expanded on behalf of another process: what stands in for this one's folder and
+  /// environment. Give both or neither.
+  config::surroundings* outside = nullptr;
+  const std::vector<std::string>* environment = nullptr;
 };
 
 /// Names with their unexpanded values, in order.

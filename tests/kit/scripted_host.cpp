@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "runtime/classad/forms.hpp"
+#include "runtime/dag/clerk.hpp"
 
 namespace troupe::testing {
 
@@ -206,6 +207,15 @@ private:
     return {.failed = input_failure_, .part = {"input", chunks_left_ == 0}};
   }
 
+  /// A workflow's files are real ones.
+  file_reply serve(const workflow_errand& request) {
+    try {
+      return {.part = {clerk_.run(request.order), true}};
+    } catch (const std::exception& fault) {
+      return {{0, fault.what()}};
+    }
+  }
+
   file_reply serve(const open_outputs&) { return {}; }
 
   file_reply serve(const write_chunk& request) {
@@ -236,6 +246,7 @@ private:
   std::deque<file_request> requests_;
   int chunks_left_ = 0;
   failure input_failure_;
+  dag::clerk clerk_;
   std::set<std::string> streamed_;
 };
 

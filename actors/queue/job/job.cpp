@@ -1,6 +1,9 @@
 #include "actors/queue/job/job.hpp"
 
+#include <climits>
+
 #include "actors/protocol/attributes.hpp"
+#include "runtime/dag/attributes.hpp"
 #include "runtime/submit/file_lists.hpp"
 #include "runtime/submit/match_macros.hpp"
 
@@ -9,14 +12,23 @@ namespace troupe::actors::queue {
 namespace {
 
 runner runner_of(const classad::ad& common) {
+  if (is_workflow(common)) return runner::workflow;
   constexpr std::int64_t grid_universe = 9;
   return common.integer(attr::job_universe) == grid_universe ? runner::grid : runner::slots;
+}
+
+/// A literal only, so that it is the same after every restart.
+std::optional<int> fixed_number(const classad::ad& common, const classad::name& name) {
+  const classad::expr* found = common.find(name);
+  const std::int64_t number = found && found->literal() ? common.integer(name).value_or(-1) : -1;
+  return number >= 0 && number <= INT_MAX ? std::optional(static_cast<int>(number)) : std::nullopt;
 }
 
 }  // namespace
 
 std::shared_ptr<const cluster> make_cluster(std::uint64_t serial, classad::ad content) {
   const shared_ad shared = share(std::move(content));
+  const std::optional<int> node = fixed_number(*shared, dag::attr::node_index);
   return std::make_shared<const cluster>(cluster{
       .serial = serial,
       .id = static_cast<int>(shared->integer(attr::cluster_id).value()),
@@ -25,6 +37,8 @@ std::shared_ptr<const cluster> make_cluster(std::uint64_t serial, classad::ad co
       .has_match_macros = submit::has_match_macros(*shared),
       .home = shared->string(home_server_node).value_or(""),
       .run_by = runner_of(*shared),
+      .workflow = node ? fixed_number(*shared, dag::attr::workflow_id).value_or(0) : 0,
+      .node = static_cast<std::uint32_t>(node.value_or(0)),
   });
 }
 
@@ -68,6 +82,11 @@ shared_ad visible_ad(const job_ptr& row, const caller& by) {
     if (shown.evaluate(name).text().find("://") != std::string_view::npos) shown.set(name, {});
   }
   return share(std::move(shown));
+}
+
+bool is_workflow(const classad::ad& common) {
+  const classad::expr* mark = common.find(dag::attr::is_workflow);
+  return mark && *mark == classad::expr(true) && common.integer(attr::total_submit_procs) == 1;
 }
 
 bool runs_beside_server(const classad::ad& job) {

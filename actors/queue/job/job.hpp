@@ -37,6 +37,9 @@ struct cluster {
   /// Its `home_server_node`, or empty.
   std::string home = {};
   runner run_by = runner::slots;
+  /// For a node's jobs: the cluster id of their workflow, or else 0, and the node's place in it.
+  int workflow = 0;
+  std::uint32_t node = 0;
 };
 
 /// Takes the id and the owner from the ad.
@@ -87,6 +90,9 @@ classad::ad whole_ad(const classad::ad& row);
 /// The ad as the caller may see it. Environments and URLs hold secrets, so even a constraint sees only the
 /// caller's own.
 shared_ad visible_ad(const job_ptr& row, const caller& by);
+
+/// Takes the cluster's ad.
+bool is_workflow(const classad::ad& common);
 
 /// In the local or the scheduler universe.
 bool runs_beside_server(const classad::ad& job);

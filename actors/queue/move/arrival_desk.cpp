@@ -6,6 +6,7 @@
 
 #include "actors/protocol/attributes.hpp"
 #include "actors/queue/server/admission.hpp"
+#include "actors/queue/workflow/workflow_desk.hpp"
 
 namespace troupe::actors::queue {
 
@@ -41,7 +42,9 @@ void arrival_desk::on_unpacked(parcel_unpacked& unpacked) {
         objection = "it has other jobs with that id";
         break;
       case job_queue::room::free:
-        for (const job_ptr& row : queue().take_over(content, world().unix_time())) owner().offer(row);
+        const std::vector<job_ptr> rows = queue().take_over(content, world().unix_time());
+        owner().workflows().on_arrived(rows, std::move(content.journal));
+        for (const job_ptr& row : rows) owner().offer(row);
     }
   }
   if (!objection.empty()) {

@@ -1,10 +1,12 @@
 #include "actors/queue/move/courier.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "actors/protocol/attributes.hpp"
 #include "actors/queue/move/spool_folder.hpp"
 #include "actors/queue/server/log_writer.hpp"
+#include "actors/queue/workflow/journal.hpp"
 
 namespace troupe::actors::queue {
 
@@ -19,26 +21,45 @@ job_parcel pack_parcel(const std::vector<job_ptr>& rows, std::uint64_t number, s
 }
 
 void courier::start() {
+  if (!is_workflow(parcel_.cluster_ad)) return await_logs();
+  const auto id = static_cast<int>(parcel_.cluster_ad.integer(attr::cluster_id).value());
+  services_->store.read([post = world().own_mailbox(), id](const store::snapshot& view) {
+    try {
+      post(journal_fetched{read_journal(view, id)});
+    } catch (const std::exception& fault) {
+      post(journal_fetched{{}, fault.what()});
+    }
+  });
+}
+
+void courier::on_journal(journal_fetched& fetched) {
+  // No verdict, since the target may have the workflow from before a restart.
+  if (!fetched.error.empty()) throw std::runtime_error(fetched.error);
+  parcel_.journal = std::move(fetched.records);
+  await_logs();
+}
+
+void courier::await_logs() {
   if (log_writer_) return send(*log_writer_, logs_written{});
   wake();
 }
 
 bool courier::receive(const message& content) {
   return dispatch(content, this, &courier::on_verdict, &courier::on_pull, &courier::on_lane,
-                  &courier::on_logs_written, &courier::on_peer_up);
+                  &courier::on_logs_written, &courier::on_peer_up, &courier::on_journal);
 }
 
 void courier::on_logs_written(const logs_written&) {
-  log_writer_.reset();
   wake();
 }
 
 void courier::on_peer_up(const peer_up&) {
   pause_ = first_pause;
-  if (!log_writer_) world().wake_at(now());
+  if (is_offering_) world().wake_at(now());
 }
 
 void courier::wake() {
+  is_offering_ = true;
   send({target_, names::server}, parcel_);
   world().wake_at(now() + std::exchange(pause_, std::min<duration>(2 * pause_, longest_pause)));
 }

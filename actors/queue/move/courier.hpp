@@ -32,7 +32,15 @@ public:
   void wake() override;
 
 private:
+  /// From the store's thread.
+  struct journal_fetched {
+    std::vector<std::string> records;
+    std::string error;
+  };
+
   void start() override;
+  void on_journal(journal_fetched& fetched);
+  void await_logs();
   bool receive(const message& content) override;
   void on_logs_written(const logs_written&);
   void on_peer_up(const peer_up&);
@@ -44,6 +52,7 @@ private:
   std::string target_;
   job_parcel parcel_;
   std::optional<address> log_writer_;
+  bool is_offering_ = false;
   duration pause_ = first_pause;
   file_lane files_;
   address puller_;

@@ -6,6 +6,7 @@
 
 #include "actors/protocol/link_messages.hpp"
 #include "actors/queue/move/courier.hpp"
+#include "actors/queue/workflow/workflow_desk.hpp"
 
 namespace troupe::actors::queue {
 
@@ -36,6 +37,7 @@ void departure_desk::on_move(move_jobs& request) {
                           std::move(request.name),
                           {std::move(request.by), std::move(request.select), queue().numbers().next_serial},
                           world().now() + patience};
+  moves_[last_ticket_].walk.skips_nodes = true;
   world().wake_at(world().now() + patience);
 }
 
@@ -80,6 +82,10 @@ void departure_desk::freeze_next(move& moving) {
            moving.parcels.size() < parcels_under_way;
   };
   moving.walk.advance(queue().jobs(), world().unix_time(), goes_on, [&](const job_ptr& row, change_count&) {
+    if (row->cluster->run_by == runner::workflow || row->cluster->workflow != 0) {
+      freeze_gathered();
+      return freeze_party(moving, row);
+    }
     if (!row->at_rest()) return;
     if (!rows.empty() && (rows.back()->cluster != row->cluster || selectors.back() != moving.walk.selector)) {
       // Two selectors may name the same job.
@@ -95,7 +101,51 @@ void departure_desk::freeze_next(move& moving) {
   freeze_gathered();
 }
 
+/// All in one commit. Only the row that was named is counted.
+void departure_desk::freeze_party(move& moving, const job_ptr& named) {
+  if (queue().jobs().find(named->id()) != named) return;
+  const std::vector<job_ptr> party = owner().workflows().party_of(named);
+  for (auto first = party.begin(); first != party.end();) {
+    std::vector<job_ptr> rows;
+    for (std::size_t bytes = 0; first != party.end() && bytes < most_parcel_bytes &&
+                                rows.size() < most_parcel_jobs &&
+                                (rows.empty() || rows.back()->cluster == (*first)->cluster);) {
+      owner().withdraw(rows.emplace_back(*first++));
+      bytes += job_record(*rows.back()).size();
+    }
+    const std::uint64_t number = queue().freeze(rows, moving.node, moving.name, world().unix_time());
+    moving.parcels[number].assign(rows.front() == named ? 1 : 0, moving.walk.selector);
+    send_courier(number);
+  }
+}
+
+const cluster& departure_desk::cluster_of(const departure& leaving) const {
+  return *queue().jobs().find({leaving.cluster, leaving.procs.front()})->cluster;
+}
+
+/// A workflow's jobs share its fate: they follow it, or stay with it.
+void departure_desk::settle_node_jobs(int workflow, const std::string& objection) {
+  std::vector<std::uint64_t> numbers;
+  for (const auto& [number, leaving] : queue().moves().departures()) {
+    if (cluster_of(leaving).workflow == workflow) numbers.push_back(number);
+  }
+  for (const std::uint64_t number : numbers)
+    objection.empty() ? send_courier(number) : on_verdict({number, objection});
+}
+
+/// A node's job that ran without its workflow would be lost to that.
+void departure_desk::keep(const job_ptr& row, const std::string& objection) {
+  owner().offer(row);
+  if (row->cluster->workflow == 0 || queue().jobs().has_cluster(row->cluster->workflow)) return;
+  transition change(row, world().unix_time());
+  if (change.hold({"Its workflow has moved without it. " + objection})) owner().apply_quietly(change);
+}
+
 void departure_desk::send_courier(std::uint64_t number) {
+  // The target must have a workflow's journal before one of its jobs can end there.
+  const job_ptr leader =
+      queue().jobs().find({cluster_of(queue().moves().departures().at(number)).workflow, 0});
+  if (leader && leader->moving && leader->cluster->run_by == runner::workflow) return;
   // What is settled now is on disk by the time that the courier starts.
   owner().when_durable([this, number, settled_below = queue().moves().departures().begin()->first] {
     const auto found = queue().moves().departures().find(number);
@@ -113,12 +163,15 @@ void departure_desk::send_courier(std::uint64_t number) {
 
 void departure_desk::on_verdict(const parcel_verdict& verdict) {
   if (!queue().moves().departures().contains(verdict.number)) return;
+  const cluster leaving = cluster_of(queue().moves().departures().at(verdict.number));
   if (verdict.objection.empty()) {
+    owner().workflows().erase_journal(leaving.id);
     queue().hand_over(verdict.number, world().unix_time());
   } else {
     world().log("Jobs stay here: " + verdict.objection);
-    for (const job_ptr& row : queue().thaw(verdict.number)) owner().offer(row);
+    for (const job_ptr& row : queue().thaw(verdict.number)) keep(row, verdict.objection);
   }
+  if (leaving.run_by == runner::workflow) settle_node_jobs(leaving.id, verdict.objection);
   for (auto& [ticket, moving] : moves_) {
     const auto settled = moving.parcels.extract(verdict.number);
     if (!settled) continue;

@@ -47,6 +47,10 @@ private:
   void on_verdict(const parcel_verdict& verdict);
   void on_progress(const pull_spool&);
   void freeze_next(move& moving);
+  void freeze_party(move& moving, const job_ptr& named);
+  const cluster& cluster_of(const departure& leaving) const;
+  void settle_node_jobs(int workflow, const std::string& objection);
+  void keep(const job_ptr& row, const std::string& objection);
   void send_courier(std::uint64_t number);
   void refuse(std::uint64_t ticket, refusal::kind why, const std::string& cause);
 

@@ -241,7 +241,7 @@ std::string admit_parcel(const job_parcel& arrived, const queue_settings& settin
     const std::int64_t proc = number_in(job, attr::proc_id);
     const std::int64_t status = number_in(job, attr::job_status);
     sound = sound && proc >= 0 && job.find_own(attr::proc_id) && procs.insert(proc).second && status >= 1 &&
-            status <= 5 && status != static_cast<int>(job_status::running);
+            status <= 5 && (status != static_cast<int>(job_status::running) || is_workflow(*common));
   }
   if (!sound) throw input_error("their ads are malformed");
   if (const auto refused = check_submitter({owner}, settings)) throw input_error(refused->cause);

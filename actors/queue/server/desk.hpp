@@ -6,12 +6,15 @@
 
 namespace troupe::actors::queue {
 
+class workflow_desk;
+
 /// What the server offers its desks.
 class queue_owner {
 public:
   virtual ~queue_owner() = default;
 
   virtual job_queue& queue() = 0;
+  virtual workflow_desk& workflows() = 0;
   virtual void when_durable(group_commit::continuation then) = 0;
 
   /// Returns the new row. If that can run, its submitter does not know until `offer`.

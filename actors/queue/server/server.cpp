@@ -16,8 +16,10 @@ constexpr std::chrono::seconds report_lag{1};
 
 }  // namespace
 
-server::desks::desks(const desk::setting& where, std::map<std::uint64_t, job_command> unfinished)
-    : commands(where, std::move(unfinished)),
+server::desks::desks(const desk::setting& where, std::map<std::uint64_t, job_command> unfinished,
+                     std::map<int, journal_size> journals)
+    : workflows(where, std::move(journals)),
+      commands(where, std::move(unfinished)),
       departures(where),
       arrivals(where),
       history(where),
@@ -78,11 +80,12 @@ void server::on_recovered(recovered_queue& stored) {
   const queue_settings& settings = services_->settings;
   deliver_logs(std::move(stored.owed));
   auto unfinished = std::move(stored.commands);
+  auto journals = std::move(stored.journals);
   id_space ids{settings.first_cluster, settings.last_cluster};
   if (settings.numbering >= 0) ids.index = settings.numbering;
   queue_.emplace(std::move(stored), ids);
   reader_ = world().spawn("reader", std::make_unique<reader>(services_->store, queue_->numbers().newest_seq));
-  desks_.emplace(desk::setting{*this, world(), services_}, std::move(unfinished));
+  desks_.emplace(desk::setting{*this, world(), services_}, std::move(unfinished), std::move(journals));
   queue_->jobs().scan(
       {}, [](const cluster&) { return true; },
       [&](const job_ptr& row) {

@@ -15,6 +15,7 @@
 #include "actors/queue/server/intake.hpp"
 #include "actors/queue/server/log_writer.hpp"
 #include "actors/queue/server/machine_watch.hpp"
+#include "actors/queue/workflow/workflow_desk.hpp"
 
 namespace troupe::actors::queue {
 
@@ -47,9 +48,13 @@ private:
     stride batches = {};
   };
   struct desks {
-    desks(const desk::setting& where, std::map<std::uint64_t, job_command> unfinished);
-    std::array<desk*, 6> all() { return {&commands, &ids, &departures, &arrivals, &history, &grid}; }
+    desks(const desk::setting& where, std::map<std::uint64_t, job_command> unfinished,
+          std::map<int, journal_size> journals);
+    std::array<desk*, 7> all() {
+      return {&workflows, &commands, &ids, &departures, &arrivals, &history, &grid};
+    }
 
+    workflow_desk workflows;
     command_desk commands;
     departure_desk departures;
     arrival_desk arrivals;
@@ -59,6 +64,7 @@ private:
   };
 
   job_queue& queue() override { return *queue_; }
+  workflow_desk& workflows() override { return desks_->workflows; }
   void when_durable(group_commit::continuation then) override;
   job_ptr apply_quietly(const transition& change) override;
   void offer(const job_ptr& row) override;

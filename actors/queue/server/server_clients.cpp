@@ -25,6 +25,7 @@ void server::on_reserve(const reserve_cluster& request) {
 
 void server::on_submit(submit_jobs& request) {
   const queue_settings& settings = services_->settings;
+  if (!desks_->workflows.admits(asker())) return;
   if (auto refused = check_submitter(request.by, settings)) return answer(asker(), std::move(*refused));
   if (const receipt* earlier = queue_->receipts().find(request.by.user, request.idempotency_key)) {
     return answer_when_durable(jobs_submitted{earlier->cluster, earlier->count});
@@ -75,6 +76,7 @@ void server::on_stage(stage_rows& batch) {
     if (row->runnable()) tell_submitter(row, true);
     tell_runner(*row, row);
   }
+  desks_->workflows.on_submitted(rows);
   queue_->publish(std::move(*batch.whole), unix_time());
 
   when_durable([this, done, has_logs, opened = std::move(submissions_.extract(sender()).mapped())] {

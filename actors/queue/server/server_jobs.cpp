@@ -121,6 +121,7 @@ void server::on_sweep(const sweep& slice) {
 job_ptr server::record(const transition& change) {
   job_ptr after = queue_->apply(change);
   if (change.before()->runnable()) tell_submitter(change.before(), false);
+  desks_->workflows.on_change(change);
   tell_runner(*change.before(), after);
   if (const int id = change.before()->cluster->id; !after && !queue_->jobs().has_cluster(id))
     machines_.forget_cluster(id);
@@ -145,6 +146,7 @@ void server::apply_command(const transition& change) {
 
 void server::tell_runner(const job& of, const job_ptr& row) {
   if (of.cluster->run_by == runner::grid) desks_->grid.on_delegated(of.id(), row);
+  if (of.cluster->run_by == runner::workflow) desks_->workflows.on_delegated(of.id(), row);
 }
 
 void server::tell_submitter(const job_ptr& row, bool runnable) {

@@ -31,6 +31,7 @@ enum class kind : char {
   stage = 's',
   owner_history = 'u',
   lent_job = 'v',
+  workflow = 'w',
   vacated = 'x',
 };
 

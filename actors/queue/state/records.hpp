@@ -69,6 +69,18 @@ struct log_offset {
   TROUPE_FIELDS(offset)
 };
 
+/// Of a workflow's journal. It is counted, and not stored.
+struct journal_size {
+  std::uint64_t records = 0;
+  std::uint64_t bytes = 0;
+
+  /// Returns the record's number.
+  std::uint64_t add(std::string_view record) {
+    bytes += record.size();
+    return records++;
+  }
+};
+
 /// Names the record in what `read` throws.
 void for_each_record(const store::snapshot& stored, keys::kind of,
                      const std::function<void(std::string_view key, std::string_view record)>& read);

@@ -87,6 +87,9 @@ recovered_queue recover(const store::snapshot& stored) {
     found.commands[number] =
         job_command::read(order, stored.get(keys::numbered(kind::command_place, number)).value());
   });
+  for_each_record(stored, kind::workflow, [&](std::string_view key, std::string_view record) {
+    found.journals[static_cast<int>(keys::leading_number(key))].add(record);
+  });
   if (!found.numbers.numbering) upgrade_format_1(stored, found);
   return found;
 }

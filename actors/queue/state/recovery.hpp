@@ -15,6 +15,8 @@ struct recovered_queue {
   move_book moves;
   /// Those that a crash cut short.
   std::map<std::uint64_t, job_command> commands;
+  /// By workflow.
+  std::map<int, journal_size> journals;
   /// Oldest first.
   std::vector<owed_events> owed;
   /// Erases what a crash left unfinished.

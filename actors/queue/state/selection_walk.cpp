@@ -13,6 +13,8 @@ std::vector<job_ptr> next_candidates(const selection_walk& walk, const job_table
   constexpr std::size_t most = 64;
   const job_selector& selector = walk.select[walk.selector];
   const auto wanted = [&](const cluster& each) {
+    if (walk.skips_nodes && !selector.id && each.workflow != 0 && jobs.has_cluster(each.workflow))
+      return false;
     return selector.owner ? each.owner == *selector.owner : selector.id || may_change(walk.by, each);
   };
   std::vector<job_ptr> rows;

@@ -16,6 +16,8 @@ struct selection_walk {
   job_id from = {};
   /// One for each selector that it has reached.
   std::vector<change_count> counts = {};
+  /// Unless it is named by id, a node's job is left to its workflow.
+  bool skips_nodes = false;
 
   bool done() const { return selector >= select.size(); }
 

@@ -38,6 +38,10 @@ file_reply lane_worker::handle(append_log& request) {
   return {.size = log_.append(request)};
 }
 
+file_reply lane_worker::handle(workflow_errand& request) {
+  return {.part = {clerk_.run(request.order), true}};
+}
+
 file_reply lane_worker::handle(open_inputs& request) {
   inputs_ = std::make_unique<packer>(std::move(request.files), request.offer_large);
   return {};

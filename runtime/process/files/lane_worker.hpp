@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "runtime/dag/clerk.hpp"
 #include "runtime/process/file_messages.hpp"
 #include "runtime/process/files/log_appender.hpp"
 #include "runtime/process/stream/output_receiver.hpp"
@@ -24,7 +25,9 @@ private:
   file_reply handle(write_at& request);
   file_reply handle(sync_writes& request);
   file_reply handle(spool_errand& request);
+  file_reply handle(workflow_errand& request);
 
+  dag::clerk clerk_;
   log_appender log_;
   std::unique_ptr<packer> inputs_;
   std::unique_ptr<output_receiver> outputs_;

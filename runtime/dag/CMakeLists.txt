@@ -1,0 +1,1 @@
+troupe_library(dag HEADERS msgpack LINKS troupe_submit)

@@ -1,0 +1,1 @@
+troupe_test(scripted_workflow LINKS troupe_kit)

@@ -1,0 +1,1 @@
+troupe_test(dag LINKS troupe_dag)
