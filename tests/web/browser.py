@@ -39,6 +39,7 @@ class Browser:
         options.add_experimental_option("prefs", {"download.default_directory": str(self.downloads)})
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         self.driver = Chrome(service=Service(shutil.which("chromedriver")), options=options)
+        self.driver.execute_cdp_cmd("Emulation.setLocaleOverride", {"locale": "en-US"})
         self.look(DESKTOP, "light")
 
     def look(self, size: tuple[int, int], theme: str) -> None:

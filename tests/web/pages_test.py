@@ -175,6 +175,19 @@ class Pages(NodeTest):
         self.browser.go("overview")
         self.browser.find(".figure.done .value", "1")
 
+    def test_the_example_runs_and_a_file_past_the_quota_can_be_left_out(self) -> None:
+        self.pool.environment["_CONDOR_SPOOL_QUOTA_BYTES"] = "100000"
+        (self.folder / "large").write_bytes(bytes(200_000))
+        self.sign_in(self.pool, "submit")
+        self.browser.find("button", "example").click()
+        self.browser.drop([self.folder / "large"])
+        self.browser.find(".notice.failed", "quota")
+        self.browser.find("[title='Leave out large']").click()
+        self.browser.find(".notice.done", "3 jobs")
+        self.browser.find(".heading button", "Submit").click()
+        self.browser.find(".progress", "3 done")
+        self.browser.find(".files a", "hello.2.txt")
+
     def test_a_hundred_thousand_jobs_by_keyboard(self) -> None:
         self.pool.submit(f"{NEVER_RUNS}arguments = part-$(Process)\nqueue 100000")
         self.sign_in(self.pool)

@@ -8,6 +8,7 @@ const mostFilesShown = 500;
 
 interface Listing {
   files: { name: string; size: number; result: boolean }[];
+  next: string | null;
 }
 
 /** Links to what a job's or a cluster's spool has gained. Nothing if it has no spool, or is another user's. */
@@ -32,9 +33,9 @@ export async function resultsCard(id: string): Promise<Child> {
   });
   return card(
     "Results",
-    counted(results.length, "file"),
+    [listing.next && "at least ", counted(results.length, "file")],
     rows.length > 0 ? h("ul", "files", rows) : h("p", "muted", "Files appear here as the jobs finish."),
-    results.length > mostFilesShown &&
+    (results.length > mostFilesShown || listing.next) &&
       h("p", "muted", h("code", "", `troupe transfer_data ${id}`), " fetches them all."),
   );
 }

@@ -2,8 +2,8 @@
 
 import type { Box } from "./outline";
 
-export const boxSize = { width: 156, height: 58 };
-const columnGap = 48;
+export const boxSize = { width: 146, height: 58 };
+const columnGap = 42;
 const rowGap = 12;
 
 /** A box, or the lane in which a box's lines cross a later column, so that none runs behind another box. */
