@@ -188,6 +188,44 @@ class Pages(NodeTest):
         self.browser.find(".progress", "3 done")
         self.browser.find(".files a", "hello.2.txt")
 
+    def start_workflow(self, lines: list[str]) -> None:
+        for name, text in [("good", "/bin/true"), ("bad", "/bin/false"), ("stuck", "/bin/true\nhold = true")]:
+            (self.pool.folder / f"{name}.sub").write_text(f"executable = {text}\nqueue\n")
+        (self.pool.folder / "study.dag").write_text("\n".join(lines))
+        self.sign_in(self.pool, "jobs")
+        self.pool.run("submit_dag", "study.dag")
+        self.browser.find(".batch a", "study.dag").click()
+
+    def test_a_workflow_is_a_graph_of_its_nodes(self) -> None:
+        nodes = {"split": "good", "<b>left": "stuck", "right": "bad", "merge": "good"}
+        lines = [f"JOB {name} {kind}.sub" for name, kind in nodes.items()]
+        self.start_workflow([*lines, "PARENT split CHILD <b>left right", "PARENT <b>left right CHILD merge"])
+        looks = [("split", "done"), ("<b>left", "held"), ("right", "failed"), ("merge", "removed")]
+        split, left, right, merge = (self.browser.find(f".graph-box.{tone}", name) for name, tone in looks)
+        self.assertTrue(split.rect["x"] < left.rect["x"] == right.rect["x"] < merge.rect["x"])
+        self.assertEqual(len(self.browser.all(".graph path")), 4)
+        self.browser.review("workflow")
+        left.send_keys(Keys.ENTER)
+        self.browser.find("main", "1 node in <b>left")
+        self.browser.find("td a").click()
+        self.browser.find("button", "Release").click()
+        self.browser.go("jobs")
+        self.browser.find(".batch", "2 done")
+        self.assertEqual(len(self.browser.all(".batch")), 1)
+        self.browser.go("jobs/1.0")
+        self.browser.find("h1 .badge", "failed")
+        self.browser.find(".graph-box.done", "<b>left")
+
+    def test_a_large_workflow_is_a_few_boxes(self) -> None:
+        fits, plots = ([f"{stem}{index}" for index in range(1000)] for stem in ["fit", "plot"])
+        lines = ["JOB gate stuck.sub", *(f"JOB {name} good.sub" for name in fits + plots)]
+        lines += [f"PARENT gate CHILD {' '.join(fits)}", f"PARENT {' '.join(fits)} CHILD {' '.join(plots)}"]
+        self.start_workflow(lines)
+        self.browser.find(".graph-box", "plot*").click()
+        self.browser.find("main", "1,000 nodes in plot*")
+        self.assertEqual(len(self.browser.all(".graph-box")), 3)
+        self.browser.review("workflow-large")
+
     def test_a_hundred_thousand_jobs_by_keyboard(self) -> None:
         self.pool.submit(f"{NEVER_RUNS}arguments = part-$(Process)\nqueue 100000")
         self.sign_in(self.pool)
