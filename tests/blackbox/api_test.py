@@ -28,7 +28,9 @@ def closed(part: Any) -> Any:
 
 class Api(unittest.TestCase):
     def setUp(self) -> None:
-        knobs = "DAEMON_LIST = COLLECTOR NEGOTIATOR SCHEDD STARTD\nUID_DOMAIN = example.org\n"
+        knobs = (
+            "DAEMON_LIST = COLLECTOR NEGOTIATOR SCHEDD STARTD\nUID_DOMAIN = example.org\nSCHEDD_INDEX = 0\n"
+        )
         self.site = Site(self, f"{knobs}COLLECTOR_HOST = 127.0.0.1:{free_port()}")
         self.site.start()
         self.document = closed(self.site.request("GET", "/v1/openapi.json", headers={}).json())
@@ -38,7 +40,8 @@ class Api(unittest.TestCase):
         schema = described["content"]["application/json"]["schema"] | {
             "components": self.document["components"]
         }
-        jsonschema.validate(value, schema, jsonschema.Draft202012Validator)
+        faults = jsonschema.Draft202012Validator(schema).iter_errors(value)
+        self.assertEqual([f"{each.json_path}: {each.message}" for each in faults], [], value)
 
     def hold_against(self, method: str, target: str, body: Any, reply: Reply) -> None:
         def fits(template: str) -> bool:
@@ -96,9 +99,18 @@ class Api(unittest.TestCase):
         self.call("GET /v1/jobs", status=401, headers={})
         self.call("GET /v1/events", status=101, local=True, headers=UPGRADE)
 
+    def workflow(self) -> None:
+        self.site.write("node.sub", "executable = /bin/true\nrequirements = false\nqueue")
+        self.site.write("flow.dag", "JOB a node.sub\nJOB b node.sub\nPARENT a CHILD b\n")
+        self.site.run("troupe submit_dag flow.dag")
+        self.site.until("troupe q -af DAGNodeName | grep -x a")
+        cluster = self.site.run("troupe q -constraint IsWorkflow -af ClusterId").strip()
+        self.assertTrue(self.call(f"GET /v1/workflows/{cluster}")["dependencies"])
+
     def files(self) -> None:
         spool = self.call("POST /v1/spools", status=201)["spool"]
         self.call(f"PUT /v1/spools/{spool}/files/in/words", b"pear\n")
+        self.call(f"PUT /v1/spools/{spool}/files/late?offset=9", b"pear\n", 409)
         text = "executable = /bin/cat\ninput = in/words\noutput = out\nqueue"
         self.call("POST /v1/submissions", {"text": "queue x in (", "spool": spool}, 400)
         self.call("POST /v1/submissions", {"text": text, "spool": spool, "dry_run": True})
@@ -130,11 +142,11 @@ class Api(unittest.TestCase):
         member = self.site.member("SCHEDD --uid-domain example.org", "SCHEDD_NAME = second\nSCHEDD_INDEX = 1")
         other = member.request("GET", "/v1/node").json()["id"]
         self.assertEqual(len(self.call("GET /v1/nodes")["nodes"]), 2)
-        self.moves()
         self.call(f"GET /v1/route?from={other}&to={self.call('GET /v1/node')['id']}")
+        self.servers(member)
         self.call("POST /v1/nodes/revoke", {"node": other})
 
-    def moves(self) -> None:
+    def servers(self, second: Site) -> None:
         self.site.until("troupe status -schedd -af Name | grep second")
         self.assertEqual(len(self.call("GET /v1/servers")["servers"]), 2)
         cluster = self.site.run("troupe submit -terse", "executable = /bin/true\nhold = true\nqueue 2").split(
@@ -144,6 +156,12 @@ class Api(unittest.TestCase):
         self.assertRegex(self.call(f"GET /v1/jobs/{cluster}.1/server")["name"], "^second")
         there = {"Troupe-Server": "second", "Troupe-Forward": "no"}
         self.assertTrue(self.call(f"GET /v1/jobs?ids={cluster}", local=True, headers=there)["shared"])
+        second.run("troupe stop")
+        self.assertTrue(self.call(f"GET /v1/jobs?ids={cluster}")["missing"])
+        self.call(f"GET /v1/jobs/{cluster}.1", status=502)
+        elsewhere = self.site.member("STARTD").request("GET", "/v1/totals")
+        self.assertEqual(elsewhere.status, 421)
+        self.hold_against("GET", "/v1/totals", None, elsewhere)
 
     def access(self) -> None:
         token = self.call("POST /v1/tokens", {"lifetime": 60}, 201, local=True)
@@ -158,7 +176,7 @@ class Api(unittest.TestCase):
         self.call("POST /v1/node/stop", status=202, local=True)
 
     def test_every_route(self) -> None:
-        for area in (self.jobs, self.files, self.shares, self.pool, self.access):
+        for area in (self.jobs, self.workflow, self.files, self.shares, self.pool, self.access):
             area()
         described = {(method, path) for path, methods in self.document["paths"].items() for method in methods}
         # Only `troupe node` can read the secret in an invitation's code.

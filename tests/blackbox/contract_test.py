@@ -39,8 +39,7 @@ class Contract(unittest.TestCase):
         job = "shell = cp in made\ntransfer_input_files = in\nshould_transfer_files = YES\nqueue"
         shown = self.shell(f"condor_submit {self.place()} -spool && rm in", job)
         self.assertEqual(shown, "Submitting job(s).\n1 job(s) submitted to cluster 1.\n")
-        self.site.until("condor_q 1.0 -af JobStatus | grep -x 4")
-        self.shell("condor_transfer_data 1")
+        self.shell("troupe watch 1 && condor_transfer_data 1")
         self.assertEqual(self.shell("cat made"), "pear\n")
 
     def test_advice_stays_out_of_what_tools_parse(self) -> None:

@@ -24,7 +24,7 @@ class Manual(unittest.TestCase):
         return Site(self).run("set -eo pipefail\n" + "".join(blocks))
 
     def test_the_guide(self) -> None:
-        self.assertIn("\n6\n3\n", self.follow("guide.md"))
+        self.assertEqual(self.follow("guide.md").count("\n6\n3\n"), 2)
 
     def test_coming_from_htcondor(self) -> None:
         self.assertIn(" hostname\n", self.follow("from-htcondor.md"))
