@@ -16,14 +16,13 @@
 namespace troupe::actors::gateway {
 namespace {
 
-std::shared_ptr<const net::site_certificate> load_site_certificate(const config::settings& configured,
-                                                                   const listening& where) {
+std::shared_ptr<const net::site_certificate> load_site_certificate(const config::settings& configured) {
   constexpr const char* chain = "GATEWAY_CERTIFICATE_FILE";
   constexpr const char* key = "GATEWAY_KEY_FILE";
   if (!configured.defined(chain) && !configured.defined(key)) return nullptr;
   if (!configured.defined(chain)) configured.reject(key, fmt::format("it needs {} too", chain));
   if (!configured.defined(key)) configured.reject(chain, fmt::format("it needs {} too", key));
-  if (!where.tls) configured.reject(chain, "a personal pool has no TLS");
+  if (configured.personal()) configured.reject(chain, "a personal pool has no TLS");
   std::shared_ptr<const net::site_certificate> loaded;
   try {
     loaded = std::make_shared<net::site_certificate>(configured.string(chain), configured.string(key));
@@ -45,12 +44,17 @@ net::server_options transport_options(const config::settings& configured, const 
 
 }  // namespace
 
+void check_remote_settings(const config::settings& configured) {
+  load_site_certificate(configured);
+  const spool_book unused(configured, nullptr);
+}
+
 /// Shared with the requests under way, some of which end after the service.
 class service::state : public backstage, public std::enable_shared_from_this<state> {
 public:
   state(const config::settings& configured, const listening& where, process::host* helpers)
       : configured_(configured),
-        certificate_(load_site_certificate(configured, where)),
+        certificate_(load_site_certificate(configured)),
         is_public_(where.tls && !where.interface.starts_with("127.")),
         server_(std::in_place, transport_options(configured, where, certificate_)),
         port_(server_->port()),

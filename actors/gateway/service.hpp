@@ -40,6 +40,9 @@ struct listening {
   std::shared_ptr<const net::credentials> tls = {};
 };
 
+/// Throws input_error for a certificate or a knob of spools that would keep a service from starting.
+void check_remote_settings(const config::settings& configured);
+
 /// The gateway's sockets and threads, which outlive its actor. docs/api.md describes what it serves.
 class service {
 public:

@@ -12,6 +12,7 @@
 #include <cstring>
 #include <future>
 
+#include "actors/gateway/service.hpp"
 #include "actors/node/id_role.hpp"
 #include "actors/node/membership_setup.hpp"
 #include "actors/node/networking.hpp"
@@ -196,6 +197,7 @@ void run_node(const config::settings& knobs) {
   node_options chosen(knobs);
   if (started_for_check()) {
     rehearse_start(knobs);
+    gateway::check_remote_settings(knobs);
     return confirm_check(knobs);
   }
   const successor next;

@@ -32,7 +32,7 @@ bool has_own_node(const config::settings& settings) {
   const std::filesystem::path local_dir = settings.string("LOCAL_DIR");
   std::error_code hidden;
   return (!settings.personal() || std::filesystem::exists(config::joined_file(local_dir), hidden)) &&
-         std::filesystem::exists(local_dir / "gateway.sock", hidden);
+         std::filesystem::exists(local_dir / "node.lock", hidden);
 }
 
 login_code login_code::read(std::string_view text) {

@@ -18,8 +18,8 @@ std::filesystem::path login_file();
 /// home.
 std::filesystem::path bridge_login_file(const net::remote_server& server);
 
-/// Whether a configured node has its socket on this machine. A login then does not count, so that one home
-/// folder can serve a workstation and a submit node.
+/// Whether a configured node lives on this machine, running or not. A login then does not count, so that one
+/// home folder can serve a workstation and a submit node.
 bool has_own_node(const config::settings& settings);
 
 /// What `troupe token --login` prints and `troupe login` reads: "FINGERPRINT:TOKEN", or a token alone.

@@ -158,7 +158,13 @@ submit::submit_file file_of(const submit_request& request, const config::setting
   } else {
     file.name = "the command line";
   }
-  file.preset = request.preset;
+  if (request.spool) {
+    // HTCondor's users wait for the state 4 in the queue, and then fetch.
+    file.preset.emplace_back("leave_in_queue",
+                             "JobStatus == 4 && StageOutFinish =?= undefined && "
+                             "time() - CompletionDate < 10 * 24 * 60 * 60");
+  }
+  file.preset.insert(file.preset.end(), request.preset.begin(), request.preset.end());
   file.appended = request.appended;
   file.appended.insert(file.appended.end(), request.batch_lines.begin(), request.batch_lines.end());
   file.queue = request.queue;

@@ -32,7 +32,7 @@ transfer_request read_transfer_request(arguments words) {
              "troupe transfer_data 12");
   line.on("al|l", "all of your spooled jobs", request.all)
       .on("i|nto FOLDER", "put the files under this folder instead", request.into)
-      .on("k|eep", "leave the spool on the server", request.keeps_spool)
+      .on("k|eep", "leave the jobs and the spool as they are", request.keeps_spool)
       .refuse("ad|dr ADDRESS", "name the server with -name");
   request.jobs.add_to(line);
   request.server.add_to(line);
@@ -44,20 +44,23 @@ transfer_request read_transfer_request(arguments words) {
 }
 
 /// Returns whether the spool is still there.
-bool transfer_spool(client& node, const spooling::spool_results& results, const std::string& into,
-                    bool may_remove) {
+bool transfer_spool(client& node, const spooling::spool_results& results, const transfer_request& request) {
   const std::string cluster = results.job().substr(0, results.job().find('.'));
   const bool is_own = results.owner() == node.node().user;
   // Where files go is in the job's ad, which its owner writes.
-  if (!is_own && into.empty()) {
+  if (!is_own && request.into.empty()) {
     throw input_error(fmt::format("cluster {} belongs to {}. Name a folder for its files with -into", cluster,
                                   one_line(results.owner())));
   }
-  const auto fetched = results.fetch(node, into);
+  const auto fetched = results.fetch(node, request.into);
   if (!fetched) return false;
   write_output(fmt::format("Cluster {}: {}{}\n", cluster, to_string(*fetched),
                            fetched->are_final ? "" : ". Some of its jobs have not ended"));
-  if (may_remove && is_own && fetched->are_final && results.is_of_a_command())
+  if (request.keeps_spool || !is_own) return true;
+  results.mark_fetched(node);
+  const bool wants_whole_clusters =
+      request.jobs.clauses.empty() && std::ranges::none_of(request.jobs.ids, names_one_job);
+  if (wants_whole_clusters && fetched->are_final && results.is_of_a_command())
     spooling::remove_spool(node, results.spool());
   return true;
 }
@@ -70,12 +73,10 @@ int run_transfer_data(arguments words) {
     if (!found.by_id.contains(id))
       throw input_error(fmt::format("there is no spooled job {} in the queue or in history", id));
   }
-  const bool may_remove = !request.keeps_spool && request.jobs.clauses.empty() &&
-                          std::ranges::none_of(request.jobs.ids, names_one_job);
   write_output("Fetching data files...\n");
   std::set<std::string> gone;
   for (const auto& [name, results] : found.by_name) {
-    if (!transfer_spool(node, results, request.into, may_remove)) gone.insert(name);
+    if (!transfer_spool(node, results, request)) gone.insert(name);
   }
   for (const std::string& id : request.jobs.ids) {
     if (gone.contains(found.by_id.at(id)))

@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <ctime>
 #include <filesystem>
 #include <thread>
 
@@ -80,7 +82,7 @@ struct spool_results::listed_file {
   bool executable = false;
 };
 
-void spool_results::add(const classad::ad& job) {
+void spool_results::add(const classad::ad& job, bool was_asked_for) {
   namespace attr = progress::attr;
   if (job_.empty()) {
     job_ = troupe::to_string(progress::id_of(job));
@@ -89,8 +91,25 @@ void spool_results::add(const classad::ad& job) {
     places_ = layout::of(job);
   }
   const auto status = job.integer(attr::job_status).value_or(0);
+  if (was_asked_for && status == 4 && job.boolean(attr::leave_job_in_queue).value_or(false))
+    staying_.push_back({.id = troupe::to_string(progress::id_of(job))});
   if (const auto log = name_in_spool(spool_, submit::file_of(job, attr::user_log)))
     logs_[*log] += status == 3 || status == 4 ? 1 : 0;
+  std::vector<std::string> paths = submit::remap_targets(job);
+  paths.push_back(job.string(attr::iwd).value_or(""));
+  for (const classad::name& each : {attr::out, attr::err, attr::user_log})
+    paths.push_back(submit::file_of(job, each));
+  for (const std::string& path : paths) {
+    if (const auto name = name_in_spool(spool_, path); name && lies_elsewhere(*name)) outside_.insert(*name);
+  }
+}
+
+/// A job's machine chooses the names of some results, and so must not reach other places by them.
+std::string spool_results::path_at_home(const std::string& name) const {
+  for (std::string above = name; !above.empty(); above = process::folder_of(above)) {
+    if (outside_.contains(above)) return places_->local_path(name);
+  }
+  return process::join_path(places_->submit_folder(), name);
 }
 
 std::optional<std::vector<spool_results::listed_file>> spool_results::list(client& node) const {
@@ -175,8 +194,7 @@ std::optional<fetched_results> spool_results::fetch(client& node, const std::str
   std::vector<std::string> paths;
   std::map<std::string, std::string> unsynced;
   for (const listed_file& each : *files) {
-    paths.push_back(goes_home ? places_->local_path(each.name)
-                              : process::join_path(fetched.folder, each.name));
+    paths.push_back(goes_home ? path_at_home(each.name) : process::join_path(fetched.folder, each.name));
     make_folders_above(paths.back(), unsynced);
     fetched.bytes += each.size;
   }
@@ -189,24 +207,41 @@ std::optional<fetched_results> spool_results::fetch(client& node, const std::str
   return fetched;
 }
 
+void spool_results::mark_fetched(client& node) const {
+  if (staying_.empty()) return;
+  node.act({.verb = "edit", .select = staying_, .attributes = {{"StageOutFinish", std::time(nullptr)}}});
+}
+
 found_spools find_spools(client& node, job_selection wanted) {
   namespace attr = progress::attr;
   if (!wanted.names_jobs()) wanted.owners = {node.node().user};
   wanted.clauses.push_back(classad::parse_expr("SpoolName =!= undefined"));
   job_query query = wanted.query();
   query.projection = progress::state_attributes(
-      {attr::owner, attr::iwd, attr::user_log, submit::spool_attribute, submit_folder_attribute});
+      {attr::owner, attr::iwd, attr::out, attr::err, attr::transfer_output_remaps, attr::user_log,
+       attr::leave_job_in_queue, submit::spool_attribute, submit_folder_attribute});
   found_spools found;
-  const auto take = [&found](const classad::ad& job) {
-    const job_id id = progress::id_of(job);
-    const std::string spool = job.string(submit::spool_attribute).value_or("");
-    if (!found.by_id.try_emplace(troupe::to_string(id), spool).second) return true;
-    found.by_id.try_emplace(std::to_string(id.cluster), spool);
-    found.by_name[spool].add(job);
-    return true;
+  std::set<job_id> seen;
+  std::set<std::string> clusters;
+  const auto read = [&](bool are_asked_for) {
+    const auto take = [&](const classad::ad& job) {
+      const job_id id = progress::id_of(job);
+      const std::string spool = job.string(submit::spool_attribute).value_or("");
+      if ((!are_asked_for && !found.by_name.contains(spool)) || !seen.insert(id).second) return true;
+      clusters.insert(std::to_string(id.cluster));
+      found.by_id.insert({{troupe::to_string(id), spool}, {std::to_string(id.cluster), spool}});
+      found.by_name[spool].add(job, are_asked_for);
+      return true;
+    };
+    node.queue(query, take);
+    node.history(query, take);
   };
-  node.queue(query, take);
-  node.history(query, take);
+  read(true);
+  // The other jobs of a spool say where their files belong.
+  if (!seen.empty() && (wanted.clauses.size() > 1 || std::ranges::any_of(wanted.ids, names_one_job))) {
+    query = {.ids = {clusters.begin(), clusters.end()}, .projection = query.projection};
+    read(false);
+  }
   return found;
 }
 

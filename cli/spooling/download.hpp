@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,8 +24,8 @@ struct fetched_results {
 /// A spool, as the ads of its jobs describe it.
 class spool_results {
 public:
-  /// Takes a job of the spool, once.
-  void add(const classad::ad& job);
+  /// Takes a job of the spool, once. Only those that the user has asked for are ever marked.
+  void add(const classad::ad& job, bool was_asked_for);
 
   const std::string& spool() const { return spool_; }
   const std::string& owner() const { return owner_; }
@@ -38,10 +39,14 @@ public:
   /// nothing if the spool is gone. `node` stays turned to the spool's server.
   std::optional<fetched_results> fetch(client& node, const std::string& into = {}) const;
 
+  /// After `fetch`: sets StageOutFinish in the completed jobs that have stayed in the queue to be fetched.
+  void mark_fetched(client& node) const;
+
 private:
   struct listed_file;
 
   std::optional<std::vector<listed_file>> list(client& node) const;
+  std::string path_at_home(const std::string& name) const;
   net::response piece_of(client& node, const std::string& name, std::uint64_t offset) const;
   void fetch_file(client& node, const listed_file& file, const std::string& path) const;
   void fetch_log(client& node, const std::string& name, const std::string& path) const;
@@ -50,6 +55,9 @@ private:
   std::string owner_;
   std::string job_;
   std::optional<layout> places_;
+  std::vector<job_selector> staying_;
+  /// The names of the folders and outputs outside the submit folder that the jobs were given.
+  std::set<std::string> outside_;
   /// The names of the logs, each with the number of its jobs that have ended.
   std::map<std::string, std::size_t> logs_;
 };

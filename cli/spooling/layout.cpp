@@ -99,7 +99,10 @@ private:
   }
 
   place place_of(const std::string& path) const {
-    if (!path.starts_with('/') && !climbs(path)) return {tidied(process::join_path(iwd_name_, path)), path};
+    if (!path.starts_with('/') && !climbs(path)) {
+      std::string name = tidied(process::join_path(iwd_name_, path));
+      if (lies_elsewhere(name) == lies_elsewhere(iwd_name_)) return {std::move(name), path};
+    }
     const std::string local = tidied(submit::path_from(iwd_, path));
     std::string name = places_.name_for(local);
     // As an input, the submit folder must arrive under its own name.
@@ -172,14 +175,13 @@ std::string layout::name_for(const std::string& local) const {
   const std::string home = tidied(submit_folder_);
   if (!is_at_or_below(home, path)) return std::string(elsewhere) + path;
   std::string name = path.substr(std::min(path.size(), home.size() + 1));
-  return is_at_or_below(elsewhere, name) ? std::string(elsewhere) + path : name;
+  return lies_elsewhere(name) ? std::string(elsewhere) + path : name;
 }
 
 std::string layout::local_path(const std::string& name) const {
   if (name == elsewhere) return "/";
   if (name.empty()) return submit_folder_;
-  return is_at_or_below(elsewhere, name) ? name.substr(elsewhere.size())
-                                         : process::join_path(submit_folder_, name);
+  return lies_elsewhere(name) ? name.substr(elsewhere.size()) : process::join_path(submit_folder_, name);
 }
 
 spool_contents layout::move_in(submit::submission& cluster, bool log_stays) const {
@@ -219,6 +221,10 @@ classad::ad layout::at_home(const classad::ad& job) const {
   for (submit::output_remap& each : remaps) each.path = path_at_home(each.path);
   local.set(attr::transfer_output_remaps, remaps_text(remaps));
   return local;
+}
+
+bool lies_elsewhere(std::string_view name) {
+  return is_at_or_below(elsewhere, name);
 }
 
 std::optional<std::string> name_in_spool(const std::string& spool, const std::string& path) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 
 #include "runtime/submit/submission.hpp"
 
@@ -50,6 +51,9 @@ private:
   std::string submit_folder_;
   std::string spool_folder_;
 };
+
+/// Whether a name in a spool stands for a path outside the submit folder.
+bool lies_elsewhere(std::string_view name);
 
 /// The name in its spool of a job's path, or nothing if that lies outside.
 std::optional<std::string> name_in_spool(const std::string& spool, const std::string& path);

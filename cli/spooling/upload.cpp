@@ -3,12 +3,14 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 
 #include "actors/protocol/attributes.hpp"
 #include "cli/client/reply.hpp"
+#include "cli/progress/wording.hpp"
 #include "cli/spooling/connections.hpp"
 #include "cli/spooling/layout.hpp"
 #include "cli/submission.hpp"
@@ -65,10 +67,7 @@ outgoing_files gather_files(const spool_contents& contents) {
 }
 
 /// So that a long upload does not fail near its end.
-void require_room(client& node, const outgoing_files& files) {
-  std::uint64_t bytes = 0;
-  for (const auto& [name, file] : files) bytes += file.size;
-  if (bytes <= net::piece_bytes) return;
+void require_room(client& node, std::uint64_t bytes) {
   const classad::ad spools = node.request({.path = "/v1/spools"});
   const std::int64_t quota = required_integer(spools, "quota");
   const std::int64_t room = std::max<std::int64_t>(quota - required_integer(spools, "used"), 0);
@@ -121,7 +120,13 @@ submit_receipt post_spooled(submit::submission cluster, client& node,
     const bool shares_files = node.node().pid != 0;
     const layout places(std::filesystem::current_path(), required_string(made, "folder"));
     const outgoing_files files = gather_files(places.move_in(cluster, shares_files));
-    require_room(node, files);
+    std::uint64_t bytes = 0;
+    for (const auto& [name, file] : files) bytes += file.size;
+    if (bytes > net::piece_bytes) {
+      require_room(node, bytes);
+      if (::isatty(STDERR_FILENO) != 0)
+        fmt::print(stderr, "Sending {} of inputs.\n", progress::size_text(static_cast<double>(bytes) / 1024));
+    }
     const std::vector<outgoing_files::value_type> listed(files.begin(), files.end());
     over_several_connections(node, listed.size(), [&](client& own, std::size_t index) {
       send_file(own, spool, listed[index].first, listed[index].second);

@@ -1,9 +1,12 @@
 """The commands on a machine that has only a login."""
 
+import os
+import pty
+import subprocess
 import unittest
 
 from gateways import ALL_ROLES, Gateway, converse, for_whole_class, next_message, own_ports, until_exists
-from harness import Site, free_port
+from harness import AS_ACCOUNT, Site, free_port
 
 SWEEP = """\
 executable = count.sh
@@ -79,17 +82,25 @@ class Laptop(unittest.TestCase):
         self.assertIn(
             f"transfer_data {cluster}", self.laptop.run(f"troupe release {cluster}; troupe watch {cluster}")
         )
+        self.assertEqual(self.laptop.run(f"troupe q {cluster} -af JobStatus"), "4\n4\n")
         self.laptop.run(
             f"troupe transfer_data {cluster}.1 && troupe transfer_data -keep -into copy {cluster}"
         )
         self.check_sweep()
         self.laptop.run(f"test -f copy/run0/out/count -a -f copy/_elsewhere/{self.laptop.folder}/sums/1")
+        self.assertEqual(self.laptop.run(f"troupe q {cluster} -af ProcId; test ! -e work/_elsewhere"), "0\n")
         self.assertRegex(self.laptop.run("troupe spools"), rf"MB .* {cluster}\n")
         self.laptop.run(f"troupe transfer_data {cluster}")
         self.check_sweep()
         self.assertEqual(self.laptop.run("cat work/run0/numbers; test ! -e shared"), "edited\n")
+        self.assertEqual(self.laptop.run(f"troupe history {cluster} -af JobStatus"), "4\n4\n")
         self.fails(f"troupe transfer_data {cluster}", "is gone")
         self.fails("troupe transfer_data 999999", "no spooled job 999999")
+
+    def test_a_job_cannot_choose_a_place_outside_its_own_folders(self):
+        made = f"_elsewhere{self.laptop.folder}"
+        text = f"shell = mkdir -p all/{made}; touch all/{made}/stray\ntransfer_output_files = all/\nqueue"
+        self.laptop.run(f"mkdir w && cd w && troupe run - && test -f {made}/stray -a ! -e ~/stray", text)
 
     def test_many_small_files(self):
         self.laptop.run("mkdir in && cd in && for i in $(seq 40); do echo $i > $i; done")
@@ -158,6 +169,33 @@ class Laptop(unittest.TestCase):
         self.laptop.run(login, f"\ufeff{fingerprint.upper()}:{token}\r\n\r\n")
         self.laptop.run(f"{login} --authority {self.pool.authority} && troupe q", token)
 
+    def test_a_terminal_asks_for_the_code_and_for_trust(self):
+        token = self.pool.run("troupe token").strip()
+        for answer, outcome in (("n", "nothing vouches"), ("y", "Logged in")):
+            with self.subTest(answer):
+                outer, inner = pty.openpty()
+                self.addCleanup(os.close, outer)
+                login = subprocess.Popen(
+                    ["setsid", "--ctty", "--wait", *AS_ACCOUNT, "troupe", "login", self.pool.url],
+                    env=self.laptop.environment,
+                    **dict.fromkeys(("stdin", "stdout", "stderr"), inner),
+                )
+                self.addCleanup(login.wait)
+                self.addCleanup(login.kill)
+                os.close(inner)
+                shown = ""
+                for prompt, typed in (("submit node: ", token), ("[y/N] ", answer), (outcome, None)):
+                    while prompt not in shown:
+                        shown += os.read(outer, 1000).decode()
+                    if typed:
+                        os.write(outer, f"{typed}\n".encode())
+                self.assertNotIn(token, shown)
+
+    def test_a_machine_whose_node_has_stopped_does_not_turn_to_the_login(self):
+        node = Gateway(self)
+        node.run(f"troupe login {self.pool.url}", self.pool.run("troupe token --login"))
+        self.assertIn("no Troupe node listens", node.attempt("troupe stop && troupe q").stderr)
+
     def test_on_the_servers_machine_the_log_is_written_in_place(self):
         text = "shell = echo hello\noutput = here.out\nlog = here.log\nqueue"
         said = self.pool.run("troupe submit -spool -name main -pool 127.0.0.1 && test -s here.log", text)
@@ -217,6 +255,10 @@ class OwnCertificate(unittest.TestCase):
         laptop.run(f"troupe login {url} --authority ca.pem && troupe q", code)
         laptop.run(f"export SSL_CERT_FILE=ca.pem; troupe login {url} && troupe q", code)
         pool.member("STARTD")
+
+        laptop.run("cp ca.key key.pem")
+        self.assertIn("is not the key of", pool.attempt("troupe reconfig").stderr)
+        pool.ok("GET", "/v1/totals")
 
 
 if __name__ == "__main__":
