@@ -25,7 +25,7 @@ struct fetched_results {
 class spool_results {
 public:
   /// Takes a job of the spool, once. Only those that the user has asked for are ever marked.
-  void add(const classad::ad& job, bool was_asked_for);
+  void add(const classad::ad& job, bool was_asked_for = true);
 
   const std::string& spool() const { return spool_; }
   const std::string& owner() const { return owner_; }
