@@ -4,7 +4,7 @@ set(siblings shares_bench cycle_bench manager_bench servers_bench mirror_bench b
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(troupe_bench ${sources})
 set_target_properties(troupe_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
-target_link_libraries(troupe_bench PRIVATE troupe_test_pool troupe_simulation)
+target_link_libraries(troupe_bench PRIVATE troupe_test_pool troupe_test_slurm troupe_simulation)
 list(JOIN siblings " " sibling_words)
 target_compile_definitions(troupe_bench PRIVATE TROUPE_BINARY="$<TARGET_FILE:troupe>"
                                                 SIBLING_BENCHES="${sibling_words}")

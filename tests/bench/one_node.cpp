@@ -9,7 +9,7 @@
 #include "runtime/process/process_tree.hpp"
 #include "runtime/system/text.hpp"
 #include "tests/bench/bench.hpp"
-#include "tests/bench/slurm.hpp"
+#include "tests/slurm/cluster.hpp"
 #include "tests/system/pool.hpp"
 
 namespace troupe::testing {
