@@ -7,6 +7,7 @@
 #include "actors/execute/launch.hpp"
 #include "actors/protocol/attributes.hpp"
 #include "runtime/classad/forms.hpp"
+#include "runtime/process/keeper/report_interval.hpp"
 #include "runtime/process/lasting_host.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/overloaded.hpp"
@@ -17,6 +18,8 @@ namespace {
 
 /// Short jobs would flood the collector if each were advertised.
 constexpr std::chrono::seconds advertising_delay{1};
+/// Each report of usage is a synced change at the queue server, and a large pool sends little else.
+constexpr std::chrono::minutes longest_usage_spacing{5};
 constexpr double least_change_of_load = 0.02;
 
 }  // namespace
@@ -143,6 +146,7 @@ void slot::on_job_started(const process::job_started& started) {
   attempt.awaits_inputs = false;
   attempt.started_at = attempt.measured_at = now();
   attempt.start_date = unix_time();
+  usage_due_ = now();
   link_->send(attempt.started.emplace(started));
   if (!advertise_at_) world().wake_at(advertise_at_.emplace(now() + advertising_delay));
 }
@@ -158,11 +162,24 @@ void slot::on_usage(const process::usage_report& report) {
                          report.used.disk_kib != attempt.used.disk_kib;
   attempt.used = report.used;
   attempt.measured_at = now();
-  link_->send(report);
+  if (has_grown || now() >= usage_due_) {
+    send_usage();
+  } else {
+    world().wake_at(held_usage_until_.emplace(usage_due_ +
+                                              2 * process::report_interval(usage_due_ - attempt.started_at)));
+  }
   // A job's load is never quite the same twice, and each change is a report that the manager must take.
   const double load_shown = state_.activity.real("LoadAvg").value_or(0);
   if (!advertise_at_ && (has_grown || std::abs(attempt.load - load_shown) >= least_change_of_load))
     advertise(urgency::none);
+}
+
+void slot::send_usage() {
+  const attempt_state& attempt = *state_.attempt;
+  link_->send(process::usage_report{attempt.number, attempt.used});
+  held_usage_until_.reset();
+  // The keeper's reports come at doubling ages, so every other one passes.
+  usage_due_ = now() + std::min<duration>(2 * (now() - attempt.started_at), longest_usage_spacing);
 }
 
 void slot::on_packed(process::packed_output& packed) {
@@ -180,6 +197,7 @@ void slot::report_result(message result) {
   const duration worklife = settings_->claim_worklife;
   if (worklife >= duration::zero() && now() - state_.opened >= worklife) retire("");
   state_.attempt->awaits_inputs = false;
+  held_usage_until_.reset();
   ready_since_ = now();
   link_->send(std::move(result));
 }
@@ -245,6 +263,8 @@ void slot::wake() {
   }
   if (!job_running()) world().wake_at(now() + ordered_link::slowest_retry);
 
+  if (held_usage_until_ && now() >= *held_usage_until_) send_usage();
+  if (held_usage_until_) world().wake_at(*held_usage_until_);
   apply_policy();
   if (advertise_at_ && now() >= *advertise_at_) advertise(urgency::soon);
   if (advertise_at_) world().wake_at(*advertise_at_);

@@ -87,6 +87,7 @@ private:
   void on_keeper(process::keeper_event& event);
   void on_job_started(const process::job_started& started);
   void on_usage(const process::usage_report& report);
+  void send_usage();
   void on_packed(process::packed_output& packed);
   void on_resume(const resume_claim& request);
   void on_disowned(const check_claim& verdict);
@@ -127,6 +128,10 @@ private:
   /// When the message was sent that the next `start_attempt` answers.
   time_point ready_since_;
   std::optional<time_point> advertise_at_;
+  /// Until then, a report in which only the CPU time is new is held back.
+  time_point usage_due_;
+  /// When the one held back goes, should the job fall quiet and no other follow.
+  std::optional<time_point> held_usage_until_;
   /// The number of a question to the keeper, and who waits for the answer.
   using open_peek = std::pair<std::uint64_t, requester>;
   std::vector<open_peek> peeks_;

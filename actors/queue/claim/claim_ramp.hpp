@@ -19,12 +19,14 @@ struct claim_in_use {
 class claim_ramp {
 public:
   static constexpr std::size_t width = 500;
-  /// A claim that takes longer stops counting, so that silent machines do not hold up the others.
+  /// A claim whose machine takes longer to answer stops counting, so that it does not hold up the others.
   static constexpr std::chrono::seconds patience{2};
 
   void add(claim_id claim) { waiting_.push_back(claim); }
   /// The next claim that may open now.
   std::optional<claim_id> next(time_point now);
+  /// From now on only this server can delay it, so it counts for as long as that takes.
+  void answered(claim_id claim);
   /// It is in use, or closed.
   void settle(claim_id claim) { under_way_.erase(claim); }
   /// When `next` may have one although nothing was settled. Empty if none waits.
@@ -32,6 +34,7 @@ public:
 
 private:
   std::deque<claim_id> waiting_;
+  /// With the time at which each stops counting.
   std::unordered_map<claim_id, time_point> under_way_;
   time_point next_sweep_;
 };

@@ -148,6 +148,7 @@ void submitter::settle_opening(held_claim& claim) {
 
 void submitter::on_want_job(const want_job& wanted) {
   held_claim& claim = claims_.at(wanted.claim);
+  if (claim.opening) ramp_.answered(wanted.claim);
   if (!claim.opening) pauses_.erase(claim.terms.request);
   const bool ends = stopping_ || (!claim.opening && recalled_.contains(wanted.claim));
   job_ptr next = ends ? nullptr : pick_job(claim, *wanted.slot);

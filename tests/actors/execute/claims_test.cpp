@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "actors/protocol/cluster_ad_memory.hpp"
 #include "actors/queue/claim/claim_ramp.hpp"
 #include "actors/queue/claim/slot_ads.hpp"
@@ -78,6 +80,29 @@ BOOST_FIXTURE_TEST_CASE(each_job_gets_its_whole_ad_though_its_cluster_is_sent_on
   }
   BOOST_TEST(crops == "rye rye rye oat rye - - ");
   BOOST_TEST(clusters_sent == 2);
+}
+
+BOOST_AUTO_TEST_CASE(memory_reaches_the_queue_at_once_and_cpu_time_in_the_end) {
+  pool site("NUM_CPUS = 1");
+  site.host.usual.runs_for = 10h;
+  site.submit("queue");
+  site.pass(1h);
+  actors::claim_id claim = 0;
+  for (const classad::ad& slot : site.slots())
+    claim |= static_cast<actors::claim_id>(slot.integer("TroupeClaim").value_or(0));
+  const auto cpu_shown_after = [&](std::int64_t cpu_seconds, std::int64_t memory_kib) {
+    site.ask(fmt::format("slot/{:x}", claim),
+             process::keeper_event{process::usage_report{1, {cpu_seconds * 1'000'000, 0, memory_kib}}});
+    site.pass(1min);
+    return site.job("1.0").integer("RemoteUserCpu").value();
+  };
+  BOOST_TEST(cpu_shown_after(10, 5000) == 10);
+  BOOST_TEST(cpu_shown_after(20, 5000) == 10);
+  BOOST_TEST(cpu_shown_after(30, 6000) == 30);
+  BOOST_TEST(cpu_shown_after(40, 6000) == 30);
+  site.pass(6min);
+  BOOST_TEST(site.job("1.0").integer("RemoteUserCpu").value() == 40);
+  BOOST_TEST(site.sent<process::usage_report>() == 3U, "one was sent again for want of a receipt");
 }
 
 BOOST_AUTO_TEST_CASE(a_slot_of_an_older_release_gets_whole_ads) {
