@@ -14,15 +14,13 @@ foreach(
   runtime/system runtime/classad runtime/config runtime/submit runtime/dag runtime/eventlog runtime/process
   store net
   actors/protocol actors/shares actors/queue actors/execute actors/manager actors/gateway
-  actors/link actors/broker actors/membership actors/mirror actors/dag actors/bridge
+  actors/link actors/broker actors/membership actors/mirror actors/bridge
   actors/node actors/simulation
   cli)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}")
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
-include(Packaging OPTIONAL)
+include(Packaging)
 
 if(TROUPE_TESTS)
   enable_testing()

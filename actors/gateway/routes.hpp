@@ -7,8 +7,8 @@ namespace troupe::actors::gateway {
 
 struct route {
   std::string_view method;
-  /// A `*` stands for its third segment, which under /v1/jobs and /v1/dags is a job's id. A last `**` stands
-  /// for the rest of the path.
+  /// A `*` stands for its third segment, which under /v1/jobs and /v1/workflows is a job's id. A last `**`
+  /// stands for the rest of the path.
   std::string_view path;
   void (*follow)(conversation&);
   std::vector<std::string_view> parameters;

@@ -1,3 +1,2 @@
 troupe_library(node HEADERS caf LINKS troupe_link troupe_broker troupe_membership troupe_queue troupe_execute
-               troupe_manager troupe_gateway troupe_mirror $<TARGET_NAME_IF_EXISTS:troupe_dag>
-               $<TARGET_NAME_IF_EXISTS:troupe_bridge> CAF::io spdlog::spdlog)
+               troupe_manager troupe_gateway troupe_mirror troupe_bridge CAF::io spdlog::spdlog)

@@ -164,9 +164,8 @@ struct jobs_changed {
   std::vector<int> shared_clusters = {};
 };
 
-/// → `jobs_changed`, once the other server has the jobs. Those that are running or have ended stay, and count
-/// as matched but not changed. If that server does not answer in time, the refusal says so, and the jobs wait
-/// for it.
+/// → `jobs_changed`, once the other server has the jobs. Those that are running stay, and count as matched
+/// but not changed. If that server does not answer in time, the refusal says so, and the jobs wait for it.
 struct move_jobs {
   caller by;
   std::vector<job_selector> select;

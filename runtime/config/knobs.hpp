@@ -27,7 +27,6 @@ std::vector<knob> share_knobs();
 std::vector<knob> queue_knobs();
 std::vector<knob> mirror_knobs();
 std::vector<knob> remote_knobs();
-std::vector<knob> server_knobs();
 std::vector<knob> dag_knobs();
 std::vector<knob> bridge_knobs();
 

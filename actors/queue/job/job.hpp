@@ -17,8 +17,6 @@ enum class job_status : std::uint8_t { idle = 1, running = 2, removed = 3, compl
 inline const classad::name home_server_node{"HomeServerNode"};
 /// The name of the server for which a job is frozen.
 inline const classad::name moving_to{"MovingTo"};
-/// In the ad of a cluster whose Iwd is a folder under $(SPOOL).
-inline const classad::name spool_name{"SpoolName"};
 
 /// While a job is `engaged`: since when.
 inline const classad::name engaged_since{"EngagedSince"};

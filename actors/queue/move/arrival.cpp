@@ -32,7 +32,7 @@ void arrival::start() {
     return end(fault.what());
   }
   world().wake_at(until_ = now() + patience);
-  if (!parcel_.cluster_ad.contains(spool_name)) return check_paths();
+  if (!parcel_.cluster_ad.contains(submit::spool_attribute)) return check_paths();
   // Making the folder blocks, as the store's tasks may.
   services_->store.read(
       [post = world().own_mailbox(), spool = services_->settings.spool, owner = owner_,
@@ -61,7 +61,7 @@ void arrival::on_folder(const folder_made& folder) {
   const std::string before = spool_folder(parcel_.cluster_ad);
   replace_folder(parcel_.cluster_ad, before, folder.path);
   for (classad::ad& job : parcel_.jobs) replace_folder(job, before, folder.path);
-  parcel_.cluster_ad.set(spool_name, folder.name);
+  parcel_.cluster_ad.set(submit::spool_attribute, folder.name);
 
   fetching_ = true;
   lane_ = file_lane(services_->host, owner_, world());

@@ -73,7 +73,7 @@ void courier::on_verdict(const parcel_verdict& verdict) {
 
 void courier::on_pull(const pull_spool& wanted) {
   const classad::ad& shared = parcel_.cluster_ad;
-  if (sender().node != target_ || !shared.contains(spool_name)) return;
+  if (sender().node != target_ || !shared.contains(submit::spool_attribute)) return;
   if (wanted.chunk == 0) {
     puller_ = sender();
     files_ = file_lane(services_->host, shared.string(attr::owner).value(), world());

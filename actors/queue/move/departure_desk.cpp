@@ -87,12 +87,10 @@ void departure_desk::freeze_next(move& moving) {
       return freeze_party(moving, row);
     }
     if (!row->at_rest()) return;
-    if (!rows.empty() && (rows.back()->cluster != row->cluster || selectors.back() != moving.walk.selector)) {
-      // Two selectors may name the same job.
-      const bool is_gathered = std::ranges::count(rows, row) > 0;
-      freeze_gathered();
-      if (is_gathered) return;
-    }
+    // Two selectors may name the same job.
+    if (!rows.empty() && selectors.front() != moving.walk.selector && std::ranges::count(rows, row) > 0)
+      return;
+    if (!rows.empty() && rows.back()->cluster != row->cluster) freeze_gathered();
     owner().withdraw(row);
     bytes += job_record(*row).size();
     rows.push_back(row);

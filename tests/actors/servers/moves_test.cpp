@@ -112,6 +112,15 @@ BOOST_FIXTURE_TEST_CASE(many_jobs_travel_in_several_parcels, two_servers) {
   BOOST_TEST(east.states().empty());
 }
 
+BOOST_FIXTURE_TEST_CASE(jobs_named_one_by_one_share_a_parcel, two_servers) {
+  const int cluster = east.submit("hold = true\nqueue 50");
+  actors::move_jobs named = order(east, cluster, west, 7);
+  for (int proc = 0; proc < 50; ++proc) named.select.push_back({.id = actors::id_pattern{cluster, proc}});
+  east.call<actors::jobs_changed>(named);
+  BOOST_TEST(east.sent<actors::job_parcel>() == 1U);
+  BOOST_TEST(west.queue().size() == 50U);
+}
+
 /// Returns whether the move had been answered before the fault.
 bool move_with_fault(int steps, const std::function<void(two_servers&)>& fault) {
   two_servers site;
