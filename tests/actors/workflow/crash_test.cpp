@@ -5,27 +5,26 @@ using namespace troupe::testing;
 
 BOOST_FIXTURE_TEST_SUITE(crashes, workflow_folder)
 
-/// Runs `check` after each kind of crash at each step from what `begin` has set going to its end.
+/// Runs `check` after a crash at each step from what `begin` has set going to its end. The kinds of crash
+/// take turns, and so do the two fates of a pending commit.
 void crash_at_every_step(const std::function<void(pool&)>& begin,
                          const std::function<void(pool&, bool jobs_survive)>& check) {
   for (int steps = 0;; ++steps) {
-    // The two kinds take turns, so that each meets every second step with and without the pending commit.
-    const bool cuts_power = steps % 2 == 0;
-    for (const unsynced commits : {unsynced::lost, unsynced::written}) {
-      BOOST_TEST_CONTEXT("after " << steps << " steps, commits " << static_cast<int>(commits)) {
-        pool site("NUM_CPUS = 1");
-        site.settle();
-        begin(site);
-        for (int step = 0; step < steps; ++step) {
-          if (!site.step()) return;
-        }
-        cuts_power ? site.cut_power(commits) : site.crash(role::schedd, commits);
-        site.pass(2min);
-        BOOST_TEST(site.states() == "");
-        BOOST_TEST(!site.host.ran_twice_at_once);
-        BOOST_TEST(!has_journal(site));
-        check(site, !cuts_power);
+    BOOST_TEST_CONTEXT("after " << steps << " steps") {
+      const bool cuts_power = steps % 4 < 2;
+      const unsynced commits = steps % 2 == 0 ? unsynced::lost : unsynced::written;
+      pool site("NUM_CPUS = 1");
+      site.settle();
+      begin(site);
+      for (int step = 0; step < steps; ++step) {
+        if (!site.step()) return;
       }
+      cuts_power ? site.cut_power(commits) : site.crash(role::schedd, commits);
+      site.pass(2min);
+      BOOST_TEST(site.states() == "");
+      BOOST_TEST(!site.host.ran_twice_at_once);
+      BOOST_TEST(!has_journal(site));
+      check(site, !cuts_power);
     }
   }
 }

@@ -1,3 +1,4 @@
+#include "runtime/submit/arguments.hpp"
 #include "tests/actors/workflow/workflow_folder.hpp"
 
 using namespace troupe;
@@ -50,7 +51,7 @@ BOOST_AUTO_TEST_CASE(a_submit_file_is_read_when_its_node_is_due_in_the_workflows
   site.drain();
   const classad::ad job = site.job("3.0");
   BOOST_TEST(text(job, "Args") == "B-3 a.in");
-  BOOST_TEST(text(job, "Environment") == "'COLOUR=a \"$b'''");
+  BOOST_TEST(submit::environment_of(job) == std::vector<std::string>{"COLOUR=a \"$b'"});
   BOOST_TEST(text(job, "Iwd") == (path() / "in").native());
   BOOST_TEST(text(job, "Site") == "here");
   BOOST_TEST(number(job, "More") + number(job, "Ran") + number(job, "JobPrio") == 7);

@@ -15,7 +15,7 @@ struct moving_workflow : workflow_folder, two_servers {
   }
 
   void check_ended_at_west() {
-    west.pass(2min);
+    west.pass(20s);
     BOOST_TEST(east.states() + west.states() == "");
     BOOST_TEST(started(manager) == "A I Z");
     BOOST_TEST(nodes_in_history(east) + '|' + nodes_in_history(west) == "A|I S Z");
@@ -79,9 +79,10 @@ BOOST_AUTO_TEST_CASE(a_crash_at_any_step_of_a_move_loses_and_repeats_no_node) {
           sites.east.ask(actors::names::server, two_servers::order(sites.east, 100, sites.west));
       for (int step = 0; step < steps; ++step) sites.east.step();
       if (sites.east.answer(ticket)) return;
+      BOOST_TEST_REQUIRE(steps < 1000, "the move never ends");
       (steps % 2 == 0 ? sites.east : sites.west)
           .crash(role::schedd, steps % 4 < 2 ? unsynced::lost : unsynced::written);
-      sites.east.pass(1min);
+      sites.east.pass(20s);
       two_servers::move(sites.east, 100, sites.west);
       sites.check_ended_at_west();
     }

@@ -31,7 +31,7 @@ void submit_and_finish(pool& site, const std::string& command) {
 std::string chain_of(std::int64_t nodes) {
   std::string text;
   for (std::int64_t node = 0; node < nodes; ++node) {
-    text += fmt::format("JOB n{0} job.sub\nVARS n{0} input=\"part-{0}\"\n", node);
+    text += fmt::format("JOB n{0} job.sub\nVARS n{0} part=\"part-{0}\"\n", node);
     if (node > 0) text += fmt::format("PARENT n{} CHILD n{}\n", node - 1, node);
   }
   return text;
