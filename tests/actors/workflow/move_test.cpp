@@ -77,7 +77,8 @@ BOOST_AUTO_TEST_CASE(a_crash_at_any_step_of_a_move_loses_and_repeats_no_node) {
       moving_workflow sites;
       const auto ticket =
           sites.east.ask(actors::names::server, two_servers::order(sites.east, 100, sites.west));
-      for (int step = 0; step < steps; ++step) sites.east.step();
+      int taken = 0;
+      sites.east.run_until([&] { return taken++ == steps || sites.east.answer(ticket); });
       if (sites.east.answer(ticket)) return;
       BOOST_TEST_REQUIRE(steps < 1000, "the move never ends");
       (steps % 2 == 0 ? sites.east : sites.west)
