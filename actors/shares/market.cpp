@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
+#include <utility>
 
 #include "actors/shares/limits.hpp"
 
@@ -96,15 +98,6 @@ showroom& market::free_room() {
   return free_room_.emplace(rules_, slots, pool_.now);
 }
 
-void market::add_bids(const classad::ad& job, std::optional<std::size_t> since, std::vector<bid>& bids) {
-  std::vector<row_id> rows = free_room_->on_show(since);
-  if (rows.empty()) return;
-  free_room_->keep_suitable(job, rows);
-  const std::vector<slot_ranks> ranks = free_room_->ranks_of(job, rows);
-  for (std::size_t index = 0; index < rows.size(); ++index)
-    bids.push_back({ranks[index], rows[index], free_room_->edition()});
-}
-
 void market::update_bids(knowledge& known) {
   if (bids_kept_ > most_bids_kept) {
     for (auto& [id, each] : known_) {
@@ -114,11 +107,14 @@ void market::update_bids(knowledge& known) {
     bids_kept_ = 0;
   }
   std::vector<bid>& bids = known.bids;
-  std::size_t heaped = bids.size();
-  add_bids(*known.request, std::exchange(known.edition, free_room_->edition()), bids);
-  bids_kept_ += bids.size() - heaped;
-  while (heaped < bids.size())
-    std::push_heap(bids.begin(), bids.begin() + static_cast<std::ptrdiff_t>(++heaped));
+  std::vector<row_id> rows = free_room_->on_show(std::exchange(known.edition, free_room_->edition()));
+  free_room_->keep_suitable(*known.request, rows);
+  const std::vector<slot_ranks> ranks = free_room_->ranks_of(*known.request, rows);
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    bids.push_back({ranks[index], rows[index], free_room_->edition()});
+    std::push_heap(bids.begin(), bids.end());
+  }
+  bids_kept_ += rows.size();
   while (!bids.empty() && free_room_->changed_since(bids.front().row, bids.front().edition)) {
     std::pop_heap(bids.begin(), bids.end());
     bids.pop_back();
@@ -130,48 +126,50 @@ const candidate* market::best(const job_request& request, const std::function<bo
   if (sold_out()) return nullptr;
   knowledge& known = knowledge_of(request);
   const classad::ad& job = *known.request;
-  if (std::exchange(known.admitted, true)) {
-    update_bids(known);
-    return known.bids.empty() ? nullptr : choose(job, known.bids.front(), known.bids, acceptable);
+  refused_cpus_.clear();
+  if (!std::exchange(known.admitted, true)) {
+    free_room().admit(job);
+    std::vector<row_id> rows = free_room_->on_show(std::nullopt);
+    free_room_->keep_suitable(job, rows);
+    const std::optional<row_id> top = free_room_->highest(job, rows);
+    if (!top) known.edition = free_room_->edition();
+    if (top && takes(job, *top, acceptable)) return &chosen_;
+    if (!refused_cpus_.empty() && !free_room_->asks_the_same_everywhere(job)) refused_cpus_.clear();
+    if (std::ranges::all_of(rows, [&](row_id row) { return row == top || is_refused(row); })) return nullptr;
   }
-  free_room().admit(job);
-  passing_bids_.clear();
-  add_bids(job, std::nullopt, passing_bids_);
-  if (!passing_bids_.empty())
-    return choose(job, *std::max_element(passing_bids_.begin(), passing_bids_.end()), passing_bids_,
-                  acceptable);
-  known.edition = free_room_->edition();
-  return nullptr;
+  update_bids(known);
+  return takes_any(known, acceptable) ? &chosen_ : nullptr;
 }
 
-const candidate* market::choose(const classad::ad& job, const bid& top, const std::vector<bid>& bids,
-                                const std::function<bool(const fit&)>& acceptable) {
-  // What a quota or limit refuses on one machine, it refuses on all with as many free CPUs.
-  std::vector<std::int64_t> refused_cpus;
-  const auto tries = [&](const bid& each) {
-    const auto& [index, machine] = rows_[each.row];
-    std::optional<fit> terms = judge(job, machine->ad);
-    if (terms && acceptable(*terms)) {
-      chosen_ = {index, std::move(*terms)};
-      return true;
-    }
-    if (terms && machine->weighs_cpus_alone) refused_cpus.push_back(machine->room.cpus);
-    return false;
-  };
-  if (tries(top)) return &chosen_;
-  if (bids.size() == 1) return nullptr;
+/// What a quota or limit refuses on one machine, it mostly refuses on all with as many free CPUs.
+bool market::is_refused(row_id row) const {
+  const stall& machine = *rows_[row].second;
+  return machine.weighs_cpus_alone && std::ranges::count(refused_cpus_, machine.room.cpus) > 0;
+}
 
-  const bool uniform = free_room_->asks_the_same_everywhere(job);
-  const bid* taken = nullptr;
-  for (const bid& each : bids) {
-    if (&each == &top || (taken && each < *taken) || free_room_->changed_since(each.row, each.edition))
-      continue;
-    const stall& machine = *rows_[each.row].second;
-    if (uniform && machine.weighs_cpus_alone && std::ranges::count(refused_cpus, machine.room.cpus) > 0)
-      continue;
-    if (tries(each)) taken = &each;
+bool market::takes(const classad::ad& job, row_id row, const std::function<bool(const fit&)>& acceptable) {
+  const auto& [index, machine] = rows_[row];
+  std::optional<fit> terms = judge(job, machine->ad);
+  if (!terms) return false;
+  if (acceptable(*terms)) {
+    chosen_ = {index, std::move(*terms)};
+    return true;
   }
-  return taken ? &chosen_ : nullptr;
+  if (machine->weighs_cpus_alone) refused_cpus_.push_back(machine->room.cpus);
+  return false;
+}
+
+bool market::takes_any(const knowledge& known, const std::function<bool(const fit&)>& acceptable) {
+  const classad::ad& job = *known.request;
+  if (known.bids.empty()) return false;
+  if (takes(job, known.bids.front().row, acceptable)) return true;
+  const bool uniform = known.bids.size() > 1 && free_room_->asks_the_same_everywhere(job);
+  const bid* taken = nullptr;
+  for (const bid& each : std::span(known.bids).subspan(1)) {
+    if ((taken && each < *taken) || free_room_->changed_since(each.row, each.edition)) continue;
+    if (!(uniform && is_refused(each.row)) && takes(job, each.row, acceptable)) taken = &each;
+  }
+  return taken != nullptr;
 }
 
 void market::carve(std::size_t stall, const resources& share) {

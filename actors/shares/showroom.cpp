@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "actors/protocol/attributes.hpp"
 #include "actors/shares/limits.hpp"
@@ -37,8 +38,9 @@ double ordered_rank(std::optional<double> rank) {
 showroom::showroom(const policy& rules, const std::vector<const classad::ad*>& slots, std::int64_t now)
     : table_(slots, now),
       ranks_{knob_of_slot(rules.pre_job_rank), of_job(attr::rank), knob_of_slot(rules.post_job_rank)} {
-  slots_.reserve(slots.size());
-  for (const classad::ad* each : slots) slots_.push_back({resources_of(*each)});
+  slots_.resize(slots.size());
+  rooms_.reserve(slots.size());
+  for (const classad::ad* each : slots) rooms_.push_back(resources_of(*each));
   if (slots.size() <= most_slots_ungrouped) {
     for (row_id row = 0; row < slots.size(); ++row) show(row);
     return;
@@ -72,6 +74,7 @@ void showroom::regroup() {
 
 void showroom::show(row_id row) {
   changes_.push_back(row);
+  shows_full_slots_ |= rooms_[row].cpus < 1;
   if (std::exchange(slots_[row].edition, changes_.size()) == 0) shown_.push_back(row);
 }
 
@@ -83,15 +86,15 @@ void showroom::carved(row_id row, const resources& room) {
     while (heir && slots_[*heir].carved) heir = slots_[*heir].next;
     if (heir) show(*heir);
   }
-  slot.room = room;
+  rooms_[row] = room;
   show(row);
   table_.reread(row, amounts);
 }
 
 std::vector<row_id> showroom::on_show(std::optional<std::size_t> since) {
-  const auto is_full = [&](row_id row) { return slots_[row].room.cpus < 1; };
+  const auto is_full = [&](row_id row) { return rooms_[row].cpus < 1; };
   if (!since) {
-    std::erase_if(shown_, is_full);
+    if (std::exchange(shows_full_slots_, false)) std::erase_if(shown_, is_full);
     return shown_;
   }
   std::vector<row_id> rows;
@@ -103,33 +106,55 @@ std::vector<row_id> showroom::on_show(std::optional<std::size_t> since) {
 }
 
 void showroom::keep_suitable(const classad::ad& job, std::vector<row_id>& rows) {
-  const auto keep_roomy = [&](const classad::name& request, std::int64_t resources::*amount) {
-    const std::vector<double> asked = table_.numbers(job, of_job(request), rows);
-    std::size_t kept = 0;
-    for (std::size_t index = 0; index < rows.size(); ++index) {
-      const auto room = static_cast<double>(slots_[rows[index]].room.*amount);
-      rows[kept] = rows[index];
-      kept += room < 1 || asked[index] > room ? 0 : 1;
-    }
-    rows.resize(kept);
+  // Requests that are expressions mostly have a clause in Requirements, and `market::judge` sees to the rest.
+  const auto least = [&](const classad::name& request) {
+    const classad::expr* written = job.find(request);
+    const classad::value* amount = written ? written->literal() : nullptr;
+    return std::clamp<std::int64_t>(amount ? amount->as_integer().value_or(1) : 1, 1, std::int64_t{1} << 60);
   };
-  keep_roomy(attr::request_memory, &resources::memory_mib);
-  keep_roomy(attr::request_disk, &resources::disk_kib);
-  keep_roomy(attr::request_cpus, &resources::cpus);
+  const resources needs{least(attr::request_cpus), least(attr::request_memory), least(attr::request_disk)};
+  std::size_t kept = 0;
+  for (const row_id row : rows) {
+    const resources& room = rooms_[row];
+    rows[kept] = row;
+    kept += std::min({room.cpus - needs.cpus, room.memory_mib - needs.memory_mib,
+                      room.disk_kib - needs.disk_kib}) >= 0;
+  }
+  rows.resize(kept);
   table_.keep_true(job, of_slot(attr::requirements), rows);
   table_.keep_true(job, of_job(attr::requirements), rows);
 }
 
+std::vector<double> showroom::rank(std::size_t which, const classad::ad& job, std::span<const row_id> rows) {
+  std::vector<double> given = table_.numbers(job, ranks_[which], rows);
+  const double otherwise = ranks_[which].my == classad::side::probe ? 0 : ordered_rank(std::nullopt);
+  for (double& each : given) each = std::isnan(each) ? otherwise : each;
+  return given;
+}
+
 std::vector<slot_ranks> showroom::ranks_of(const classad::ad& job, std::span<const row_id> rows) {
   std::vector<slot_ranks> ranks(rows.size());
-  if (slots_.size() == 1) return ranks;
-  for (std::size_t which = 0; which < ranks_.size(); ++which) {
-    const std::vector<double> given = table_.numbers(job, ranks_[which], rows);
-    const double otherwise = ranks_[which].my == classad::side::probe ? 0 : ordered_rank(std::nullopt);
-    for (std::size_t index = 0; index < rows.size(); ++index)
-      ranks[index][which] = std::isnan(given[index]) ? otherwise : given[index];
+  for (std::size_t which = 0; which < ranks_.size() && slots_.size() > 1; ++which) {
+    const std::vector<double> given = rank(which, job, rows);
+    for (std::size_t index = 0; index < rows.size(); ++index) ranks[index][which] = given[index];
   }
   return ranks;
+}
+
+std::optional<row_id> showroom::highest(const classad::ad& job, std::vector<row_id> rows) {
+  if (rows.empty()) return std::nullopt;
+  for (std::size_t which = 0; which < ranks_.size() && rows.size() > 1; ++which) {
+    const std::vector<double> given = rank(which, job, rows);
+    double top = given[0];
+    std::size_t kept = 0;
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+      if (given[index] < top) continue;
+      if (std::exchange(top, given[index]) < given[index]) kept = 0;
+      rows[kept++] = rows[index];
+    }
+    rows.resize(kept);
+  }
+  return std::ranges::min(rows);
 }
 
 bool showroom::asks_the_same_everywhere(const classad::ad& job) {

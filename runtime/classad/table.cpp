@@ -1,7 +1,6 @@
 #include "runtime/classad/table.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 #include <unordered_map>
 #include <unordered_set>
@@ -16,21 +15,14 @@ namespace {
 /// For this many rows, columns cost more than they save.
 constexpr std::size_t few_rows = 3;
 /// So that the values between two operators stay in the processor's cache.
-constexpr std::size_t rows_at_once = 1024;
+constexpr std::size_t rows_at_once = 2048;
 /// Answers are kept for a question that has come this often, up to a total of 32 MiB.
 constexpr int sightings_before_keeping = 3;
 constexpr std::size_t most_answers_kept = 2'000'000;
 constexpr std::size_t most_questions_known = 100'000;
 
-/// What is wanted of a value.
-enum class reading : std::uint8_t { truth, number };
-
-double read_as(reading wanted, const value& answer) {
-  if (wanted == reading::truth) return answer.is_true() ? 1 : 0;
-  return answer.as_real().value_or(std::numeric_limits<double>::quiet_NaN());
-}
-
 void keep_marked(std::vector<row_id>& rows, const std::vector<double>& truths) {
+  if (truths.size() == 1) return rows.resize(truths[0] != 0 ? rows.size() : 0);
   std::size_t kept = 0;
   for (std::size_t index = 0; index < rows.size(); ++index) {
     rows[kept] = rows[index];
@@ -64,7 +56,7 @@ public:
     return answers;
   }
 
-  /// Empty if only `plainly` can tell.
+  /// An answer for each row, or one for all. Empty if only `plainly` can tell.
   std::optional<std::vector<double>> by_columns(const ad& probe, const question& asked,
                                                 std::span<const row_id> rows, reading wanted,
                                                 std::int64_t& steps_left) {
@@ -72,18 +64,22 @@ public:
     reach read = source_.reach_of(probe, {&asked, 1});
     if (read.opaque || read.cyclic) return std::nullopt;
     try {
-      if (read.varying.empty())
-        return std::vector(rows.size(), compute(probe, asked, rows.first(1), wanted, steps_left)[0]);
+      if (read.varying.empty()) return compute(probe, asked, rows.first(1), wanted, steps_left);
       std::vector<kept_answer>* kept = answers_kept_for(asked, wanted, std::move(read.of_probe));
       if (kept == nullptr) return compute(probe, asked, rows, wanted, steps_left);
+      std::vector<double> answers(rows.size());
       std::vector<row_id> unknown;
-      std::ranges::copy_if(rows, std::back_inserter(unknown),
-                           [&](row_id row) { return (*kept)[row].version != versions_[row]; });
-      std::vector<double> answers = compute(probe, asked, unknown, wanted, steps_left);
-      for (std::size_t index = 0; index < unknown.size(); ++index)
-        (*kept)[unknown[index]] = {answers[index], versions_[unknown[index]]};
-      answers.resize(rows.size());
-      std::ranges::transform(rows, answers.begin(), [&](row_id row) { return (*kept)[row].answer; });
+      for (std::size_t index = 0; index < rows.size(); ++index) {
+        const kept_answer& known = (*kept)[rows[index]];
+        answers[index] = known.answer;
+        if (known.version != versions_[rows[index]]) unknown.push_back(rows[index]);
+      }
+      const std::vector<double> found = compute(probe, asked, unknown, wanted, steps_left);
+      for (std::size_t index = 0, next = 0; next < unknown.size(); ++index) {
+        if (rows[index] != unknown[next]) continue;
+        answers[index] = found[next++];
+        (*kept)[rows[index]] = {answers[index], versions_[rows[index]]};
+      }
       return answers;
     } catch (const limit_exceeded&) {
       steps_left = -1;
@@ -128,19 +124,17 @@ private:
 
   std::vector<double> compute(const ad& probe, const question& asked, std::span<const row_id> rows,
                               reading wanted, std::int64_t& steps_left) {
-    std::vector<double> answers(rows.size());
+    std::vector<double> answers;
     const std::int64_t allowed = steps_left;
     for (std::size_t first = 0; first < rows.size(); first += rows_at_once) {
       const auto part = rows.subspan(first, std::min(rows_at_once, rows.size() - first));
       std::int64_t left = allowed;
-      const std::vector<value> values = evaluate_columns(source_, probe, asked, part, now_, left);
+      std::vector<double> found = evaluate_columns(source_, probe, asked, part, now_, left).read(wanted);
       steps_left = std::min(steps_left, left);
-      if (values.size() == 1) {
-        std::fill_n(&answers[first], part.size(), read_as(wanted, values[0]));
-      } else {
-        std::ranges::transform(values, &answers[first],
-                               [&](const value& each) { return read_as(wanted, each); });
-      }
+      found.resize(part.size(), double{found[0]});
+      if (part.size() == rows.size()) return found;
+      answers.reserve(rows.size());
+      answers.insert(answers.end(), found.begin(), found.end());
     }
     return answers;
   }
@@ -213,7 +207,9 @@ void table::keep_true(const ad& probe, const question& asked, std::vector<row_id
 std::vector<double> table::numbers(const ad& probe, const question& asked, std::span<const row_id> rows) {
   std::int64_t steps_left = max_evaluation_steps;
   auto answers = content_->by_columns(probe, asked, rows, reading::number, steps_left);
-  return answers ? std::move(*answers) : content_->plainly(probe, asked, rows, reading::number);
+  if (!answers) return content_->plainly(probe, asked, rows, reading::number);
+  answers->resize(rows.size(), double{answers->front()});
+  return std::move(*answers);
 }
 
 bool table::distinguish(const ad& probe, std::span<const question> asked) {

@@ -25,6 +25,21 @@ bool is_opaque_function(const name& label) {
   return std::ranges::find(labels, label) != labels.end();
 }
 
+void add_content(column& values, const expr& content) {
+  const value* literal = content.literal();
+  if (literal == nullptr) values.formulas.push_back(static_cast<column::code>(values.contents.size()));
+  values.contents.push_back(content);
+  values.mentioned.add(content);
+  const std::optional<number_range> range = literal != nullptr ? number_range::of(*literal) : std::nullopt;
+  if (values.contents.size() == 2) values.range = range;
+  if (range && values.range && range->type == values.range->type) {
+    values.range->largest = std::max(values.range->largest, range->largest);
+    values.numbers.push_back(*literal->as_real());
+  } else {
+    values.range.reset();
+  }
+}
+
 /// Follows names through the probe's attributes and those of all rows at once.
 class reach_finder {
 public:
@@ -33,6 +48,7 @@ public:
   void visit(const expr& tree, side my) {
     if (height_of(tree) == 0) return;
     mentions mentioned;
+    mentioned.names.reserve(4);
     mentioned.add(tree);
     follow(mentioned, my);
   }
@@ -181,9 +197,7 @@ void columns::enter(column& values, row_id row, const expr* content) const {
     code = equal != last ? equal->second : static_cast<column::code>(values.contents.size());
     if (equal == last) {
       values.by_hash.emplace(hash, code);
-      values.contents.push_back(*content);
-      values.mentioned.add(*content);
-      if (content->literal() == nullptr) values.formulas.push_back(code);
+      add_content(values, *content);
     }
   }
   if (code == values.code_of(row)) return;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 #include <optional>
 
 #include "runtime/classad/internal/columns.hpp"
@@ -10,37 +11,11 @@ namespace troupe::classad {
 
 namespace {
 
-/// A value for each row, or one for all.
-using series = std::vector<value>;
-
 /// With more distinct expressions in one attribute, too few rows share each.
 constexpr std::size_t most_formulas = 16;
 constexpr int deepest_column_evaluation = 100;
 /// Above what `evaluator` takes for a node, so that this one gives up first.
 constexpr std::int64_t steps_per_column_node = 100;
-
-const value& value_at(const series& values, std::size_t index) {
-  return values[values.size() == 1 ? 0 : index];
-}
-
-template <class Operation>
-series combined(series left, series right, Operation operation) {
-  if (left.size() < right.size()) {
-    for (value& each : right) each = operation(left[0], each);
-    return right;
-  }
-  for (std::size_t index = 0; index < left.size(); ++index)
-    left[index] = operation(left[index], value_at(right, index));
-  return left;
-}
-
-/// One more operand of `&&` or `||`. `so_far` is a boolean, undefined or error.
-value logic_step(const value& so_far, const value& operand, bool decisive) {
-  if (so_far.is_error() || (!so_far.is_undefined() && so_far.is_true() == decisive)) return so_far;
-  if (operand.is_undefined()) return {};
-  if (!is_number(operand)) return value::error();
-  return operand.is_true() == decisive ? value(decisive) : so_far;
-}
 
 /// Nothing here has an effect, so operands that `evaluator` would skip are evaluated too.
 class column_evaluator {
@@ -50,7 +25,7 @@ public:
 
   series evaluate(const expr& tree, side my, std::span<const row_id> rows) {
     const node* top = node_of(tree);
-    if (top == nullptr) return {*tree.literal()};
+    if (top == nullptr) return series(*tree.literal());
     spend(steps_per_column_node);
     if (++depth_ > deepest_column_evaluation) throw limit_exceeded();
     std::optional<series> result = evaluate_node(*top, my, rows);
@@ -60,7 +35,7 @@ public:
 
   series attribute_of(side owner, const name& word, std::span<const row_id> rows, bool or_else_other) {
     const auto missing = [&](std::span<const row_id> lacking) {
-      return or_else_other ? attribute_of(opposite(owner), word, lacking, false) : series(1);
+      return or_else_other ? attribute_of(opposite(owner), word, lacking, false) : series();
     };
     if (owner == side::probe) {
       const expr* found = probe_.find(word);
@@ -71,12 +46,18 @@ public:
       return code == column::absent ? missing(holders) : evaluate(values.contents[code], owner, holders);
     };
     if (!values.varies()) return content_of(values.common, rows);
+    if (values.range && !values.ever_absent) {
+      std::vector<double> numbers(rows.size());
+      std::ranges::transform(rows, numbers.begin(),
+                             [&](row_id row) { return values.numbers[values.codes[row]]; });
+      return {std::move(numbers), *values.range};
+    }
     if (values.formulas.size() > most_formulas) {
       return row_by_row(
           or_else_other ? question::of_expr(owner, reference_to(word)) : question::of_attribute(owner, word),
           rows);
     }
-    series result(rows.size());
+    std::vector<value> result(rows.size());
     for (std::size_t index = 0; index < rows.size(); ++index) {
       if (const value* literal = values.contents[values.codes[rows[index]]].literal())
         result[index] = *literal;
@@ -88,12 +69,12 @@ public:
       if (holders.empty()) return;
       const series found = content_of(code, holders);
       for (std::size_t index = 0, next = 0; index < rows.size(); ++index) {
-        if (values.codes[rows[index]] == code) result[index] = value_at(found, next++);
+        if (values.codes[rows[index]] == code) result[index] = found[next++];
       }
     };
     for (const column::code code : values.formulas) fill_in(code);
     if (values.ever_absent && or_else_other) fill_in(column::absent);
-    return result;
+    return series(std::move(result));
   }
 
 private:
@@ -117,9 +98,11 @@ private:
       case node_kind::group:
         return evaluate(top.operands[0], my, rows);
       case node_kind::unary: {
-        series result = evaluate(top.operands[0], my, rows);
-        for (value& each : result) each = apply_unary(top.operators[0], each);
-        return result;
+        const series operand = evaluate(top.operands[0], my, rows);
+        std::vector<value> result(operand.size());
+        for (std::size_t index = 0; index < result.size(); ++index)
+          result[index] = apply_unary(top.operators[0], operand[index]);
+        return series(std::move(result));
       }
       case node_kind::chain:
         return top.operators[0] <= op::logical_and ? logic(top, my, rows) : chain(top, my, rows);
@@ -137,15 +120,9 @@ private:
     series result = evaluate(top.operands[0], my, rows);
     for (std::size_t index = 1; index < top.operands.size(); ++index) {
       spend(steps_per_column_node);
-      const op which = top.operators[index - 1];
-      std::size_t longest = 0;
-      result = combined(std::move(result), evaluate(top.operands[index], my, rows),
-                        [&](const value& left, const value& right) {
-                          if (right.type() == value_type::string)
-                            longest = std::max(longest, right.text().size());
-                          return apply_binary(which, left, right);
-                        });
-      spend(static_cast<std::int64_t>(longest / bytes_per_step));
+      series right = evaluate(top.operands[index], my, rows);
+      spend(static_cast<std::int64_t>(right.longest_text() / bytes_per_step));
+      result = series::combine(top.operators[index - 1], std::move(result), std::move(right));
     }
     return result;
   }
@@ -156,9 +133,7 @@ private:
     for (const expr& operand : top.operands) {
       spend(steps_per_column_node);
       if (result.size() == 1 && result[0] == value(decisive)) break;
-      result =
-          combined(std::move(result), evaluate(operand, my, rows),
-                   [&](const value& left, const value& right) { return logic_step(left, right, decisive); });
+      result = series::combine(top.operators[0], std::move(result), evaluate(operand, my, rows));
     }
     return result;
   }
@@ -169,12 +144,12 @@ private:
       spend(steps_per_column_node);
       const series tests = evaluate(top.operands[next - 2], my, rows);
       const series chosen = evaluate(top.operands[next - 1], my, rows);
-      result.resize(std::max({result.size(), tests.size(), chosen.size()}), value(result[0]));
-      for (std::size_t index = 0; index < result.size(); ++index) {
-        const value& test = value_at(tests, index);
-        if (!is_number(test)) result[index] = test.is_undefined() ? value() : value::error();
-        if (test.is_true()) result[index] = value_at(chosen, index);
+      std::vector<value> merged(std::max({result.size(), tests.size(), chosen.size()}));
+      for (std::size_t index = 0; index < merged.size(); ++index) {
+        if (const value test = tests[index]; !test.is_undefined())
+          merged[index] = !is_number(test) ? value::error() : test.is_true() ? chosen[index] : result[index];
       }
+      result = series(std::move(merged));
     }
     return result;
   }
@@ -191,7 +166,7 @@ private:
       return result;
     };
     const std::vector<const column*> varying = source_.reach_of(probe_, {&asked, 1}).varying;
-    series result;
+    std::vector<value> result;
     result.reserve(varying.empty() ? 1 : rows.size());
     if (varying.empty()) {
       result.push_back(answer(rows[0]));
@@ -206,7 +181,7 @@ private:
       for (const row_id row : rows) result.push_back(answer(row));
     }
     spend(most_steps);
-    return result;
+    return series(std::move(result));
   }
 
   columns& source_;
@@ -218,9 +193,8 @@ private:
 
 }  // namespace
 
-std::vector<value> evaluate_columns(columns& source, const ad& probe, const question& asked,
-                                    std::span<const row_id> rows, std::int64_t now,
-                                    std::int64_t& steps_left) {
+series evaluate_columns(columns& source, const ad& probe, const question& asked, std::span<const row_id> rows,
+                        std::int64_t now, std::int64_t& steps_left) {
   column_evaluator machine(source, probe, now, steps_left);
   return asked.attribute ? machine.attribute_of(asked.my, *asked.attribute, rows, false)
                          : machine.evaluate(asked.tree, asked.my, rows);

@@ -88,7 +88,7 @@ private:
   struct knowledge {
     shared_ad request;
     bool admitted = false;
-    /// A heap. Most distinct requests are looked at once, so it is kept from the second look on.
+    /// A heap. Most distinct requests are looked at once, so it is only made for a second look.
     std::vector<bid> bids;
     /// The edition that `bids` allows for, if it is kept.
     std::optional<std::size_t> edition;
@@ -99,10 +99,10 @@ private:
   stall& open(std::size_t stall);
   knowledge& knowledge_of(const job_request& request);
   showroom& free_room();
-  void add_bids(const classad::ad& job, std::optional<std::size_t> since, std::vector<bid>& bids);
   void update_bids(knowledge& known);
-  const candidate* choose(const classad::ad& job, const bid& top, const std::vector<bid>& bids,
-                          const std::function<bool(const fit&)>& acceptable);
+  bool is_refused(row_id row) const;
+  bool takes(const classad::ad& job, row_id row, const std::function<bool(const fit&)>& acceptable);
+  bool takes_any(const knowledge& known, const std::function<bool(const fit&)>& acceptable);
 
   const policy& rules_;
   const snapshot& pool_;
@@ -119,8 +119,9 @@ private:
 
   std::unordered_map<std::uint64_t, knowledge> known_;
   std::size_t bids_kept_ = 0;
-  std::vector<bid> passing_bids_;
   candidate chosen_;
+  /// The free CPUs of the machines whose terms were refused, in this call of `best`.
+  std::vector<std::int64_t> refused_cpus_;
   std::size_t judgements_ = 0;
 };
 

@@ -32,21 +32,22 @@ public:
   /// Must follow each change to a slot's resources.
   void carved(row_id row, const resources& room);
 
-  /// The slots on show that have a free CPU and have been carved or put on show after `edition`, or all.
+  /// The slots on show that have a free CPU and have been carved or put on show since an edition, or all.
   std::vector<row_id> on_show(std::optional<std::size_t> since);
   std::size_t edition() const { return changes_.size(); }
   bool changed_since(row_id row, std::size_t edition) const { return slots_[row].edition > edition; }
 
-  /// Takes out the slots that `market::judge` would refuse. It has the last word on the rest.
+  /// Takes out slots that `market::judge` would refuse, as a rule all of them.
   void keep_suitable(const classad::ad& job, std::vector<row_id>& rows);
   std::vector<slot_ranks> ranks_of(const classad::ad& job, std::span<const row_id> rows);
+  /// The first of the highest by those ranks, without computing a rank that cannot matter.
+  std::optional<row_id> highest(const classad::ad& job, std::vector<row_id> rows);
 
   /// Whether the job would take the same CPUs and limits of any two slots that have equally many free.
   bool asks_the_same_everywhere(const classad::ad& job);
 
 private:
   struct exhibit {
-    resources room;
     /// The edition that its last change made; 0 while it is not on show.
     std::size_t edition = 0;
     bool carved = false;
@@ -56,6 +57,7 @@ private:
 
   void show(row_id row);
   void regroup();
+  std::vector<double> rank(std::size_t which, const classad::ad& job, std::span<const row_id> rows);
 
   classad::table table_;
   /// In the order of `slot_ranks`.
@@ -63,8 +65,11 @@ private:
   /// All that a match evaluates.
   std::vector<classad::question> everything_;
   std::vector<exhibit> slots_;
+  /// By row, apart from `slots_` because every job reads them all.
+  std::vector<resources> rooms_;
   std::vector<row_id> shown_;
   std::vector<row_id> changes_;
+  bool shows_full_slots_ = true;
   std::size_t kinds_seen_ = 0;
 };
 

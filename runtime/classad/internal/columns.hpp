@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
 
+#include "runtime/classad/internal/series.hpp"
 #include "runtime/classad/table.hpp"
 
 // The attributes of a table's rows, and what a question can read of them.
@@ -50,6 +52,9 @@ struct column {
   std::vector<code> codes;
   code common = absent;
   bool ever_absent = false;
+  /// Set while all the contents are in it. `numbers` then has them, by their code.
+  std::optional<number_range> range;
+  std::vector<double> numbers{0};
   /// The codes of the contents that are no literals.
   std::vector<code> formulas;
   mentions mentioned;
@@ -89,7 +94,7 @@ private:
 
 /// The answer for each of `rows`, or a single one for all. The question's reach must be neither opaque nor
 /// cyclic. Takes the work of one row off `steps_left`, and throws limit_exceeded when that runs out.
-std::vector<value> evaluate_columns(columns& source, const ad& probe, const question& asked,
-                                    std::span<const row_id> rows, std::int64_t now, std::int64_t& steps_left);
+series evaluate_columns(columns& source, const ad& probe, const question& asked, std::span<const row_id> rows,
+                        std::int64_t now, std::int64_t& steps_left);
 
 }  // namespace troupe::classad

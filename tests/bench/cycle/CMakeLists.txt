@@ -4,4 +4,4 @@ target_link_libraries(cycle_bench PRIVATE troupe_shares troupe_submit)
 
 # Too small to measure anything. It shows that the benchmark still runs, and that the matches are right.
 add_dependencies(tests cycle_bench)
-add_test(NAME cycle_bench COMMAND cycle_bench 150)
+add_test(NAME cycle_bench COMMAND cycle_bench 150 1)

@@ -145,13 +145,16 @@ double check_matches(const shares::policy& rules, const shares::snapshot& pool,
 
 void measure_cycles(int slots, std::size_t stride) {
   const auto knobs = config::settings::from_text("");
-  const shares::policy rules(knobs);
   shares::snapshot pool{.submitters = {{.where = {"queue", "ann"}, .name = "ann@example.org"}}, .now = 1};
   pool.submitters[0].requests = requests(knobs, slots);
   const classad::ad& example = *pool.submitters[0].requests[0].ad;
   fmt::print("{} distinct jobs, such as\n  Requirements = {}\n  Rank = {}\n", slots,
              to_string(*example.find("Requirements")), to_string(*example.find("Rank")));
-  for (const std::int64_t cpus : {1, 8}) {
+  // The default NEGOTIATOR_PRE_JOB_RANK leaves the job's Rank few machines to choose from.
+  for (const auto& [cpus, knob] :
+       {std::pair(1, ""), std::pair(8, ""), std::pair(8, "NEGOTIATOR_PRE_JOB_RANK = 0")}) {
+    const shares::policy rules(config::settings::from_text(knob));
+    fmt::print("{} machines with Cpus = {}; {}\n", slots, cpus, *knob ? knob : "default knobs");
     for (const int kinds : {slots, std::min(50, slots)}) {
       pool.offers = machines(knobs, slots, kinds, cpus);
       shares::outcome decided;
@@ -161,10 +164,9 @@ void measure_cycles(int slots, std::size_t stride) {
       const double median = times[times.size() / 2];
       const double naive = check_matches(rules, pool, decided, stride);
       fmt::print(
-          "{} machines of {} CPUs in {} kinds: {} matches in {:.3f} s ({:.3f} to {:.3f}); the naive matcher "
-          "agrees, searching for 1 job in {}, and needs {:.1f} s for all; ratio {:.0f}\n",
-          slots, cpus, kinds, decided.matches.size(), median, times.front(), times.back(), stride, naive,
-          naive / median);
+          "  {} kinds: {} matches in {:.3f} s ({:.3f} to {:.3f}); the naive matcher agrees, searching for "
+          "1 job in {}, and needs {:.1f} s for all; ratio {:.0f}\n",
+          kinds, decided.matches.size(), median, times.front(), times.back(), stride, naive, naive / median);
     }
   }
 }
@@ -173,7 +175,7 @@ void measure_cycles(int slots, std::size_t stride) {
 
 int main(int argc, char** argv) {
   const std::int64_t slots = argc > 1 ? to_integer(argv[1]).value_or(0) : 7056;
-  const std::int64_t stride = argc > 2 ? to_integer(argv[2]).value_or(0) : 1;
+  const std::int64_t stride = argc > 2 ? to_integer(argv[2]).value_or(0) : 20;
   if (argc > 3 || slots < 1 || slots > 100'000 || stride < 1) {
     fmt::print(stderr, "usage: cycle_bench [SLOTS [STRIDE]], with at most 100000 slots\n");
     return 2;

@@ -24,7 +24,7 @@ public:
     if (roll(3) > 0) return std::to_string(roll(4));
     return one_of("true", "false", "undefined", "error", "2.5", "0.0", "-0.0", "real(\"NaN\")", "\"x\"",
                   "\"X\"", "\"a string that is not short\"", "{1, 2}", "{A, MY.B}", "[A = 1; C = B]",
-                  "relTime(3)");
+                  "relTime(3)", "9007199254740993", "4000000000", "1e308");
   }
 
   std::string reference() {

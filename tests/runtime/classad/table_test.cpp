@@ -91,6 +91,26 @@ BOOST_AUTO_TEST_CASE(answers_are_those_of_plain_evaluation_while_rows_change) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(columns_of_numbers_overflow_and_round_as_single_values_do) {
+  std::vector<ad> rows(9);
+  for (int row = 0; row < 9; ++row) {
+    rows[row] = {{"A", row - 4},
+                 {"B", (row - 3) * 0.1},
+                 {"C", row % 2 == 0},
+                 {"D", row * 1'000'000'007LL},
+                 {"E", (1LL << 53) - 20 + row}};
+  }
+  filled_table filled(rows);
+  random_exprs random(1);
+  for (int count = 0; count < 2000; ++count) {
+    const auto asked = question::of_expr(side::row, random.expression(3));
+    BOOST_TEST_REQUIRE(filled.difference({}, asked, filled.all) == "");
+  }
+  for (const char* text :
+       {"D * D * D", "E + E + 1 - E - E", "-1.0 / (A * 0)", "-1 / (B * 0)", "C + C =?= 2", "B * 1e308 * 100"})
+    BOOST_TEST(filled.difference({}, question::of_expr(side::row, parse_expr(text)), filled.all) == "");
+}
+
 BOOST_AUTO_TEST_CASE(rows_of_one_kind_give_one_answer) {
   std::size_t rows_spared = 0;
   for (unsigned seed = 0; seed < 400; ++seed) {
