@@ -19,7 +19,9 @@ constexpr std::size_t rows_at_once = 2048;
 /// Answers are kept for a question that has come this often, up to a total of 32 MiB.
 constexpr int sightings_before_keeping = 3;
 constexpr std::size_t most_answers_kept = 2'000'000;
-constexpr std::size_t most_questions_known = 100'000;
+/// What a question takes beside its answers.
+constexpr std::size_t answers_per_question = 32;
+constexpr std::size_t sighting_places = 4096;
 
 void keep_marked(std::vector<row_id>& rows, const std::vector<double>& truths) {
   if (truths.size() == 1) return rows.resize(truths[0] != 0 ? rows.size() : 0);
@@ -113,8 +115,11 @@ private:
     double answer = 0;
     std::uint64_t version = 0;
   };
+  struct sighting {
+    std::size_t hash = 0;
+    int count = 0;
+  };
   struct shared_question {
-    int sightings = 0;
     question asked;
     reading wanted = reading::truth;
     std::vector<attribute> of_probe;
@@ -142,7 +147,7 @@ private:
   /// Null while the question is rare.
   std::vector<kept_answer>* answers_kept_for(const question& asked, reading wanted,
                                              std::vector<attribute> of_probe) {
-    if (answers_kept_ > most_answers_kept || shared_.size() > most_questions_known) {
+    if (answers_kept_ > most_answers_kept) {
       shared_.clear();
       answers_kept_ = 0;
     }
@@ -150,13 +155,18 @@ private:
                                 2 * static_cast<std::size_t>(asked.my) + static_cast<std::size_t>(wanted));
     for (const attribute& each : of_probe)
       hash = mix_hash(mix_hash(hash, each.name.key()), hash_of(each.expr));
-    shared_question& known = shared_[hash];
-    if (known.answers.empty()) {
-      if (++known.sightings < sightings_before_keeping) return nullptr;
-      known = {known.sightings, asked, wanted, std::move(of_probe), std::vector<kept_answer>(kinds.size())};
-      answers_kept_ += kinds.size();
-      return &known.answers;
+    const auto found = shared_.find(hash);
+    if (found == shared_.end()) {
+      sightings_.resize(sighting_places);
+      sighting& last = sightings_[(hash >> 32) % sighting_places];
+      last = {hash, last.hash == hash ? last.count + 1 : 1};
+      if (last.count < sightings_before_keeping) return nullptr;
+      answers_kept_ += kinds.size() + answers_per_question;
+      shared_question& added =
+          shared_[hash] = {asked, wanted, std::move(of_probe), std::vector<kept_answer>(kinds.size())};
+      return &added.answers;
     }
+    shared_question& known = found->second;
     const auto same = [](const attribute& a, const attribute& b) {
       return a.name == b.name && a.expr == b.expr;
     };
@@ -170,6 +180,8 @@ private:
   /// By row. Each change counts it up.
   std::vector<std::uint64_t> versions_;
   std::unordered_set<const column*> distinguishing_;
+  /// By a part of the hash. A question displaces the one before it.
+  std::vector<sighting> sightings_;
   /// By hash.
   std::unordered_map<std::size_t, shared_question> shared_;
   std::size_t answers_kept_ = 0;

@@ -15,8 +15,10 @@ constexpr std::size_t most_names_followed = 200;
 
 bool hides_scopes(const ad& source) {
   const keywords& words = keywords::instance();
-  return source.contains(words.my) || source.contains(words.self) || source.contains(words.target) ||
-         source.contains(words.other);
+  const auto is_scope = [&](const attribute& each) {
+    return words.is_own_ad(each.name) || words.is_other_ad(each.name);
+  };
+  return std::ranges::any_of(source, is_scope) || (source.parent() && hides_scopes(*source.parent()));
 }
 
 bool is_opaque_function(const name& label) {
@@ -38,6 +40,19 @@ void add_content(column& values, const expr& content) {
   } else {
     values.range.reset();
   }
+}
+
+column::code code_for(column& values, const expr* content) {
+  values.ever_absent |= content == nullptr;
+  if (content == nullptr) return column::absent;
+  const std::size_t hash = hash_of(*content);
+  for (auto [each, end] = values.by_hash.equal_range(hash); each != end; ++each) {
+    if (values.contents[each->second] == *content) return each->second;
+  }
+  const auto code = static_cast<column::code>(values.contents.size());
+  values.by_hash.emplace(hash, code);
+  add_content(values, *content);
+  return code;
 }
 
 /// Follows names through the probe's attributes and those of all rows at once.
@@ -161,51 +176,56 @@ void mentions::add_name(const name& word, place where) {
     names.emplace_back(word, where);
 }
 
-columns::columns(std::vector<const ad*> rows)
-    : rows_(std::move(rows)),
-      rows_hide_scopes_(std::ranges::any_of(rows_, [](const ad* each) { return hides_scopes(*each); })) {}
+void columns::note_present(const name& attribute) {
+  const keywords& words = keywords::instance();
+  rows_hide_scopes_ |= words.is_own_ad(attribute) || words.is_other_ad(attribute);
+  present_.insert(attribute);
+}
+
+void columns::find_present() {
+  if (std::exchange(knows_present_, true)) return;
+  // Rows mostly have the same names as the one before, at each level of their chains.
+  std::vector<std::span<const attribute>> before;
+  for (const ad* row : rows_) {
+    std::size_t depth = 0;
+    for (const ad* level = row; level != nullptr; level = level->parent().get(), ++depth) {
+      before.resize(std::max(before.size(), depth + 1));
+      const auto earlier = std::exchange(before[depth], level->own());
+      if (std::ranges::equal(earlier, level->own(), {}, &attribute::name, &attribute::name)) continue;
+      for (const attribute& each : *level) note_present(each.name);
+    }
+  }
+}
 
 const column& columns::operator[](const name& attribute) {
   const auto [entry, is_new] = columns_.try_emplace(attribute);
-  if (is_new) {
-    for (row_id row = 0; row < rows_.size(); ++row) {
-      column& values = entry->second;
-      enter(values, row, rows_[row]->find(attribute));
-      if (row > 0 || !values.varies()) continue;
-      values.common = values.codes[0];
-      values.codes = std::vector<column::code>();
-    }
-  }
-  return entry->second;
+  column& values = entry->second;
+  if (!is_new) return values;
+  find_present();
+  values.ever_absent = !present_.contains(attribute);
+  if (values.ever_absent) return values;
+  // Apart from `enter`, so that the processor waits for many rows' memory at once.
+  std::vector<const expr*> found(rows_.size());
+  std::ranges::transform(rows_, found.begin(), [&](const ad* row) { return row->find(attribute); });
+  values.common = code_for(values, found[0]);
+  for (row_id row = 1; row < rows_.size(); ++row) enter(values, row, code_for(values, found[row]));
+  return values;
 }
 
 void columns::reread(row_id row, const name& attribute) {
-  rows_hide_scopes_ |=
-      keywords::instance().is_own_ad(attribute) || keywords::instance().is_other_ad(attribute);
+  note_present(attribute);
   if (const auto found = columns_.find(attribute); found != columns_.end())
-    enter(found->second, row, rows_[row]->find(attribute));
+    enter(found->second, row, code_for(found->second, rows_[row]->find(attribute)));
 }
 
-void columns::enter(column& values, row_id row, const expr* content) const {
-  column::code code = column::absent;
-  values.ever_absent |= content == nullptr;
-  if (content != nullptr) {
-    const std::size_t hash = hash_of(*content);
-    const auto [first, last] = values.by_hash.equal_range(hash);
-    const auto equal =
-        std::find_if(first, last, [&](const auto& each) { return values.contents[each.second] == *content; });
-    code = equal != last ? equal->second : static_cast<column::code>(values.contents.size());
-    if (equal == last) {
-      values.by_hash.emplace(hash, code);
-      add_content(values, *content);
-    }
-  }
+void columns::enter(column& values, row_id row, column::code code) const {
   if (code == values.code_of(row)) return;
   values.codes.resize(rows_.size(), values.common);
   values.codes[row] = code;
 }
 
 reach columns::reach_of(const ad& probe, std::span<const question> asked) {
+  find_present();
   reach_finder finder(*this, probe);
   finder.found.opaque = rows_hide_scopes_ || hides_scopes(probe);
   for (const question& each : asked) {

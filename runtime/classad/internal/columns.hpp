@@ -5,6 +5,8 @@
 #include <optional>
 #include <span>
 #include <unordered_map>
+#include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "runtime/classad/internal/series.hpp"
@@ -73,9 +75,8 @@ struct reach {
 
 class columns {
 public:
-  explicit columns(std::vector<const ad*> rows);
+  explicit columns(std::vector<const ad*> rows) : rows_(std::move(rows)) {}
 
-  std::size_t row_count() const { return rows_.size(); }
   const ad& row(row_id index) const { return *rows_[index]; }
 
   /// Read from the rows when first asked for. It stays where it is.
@@ -85,10 +86,15 @@ public:
   reach reach_of(const ad& probe, std::span<const question> asked);
 
 private:
-  void enter(column& values, row_id row, const expr* content) const;
+  void note_present(const name& attribute);
+  void find_present();
+  void enter(column& values, row_id row, column::code code) const;
 
   std::vector<const ad*> rows_;
   std::unordered_map<name, column> columns_;
+  /// Every name that some row has. One pass for these spares a pass for each name that none has.
+  std::unordered_set<name> present_;
+  bool knows_present_ = false;
   bool rows_hide_scopes_ = false;
 };
 
