@@ -38,8 +38,9 @@ offer_book::news offer_book::update(const offer_changed& change, time_point now)
   changed_.insert(change.machine);
   for (const claim_id claim : change.settled) release(machine, claim);
   update_slots(machine, change, found);
-  found.matters = is_new || machine.preemptible || resources_of(*change.offer).cpus > 0 ||
-                  !found.ended.empty() || !found.out_of_sight.empty();
+  found.matters = is_new || machine.preemptible ||
+                  resources_of(*change.offer).cpus > machine.all_reserved.cpus || !found.ended.empty() ||
+                  !found.out_of_sight.empty();
   return found;
 }
 

@@ -106,13 +106,17 @@ caps ledger::caps_of(std::size_t party) const {
 }
 
 std::optional<blocker> ledger::find_blocker(const charge& wanted, caps binding, bool alone) {
-  const auto unless_alone = [&](double used) { return alone ? 0 : used; };
   const party& asker = parties[wanted.party];
   if (const auto& ceiling = asker.who->ceiling;
-      ceiling && unless_alone(asker.usage) >= *ceiling - tolerance) {
+      ceiling && (alone ? 0 : asker.usage) >= *ceiling - tolerance) {
     return blocker{obstacle::ceiling, wanted.party, {}, asker.usage, wanted.weight, *ceiling};
   }
-  for (std::size_t index = asker.branch; index != 0 && binding != caps::none;
+  return find_cap_or_limit(wanted, binding, alone);
+}
+
+std::optional<blocker> ledger::find_cap_or_limit(const charge& wanted, caps binding, bool alone) {
+  const auto unless_alone = [&](double used) { return alone ? 0 : used; };
+  for (std::size_t index = parties[wanted.party].branch; index != 0 && binding != caps::none;
        index = branches[index].parent) {
     const branch& group = branches[index];
     const double used = binding == caps::own_group ? group.usage : group.subtree_usage;

@@ -35,6 +35,28 @@ bool is_served_first(const negotiation& cycle, const branch& waiting, const bran
          sort_key(cycle.rules, holding, left, cycle.pool.now);
 }
 
+/// The last match may overshoot a ceiling, and any claim may have been the last.
+bool is_past_ceiling(const negotiation& cycle, const party& holder) {
+  if (!holder.who->ceiling) return false;
+  double heaviest = 0;
+  for (const std::size_t index : holder.submitters) {
+    const claim_set::tally& costs = cycle.pool.submitters[index].claims.costs();
+    if (!costs.empty()) heaviest = std::max(heaviest, costs.rbegin()->first.first);
+  }
+  return holder.usage - heaviest >= *holder.who->ceiling - tolerance;
+}
+
+/// Whether what a claim leaves of its group's allocation is too little for a job of another user of that
+/// group. The next cycle would give it back to a narrower job.
+bool leaves_too_little(const negotiation& cycle, const charge& held, std::size_t waiter, double weight) {
+  const std::size_t home = cycle.books.parties[waiter].branch;
+  if (cycle.rules.groups.size() == 1 || home != cycle.books.parties[held.party].branch) return false;
+  const branch& group = cycle.books.branches[home];
+  const double left = group.usage - held.weight;
+  return left < group.allocation - tolerance && left + weight > group.allocation + tolerance &&
+         !may_round_up(group, left, weight, group.credit);
+}
+
 /// Finds the claims whose end would, each alone, let one request start.
 class exchange {
 public:
@@ -159,7 +181,8 @@ private:
         if (held.evicted || (found && held.recalled)) continue;
         if (held.terms.weight != lightest_[holder] && !must_yield(cycle_, held.cost(), waiter, weight))
           continue;
-        if (!trade->would_start_after(held)) continue;
+        if (leaves_too_little(cycle_, held.cost(), waiter, weight) || !trade->would_start_after(held))
+          continue;
         cycle_.recall(held);
         promise(waiter, holder);
         found = true;
@@ -233,12 +256,14 @@ void recall_excess(negotiation& cycle) {
     const branch& group = books.branches[books.parties[party].branch];
     // What autoregroup borrows can take a parent past its quota. That is no fault of the other children.
     const caps binding = group.usage > group.allocation + tolerance ? books.caps_of(party) : caps::none;
+    const bool past_ceiling = is_past_ceiling(cycle, books.parties[party]);
     std::set<std::pair<double, std::string_view>> excessive;
     for (const auto& [terms, count] : holder.claims.costs()) {
       const charge cost{party, terms.first, terms.second};
-      if (binding == caps::none && cost.limits.empty() && !holder.ceiling) continue;
+      if (binding == caps::none && cost.limits.empty() && !past_ceiling) continue;
       books.remove(cost);
-      if (books.check(cost, binding)) excessive.emplace(cost.weight, cost.limits);
+      if (past_ceiling || books.check_caps_and_limits(cost, binding))
+        excessive.emplace(cost.weight, cost.limits);
       books.add(cost);
     }
     if (excessive.empty()) continue;

@@ -80,6 +80,11 @@ public:
   std::optional<blocker> check(const charge& wanted, caps binding);
   std::optional<blocker> check(const charge& wanted) { return check(wanted, caps_of(wanted.party)); }
 
+  /// The same, but for the party's ceiling.
+  std::optional<blocker> check_caps_and_limits(const charge& wanted, caps binding) {
+    return find_cap_or_limit(wanted, binding, /*alone=*/false);
+  }
+
   /// What would forbid the charge even if nothing else ran.
   std::optional<blocker> check_alone(const charge& wanted);
 
@@ -137,6 +142,7 @@ private:
   void post(const charge& taken, double times);
   const std::vector<draw>& draws_of(std::string_view limits);
   std::optional<blocker> find_blocker(const charge& wanted, caps binding, bool alone);
+  std::optional<blocker> find_cap_or_limit(const charge& wanted, caps binding, bool alone);
 
   const policy& rules_;
   accounts accounts_;

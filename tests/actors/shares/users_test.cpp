@@ -48,6 +48,31 @@ BOOST_AUTO_TEST_CASE(shares_follow_priority_floor_and_ceiling) {
   BOOST_TEST(split([](auto&, auto&) {}, "NEGOTIATOR_IGNORE_USER_PRIORITIES = true") == "12 0");
 }
 
+BOOST_AUTO_TEST_CASE(a_wide_job_that_overshoots_a_ceiling_costs_the_narrow_ones_nothing) {
+  model_pool pool;
+  pool.add_machine(12);
+  pool.user("ann").ceiling = 4;
+  pool.submit("ann", 3);
+  pool.submit("ann", 10, "RequestCpus = 2");
+  BOOST_TEST(pool.settle() == 0);
+  BOOST_TEST(pool.running() == "5");
+  pool.user("ann").ceiling = 3;
+  BOOST_TEST(!pool.cycle().recalls.empty());
+}
+
+BOOST_AUTO_TEST_CASE(a_core_is_not_recalled_for_a_job_that_the_allocation_would_then_refuse) {
+  model_pool pool("GROUP_NAMES = a b\nGROUP_QUOTA_a = 4.3\nGROUP_QUOTA_b = 5.7");
+  pool.add_machine(12);
+  pool.submit("a.ann", 100);
+  pool.user("a.ann").ceiling = 4;
+  pool.cycle();
+  pool.user("a.ann").ceiling.reset();
+  pool.submit("b.cy", 100);
+  pool.submit("a.bob", 100, "RequestCpus = 2");
+  BOOST_TEST(pool.settle(50) < 5);
+  BOOST_TEST(pool.usage("a.bob") == 2);
+}
+
 BOOST_AUTO_TEST_CASE(one_name_on_two_queue_servers_has_one_share) {
   model_pool pool;
   pool.add_machine(12);
