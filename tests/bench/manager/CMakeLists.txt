@@ -4,4 +4,4 @@ target_link_libraries(manager_bench PRIVATE troupe_manager)
 
 # Too small to measure anything. It shows that the benchmark still runs, and that every core is claimed once.
 add_dependencies(tests manager_bench)
-add_test(NAME manager_bench COMMAND manager_bench 4000 20)
+add_test(NAME manager_bench COMMAND manager_bench 1200 600)

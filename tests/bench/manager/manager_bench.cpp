@@ -6,8 +6,12 @@
 #include <fmt/format.h>
 #include <malloc.h>
 
+#include <algorithm>
+#include <array>
 #include <deque>
 #include <exception>
+#include <functional>
+#include <random>
 #include <stdexcept>
 
 #include "actors/manager/collector.hpp"
@@ -22,6 +26,9 @@ using namespace troupe::actors;
 using namespace std::chrono_literals;
 
 constexpr int users = 10;
+constexpr int most_nodes = 2000;
+/// The negotiator rests after a cycle for which it has listed many machines anew.
+constexpr auto longest_rest = most_nodes * 10us;
 constexpr std::int64_t mib_per_cpu = 2048;
 const address collector_address{"manager", names::collector};
 const address negotiator_address{"manager", names::negotiator};
@@ -61,6 +68,7 @@ public:
         {{"MyType", "Machine"}, {"Arch", "X86_64"}, {"OpSys", "LINUX"}, {"Requirements", true}});
     report.offer.set = {{"Name", fmt::format("slot1@node{:05}.example.org", node)}, {"TotalSlotCpus", cpus_}};
     report_machine(node, std::move(report));
+    stage_.settle(longest_rest);
   }
 
   /// As one command, so that the first user does not take all.
@@ -70,7 +78,7 @@ public:
   }
 
   void open_granted_claims() {
-    for (stage_.settle(1s / 50); !granted_.empty(); granted_.pop_front()) {
+    for (; !granted_.empty(); granted_.pop_front()) {
       const granted_claim next = granted_.front();
       const int node = std::stoi(next.terms.machine.node);
       require(++machines_[node].claims <= cpus_, "a core was granted twice");
@@ -239,9 +247,9 @@ double measure_manager(int nodes, int cpus) {
 int main(int argc, char** argv) {
   const std::int64_t slots = argc > 1 ? to_integer(argv[1]).value_or(0) : 200'000;
   const std::int64_t nodes = argc > 2 ? to_integer(argv[2]).value_or(0) : 1000;
-  if (argc > 3 || nodes < 10 || nodes > 10'000 || slots < nodes || slots > 2'000'000) {
+  if (argc > 3 || nodes < 10 || nodes > most_nodes || slots < nodes || slots > 2'000'000) {
     fmt::print(stderr,
-               "usage: manager_bench [SLOTS [NODES]], with at most 2000000 slots on 10 to 10000 nodes\n");
+               "usage: manager_bench [SLOTS [NODES]], with at most 2000000 slots on 10 to 2000 nodes\n");
     return 2;
   }
   try {
