@@ -59,7 +59,7 @@ void check_interrupt() {
   if (interrupted) throw std::runtime_error("interrupted");
 }
 
-subprocess::subprocess(std::filesystem::path console, const std::function<void()>& body)
+subprocess::subprocess(const std::filesystem::path& console, const std::function<void()>& body)
     : errors_(console.native() + ".err") {
   const descriptor output = open_file(console, O_WRONLY | O_CREAT | O_TRUNC);
   const descriptor errors = open_file(errors_, O_WRONLY | O_CREAT | O_TRUNC);

@@ -22,7 +22,7 @@ class subprocess {
 public:
   /// Runs `body` in a fork, with standard output in `console` and standard error beside it. Unless `body`
   /// only calls exec, the caller must have one thread.
-  subprocess(std::filesystem::path console, const std::function<void()>& body);
+  subprocess(const std::filesystem::path& console, const std::function<void()>& body);
   subprocess(const subprocess&) = delete;
   subprocess& operator=(const subprocess&) = delete;
   ~subprocess();
