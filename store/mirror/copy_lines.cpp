@@ -119,7 +119,7 @@ std::string group_of(const classad::ad& ad) {
   static const classad::name account_name{"AccountingGroup"};
   static const classad::name group_name{"AcctGroup"};
   const std::string account = ad.string(account_name).value_or("");
-  const std::string group = ad.string(group_name).value_or("");
+  std::string group = ad.string(group_name).value_or("");
   if (account == group || account.starts_with(group + '.')) return group;
   const std::size_t dot = account.rfind('.');
   return dot == std::string::npos ? "" : account.substr(0, dot);

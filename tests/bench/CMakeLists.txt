@@ -1,5 +1,5 @@
 # Programs of their own, in the folders below.
-set(siblings shares_bench cycle_bench manager_bench servers_bench mirror_bench bridge_bench)
+set(siblings shares_bench cycle_bench manager_bench servers_bench mirror_bench dag_bench bridge_bench)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(troupe_bench ${sources})
