@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "actors/protocol/attributes.hpp"
+#include "actors/protocol/demand.hpp"
 #include "actors/queue/claim/shadow.hpp"
 #include "actors/shares/limits.hpp"
 
@@ -16,6 +17,10 @@ constexpr std::chrono::seconds first_pause{1};
 constexpr std::chrono::seconds longest_pause{60};
 /// While jobs start one after another, the negotiator's counts are brought down this often.
 constexpr std::chrono::seconds count_lag{1};
+/// A report carries every request's ad, and is followed by a pause of several times what those cost to send.
+/// Otherwise a user with thousands of distinct requests would fill the link faster than it empties.
+constexpr std::chrono::microseconds report_pause_for_a_request{200};
+constexpr std::size_t requests_without_pause = 100;
 
 /// A new match takes milliseconds, so a claim is not spent on a job that would leave much of it unused.
 bool fills(const resources& share, const resources& slot) {
@@ -224,14 +229,8 @@ void submitter::report_now() {
 std::vector<job_request> submitter::unmet_demand() {
   if (stopping_) return {};
   std::erase_if(pauses_, [&](const auto& entry) { return entry.second.until + longest_pause < now(); });
-  std::vector<job_request> requests = idle_.demand();
-  auto on_their_way = opening_;
+  std::vector<job_request> requests = unserved(idle_.demand(), {opening_.begin(), opening_.end()});
   for (job_request& request : requests) {
-    if (const auto found = on_their_way.find(request.id); found != on_their_way.end()) {
-      const std::int64_t covered = std::min(request.count, found->second);
-      request.count -= covered;
-      found->second -= covered;
-    }
     if (const auto paused = pauses_.find(request.id);
         paused != pauses_.end() && paused->second.until > now()) {
       request.count = 0;
@@ -263,9 +262,14 @@ submitter_demand submitter::next_report() {
 
 void submitter::on_send_demand(const send_demand&) {
   report_queued_ = false;
+  if (now() < earliest_report_) return world().wake_at(earliest_report_);
   if (!idle_.empty() || !claims_.empty()) world().wake_at(now() + report_interval);
   submitter_demand report = next_report();
-  if (!key_.beside_server) return send(services_->settings.node.negotiator, std::move(report));
+  if (!key_.beside_server) {
+    if (const std::size_t count = report.requests.size(); count > requests_without_pause)
+      earliest_report_ = now() + static_cast<std::int64_t>(count) * report_pause_for_a_request;
+    return send(services_->settings.node.negotiator, std::move(report));
+  }
 
   for (job_request& request : report.requests) {
     for (; request.count > 0 && claims_.size() < most_local_jobs; --request.count) {

@@ -94,6 +94,7 @@ private:
   std::uint64_t reports_ = 0;
   std::uint64_t last_grant_ = 0;
   time_point next_complete_report_;
+  time_point earliest_report_;
 
   /// A shadow can be quicker than the server's first news, which name its claim.
   std::vector<envelope> early_mail_;

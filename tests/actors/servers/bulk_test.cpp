@@ -83,4 +83,15 @@ BOOST_AUTO_TEST_CASE(no_job_starts_in_the_slots_that_a_removal_frees) {
   BOOST_TEST(site.host.launches.size() == 4U);
 }
 
+BOOST_AUTO_TEST_CASE(edits_do_not_resend_many_distinct_requests_each) {
+  pool site(no_machines);
+  site.submit("requirements = TARGET.Disk > $(Process)\nqueue 1000");
+  site.pass(1s);
+  const std::size_t before = site.sent<actors::submitter_demand>();
+  for (int edit = 0; edit < 50; ++edit) site.edit("1.0", "Colour", std::to_string(edit));
+  site.hold("1.1");
+  BOOST_TEST(site.sent<actors::submitter_demand>() - before <= 1U);
+  BOOST_TEST(site.expect<actors::submitter_demand>().requests.size() == 999U);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
