@@ -1,7 +1,6 @@
 add_executable(bridge_bench bridge_bench.cpp)
 set_target_properties(bridge_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 target_link_libraries(bridge_bench PRIVATE troupe_test_slurm)
-target_precompile_headers(bridge_bench REUSE_FROM pch_test)
 
 # Too small to measure anything. It shows that the benchmark still runs, and that its jobs end.
 add_dependencies(tests bridge_bench)
