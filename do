@@ -184,8 +184,10 @@ tidy_units() {
 # Prints a unit's findings in one piece, since several run at once.
 tidy_unit() {
   local findings
-  # The commands are GCC's, so Clang does not know all of their flags.
-  findings=$(clang-tidy-16 --quiet -p "$1" --extra-arg=-Wno-unknown-warning-option "$2" 2>&1) && return
+  # The commands are GCC's, so Clang does not know all of their flags. Templates that nothing uses, which are most of
+  # the libraries' headers, are left unparsed: that halves the time.
+  findings=$(clang-tidy-16 --quiet -p "$1" --extra-arg=-Wno-unknown-warning-option \
+    --extra-arg=-fdelayed-template-parsing "$2" 2>&1) && return
   printf '%s\n' "$findings"
   return 1
 }
