@@ -2,6 +2,7 @@
 
 #include <boost/test/unit_test.hpp>
 #include <cmath>
+#include <set>
 
 #include "runtime/system/text.hpp"
 #include "tests/system/checks.hpp"
@@ -56,12 +57,13 @@ struct example_pool {
 BOOST_FIXTURE_TEST_CASE(each_gives_its_results_from_any_folder, example_pool) {
   const std::map<std::string, void (*)(const pool&, const fs::path&)> checks{
       {"hello", check_hello}, {"sweep", check_sweep}, {"retries", check_retries}};
+  // These need nodes, Slurm or a client: see tests/members, tests/bridge and tests/remote.
+  const std::set<fs::path> tested_elsewhere{"pool", "bridge", "glidein", "clients"};
   std::size_t found = 0;
   for (const auto& entry : fs::recursive_directory_iterator(TROUPE_EXAMPLES)) {
-    if (entry.path().extension() != ".sub") continue;
-    if (entry.path().parent_path().filename() == "pool") continue;  // It needs its nodes: see tests/members.
-    const std::string topic = entry.path().parent_path().filename();
-    if (topic == "bridge" || topic == "glidein") continue;  // They need Slurm: see tests/bridge.
+    if (entry.path().extension() != ".sub" ||
+        tested_elsewhere.contains(entry.path().parent_path().filename()))
+      continue;
     ++found;
     const fs::path file = copy / entry.path().lexically_relative(TROUPE_EXAMPLES);
     const fs::path results = file.parent_path() / "results";
