@@ -84,6 +84,8 @@ void trial_pool::start(part which) {
       return net::http_client(folder(which) / "gateway.sock").send(question).status == 200;
     } catch (const net::nobody_listens&) {
       return false;
+    } catch (const net::connection_broke&) {
+      return false;  // It is ending, and the next pause reports why.
     }
   });
 }

@@ -12,7 +12,8 @@ BOOST_AUTO_TEST_SUITE(joining)
 /// A machine with no configuration at all, whose files lie in the manager's working folder.
 class newcomer {
 public:
-  newcomer(const pool& manager, const std::string& name) : manager_(manager), home_(manager / name) {
+  newcomer(const pool& manager, const std::string& name, int index = 1)
+      : manager_(manager), home_(manager / name), index_(index) {
     manager.output("mkdir -p " + name + "/troupe/log");
   }
 
@@ -27,7 +28,8 @@ public:
     if (!await_in_folder(local_dir() / "log", listens, &node_->process()))
       throw std::runtime_error("the node did not start: " + node_->finish().err);
     const std::string facts = net::http_client(local_dir() / "gateway.sock").send({.path = "/v1/node"}).body;
-    id_ = facts.substr(facts.find(R"("id":")") + 6, 16);
+    const auto at = facts.find(R"("id":")") + 6;
+    id_ = facts.substr(at, facts.find('"', at) - at);
   }
 
   void stop() {
@@ -46,11 +48,13 @@ private:
     invocation call = manager_.command(line);
     call.environment.erase("CONDOR_CONFIG");
     call.environment["XDG_STATE_HOME"] = home_;
+    call.environment["_CONDOR_SCHEDD_INDEX"] = std::to_string(index_);
     return call;
   }
 
   const pool& manager_;
   fs::path home_;
+  int index_;
   std::optional<child_process> node_;
   std::string id_;
 };
@@ -65,7 +69,7 @@ void await_log(const pool& manager, const std::string& log, const std::string& t
 }
 
 BOOST_AUTO_TEST_CASE(one_pasted_line_makes_a_node_that_remembers_its_invitation) {
-  pool manager;
+  pool manager({.knobs = "SCHEDD_INDEX = 0"});
   const outcome invited = manager.run("troupe invite --roles SCHEDD --uid-domain lab.example");
   BOOST_TEST(split_list(invited.out).size() == 1U);
   BOOST_TEST(holds(invited.err, "troupe node --join " + invited.out));
@@ -104,7 +108,7 @@ BOOST_AUTO_TEST_CASE(a_failed_join_names_its_cause) {
   BOOST_TEST(refused(late.run("_CONDOR_JOIN_TIMEOUT=0 troupe node --join " + code), "unreachable"));
   manager.start_node();
   machine.start("--join " + code);
-  BOOST_TEST(refused(machine.run("condor_q"), "lacks the role SCHEDD"));
+  BOOST_TEST(holds(machine.run("condor_q").out, "-- Schedd: "));  // It is given the manager's.
   BOOST_TEST(refused(late.run("troupe node --join " + code), "has been used"));
   await_log(manager, "RegistryLog", "has been used");
 
@@ -119,9 +123,9 @@ BOOST_AUTO_TEST_CASE(a_failed_join_names_its_cause) {
 }
 
 BOOST_AUTO_TEST_CASE(a_revocation_reaches_a_node_that_was_down) {
-  pool manager;
+  pool manager({.knobs = "SCHEDD_INDEX = 0"});
   const std::string code = invite(manager, "--roles SCHEDD --uses 3");
-  std::array<newcomer, 3> nodes{{{manager, "victim"}, {manager, "present"}, {manager, "absent"}}};
+  std::array<newcomer, 3> nodes{{{manager, "victim", 1}, {manager, "present", 2}, {manager, "absent", 3}}};
   auto& [victim, present, absent] = nodes;
   for (newcomer& each : nodes) {
     each.start("--join " + code);

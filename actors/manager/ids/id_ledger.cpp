@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
+#include <utility>
 
 #include "runtime/system/codec.hpp"
 
@@ -61,6 +63,10 @@ std::optional<std::string> id_ledger::conflict(const std::string& node, const ap
         wanted.name, other.name, fix, other_node);
   }
   return std::nullopt;
+}
+
+void id_ledger::keep_at(const std::string& manager) {
+  if (std::exchange(book_.manager, manager) != manager) book_.servers.clear();
 }
 
 void id_ledger::retire(const std::function<bool(const std::string&)>& is_revoked) {

@@ -14,6 +14,9 @@ class id_ledger {
 public:
   std::variant<ids_granted, ids_refused> apply(const std::string& node, const apply_for_ids& wanted);
 
+  /// A manager with another id than before has founded a new pool, which the old one's servers are not in.
+  void keep_at(const std::string& manager);
+
   /// Frees the numbering of each server that will never be back.
   void retire(const std::function<bool(const std::string& node)>& is_revoked);
 
@@ -40,7 +43,8 @@ private:
     /// For each numbering, whoever used it.
     std::map<int, std::int64_t> highest;
     std::vector<std::string> revoked;
-    TROUPE_FIELDS(servers, highest, revoked)
+    std::string manager;
+    TROUPE_FIELDS(servers, highest, revoked, manager)
   };
 
   std::optional<std::string> conflict(const std::string& node, const apply_for_ids& wanted) const;

@@ -39,6 +39,7 @@ void id_service::on_stored(stored& result) {
 
 void id_service::on_loaded(id_ledger& loaded) {
   ledger_ = std::move(loaded);
+  ledger_->keep_at(world().self().node);
   for (const envelope& early : std::exchange(early_mail_, {})) deliver(early);
 }
 
