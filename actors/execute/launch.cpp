@@ -14,9 +14,6 @@ namespace troupe::actors::execute {
 
 namespace {
 
-/// A socket's path has 107 bytes. The keeper's folders take 32, and so does Python's multiprocessing.
-constexpr std::size_t longest_execute_for_sockets = 107 - 32 - 32;
-
 std::vector<std::string> job_environment(const start_attempt& attempt, const classad::ad& slot,
                                          const launch_settings& machine) {
   const std::string sandbox(process::sandbox_marker);
@@ -29,8 +26,7 @@ std::vector<std::string> job_environment(const start_attempt& attempt, const cla
   constexpr std::size_t usual_entries = 32;
   entries.reserve(usual_entries);
   for (const std::string& variable : machine.thread_variables) entries.push_back(variable + '=' += cpus);
-  entries.push_back("TMPDIR=" + (machine.sandbox_fits_sockets ? sandbox : "/tmp"));
-  for (const char* variable : {"TMP=", "TEMP="}) entries.push_back(variable + sandbox);
+  for (const char* variable : {"TMPDIR=", "TMP=", "TEMP="}) entries.push_back(variable + sandbox);
   std::vector<std::string> asked = submit::environment_of(*attempt.job_ad, sandbox);
   std::ranges::move(asked, std::back_inserter(entries));
   entries.insert(entries.end(), {
@@ -50,8 +46,7 @@ std::vector<std::string> job_environment(const start_attempt& attempt, const cla
 launch_settings::launch_settings(const config::settings& knobs, const node_identity& node)
     : thread_variables(knobs.list("STARTER_NUM_THREADS_ENV_VARS")),
       renice(knobs.expression("JOB_RENICE_INCREMENT").value_or(0)),
-      uid_domain(knobs.string("UID_DOMAIN")),
-      sandbox_fits_sockets(knobs.string("EXECUTE").size() <= longest_execute_for_sockets) {
+      uid_domain(knobs.string("UID_DOMAIN")) {
   // A personal pool has no network to spare.
   if (!knobs.personal())
     inputs.cache_bytes = knobs.integer("INPUT_CACHE_MAX_BYTES", 0, std::int64_t{1} << 60);

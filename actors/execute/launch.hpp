@@ -20,8 +20,6 @@ struct launch_settings {
   process::input_options inputs;
 
   std::string uid_domain;
-  /// Programs make Unix sockets in TMPDIR, and a socket's path is short.
-  bool sandbox_fits_sockets;
   /// Set on a configured node with root. Any other runs all jobs under its own account.
   std::optional<process::slot_uids> slot_uids;
 };

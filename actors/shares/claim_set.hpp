@@ -29,7 +29,7 @@ public:
   struct by_machine {
     bool operator()(const held_claim& a, const held_claim& b) const {
       const auto order = a.machine <=> b.machine;
-      return order != 0 ? order < 0 : a.id < b.id;
+      return std::is_neq(order) ? std::is_lt(order) : a.id < b.id;
     }
   };
   using iterator = std::set<held_claim, by_machine>::const_iterator;

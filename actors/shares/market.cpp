@@ -44,8 +44,12 @@ std::optional<std::size_t> market::find_stall(const address& machine) const {
   for (std::size_t end = size(); first < end;) {
     const std::size_t middle = first + (end - first) / 2;
     const auto order = pool_.offers[offer_of(middle)].machine <=> machine;
-    if (order == 0) return middle;
-    (order < 0 ? first : end) = order < 0 ? middle + 1 : middle;
+    if (std::is_eq(order)) return middle;
+    if (std::is_lt(order)) {
+      first = middle + 1;
+    } else {
+      end = middle;
+    }
   }
   return std::nullopt;
 }

@@ -112,9 +112,9 @@ class Contract(unittest.TestCase):
         self.site.until("grep one o && grep two e")
         self.assertEqual(self.shell("(condor_rm 1.0 && condor_wait log) > /dev/null; cat o e"), "one\ntwo\n")
 
-    def test_python_s_sockets_fit_in_a_job_s_temporary_folder(self) -> None:
+    def test_a_job_can_name_a_temporary_folder_that_fits_python_s_sockets(self) -> None:
         self.site.write("job", "#!/usr/bin/python3\nimport multiprocessing\nmultiprocessing.Manager()\n")
-        self.finish("executable = job\nshould_transfer_files = YES\nerror = err")
+        self.finish("executable = job\nshould_transfer_files = YES\nerror = err\nenvironment = TMPDIR=/tmp")
         self.assertEqual(self.shell("cat err; condor_history -af ExitCode"), "0\n")
 
     def test_commands_that_are_accepted(self) -> None:

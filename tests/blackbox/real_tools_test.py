@@ -31,7 +31,8 @@ def is_a_job():
     import os
     return "_CONDOR_JOB_AD" in os.environ
 
-blocks = CondorProvider(worker_init=f"export PATH={os.environ['PATH']}")
+blocks = CondorProvider(environment={"TMPDIR": "/tmp"},
+                          worker_init=f"export PATH={os.environ['PATH']}")
 workers = parsl.HighThroughputExecutor(provider=blocks, address="127.0.0.1", max_workers_per_node=1)
 with parsl.load(parsl.Config(executors=[workers], usage_tracking=0)):
     print(is_a_job().result())

@@ -15,9 +15,10 @@ constexpr std::chrono::microseconds time_for_a_row{40};
 
 command_desk::command_desk(setting where, std::map<std::uint64_t, job_command> unfinished)
     : desk(std::move(where)) {
-  for (auto& [number, command] : unfinished) {
-    running_[last_number_ = number] = {.command = std::move(command), .stored = true};
-    send(world().self(), continue_command{number});
+  while (!unfinished.empty()) {
+    auto next = unfinished.extract(unfinished.begin());
+    running_[last_number_ = next.key()] = {.command = std::move(next.mapped()), .stored = true};
+    send(world().self(), continue_command{last_number_});
   }
 }
 
