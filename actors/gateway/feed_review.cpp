@@ -46,7 +46,8 @@ void review(conversation& talk, feed_stretch rest, const std::function<bool(cons
   if (rest.after >= rest.last) return next(talk, rest);
   const read_feed query{rest.after, std::min(events_in_a_review_page, rest.last - rest.after)};
   talk.ask<feed_page>(names::server, query, [=](conversation& asked, feed_page& page) {
-    asked.then(lane_for(page.events.size()), [=, page = std::move(page)](conversation& resumed) {
+    const lane where = lane_for(page.events.size());
+    asked.then(where, [=, page = std::move(page)](conversation& resumed) {
       if (const auto stop = std::ranges::find_if_not(page.events, visit); stop != page.events.end())
         return next(resumed, {stop->seq, rest.last});
       review(resumed, {page.behind ? *page.behind - 1 : page.position, rest.last}, visit, next);

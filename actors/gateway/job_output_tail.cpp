@@ -40,7 +40,7 @@ struct output_tail {
   }
 
   void ask_again() const {
-    ask([self = *this](net::response answer) mutable { self.take(std::move(answer)); });
+    ask([self = *this](const net::response& answer) mutable { self.take(answer); });
   }
 
   void end_with(std::vector<std::string> texts) const {
@@ -48,7 +48,7 @@ struct output_tail {
     socket->close();
   }
 
-  void take(net::response answer) {
+  void take(const net::response& answer) {
     if (answer.status != 200)
       return end_with({feed_error_text(classad::parse_json_ad(answer.body).string("error").value_or(""))});
     const net::output_place place = net::read_output_place(answer.headers);
