@@ -214,6 +214,7 @@ void factory::cancel_code(const std::string& name) {
 
 void factory::close() {
   std::vector<std::string> ids;
+  ids.reserve(known_.size());
   for (const auto& [name, facts] : known_) ids.push_back(facts.first);
   if (ids.empty()) return;
   slurm::cancel(ids, /*pending_only=*/true);
