@@ -138,7 +138,8 @@ BOOST_AUTO_TEST_CASE(a_long_chain_of_empty_nodes_needs_no_stack) {
   dag::plan made;
   made.nodes.resize(length, {.noop = true});
   for (dag::node_index each = 1; each < length; ++each) made.dependencies.push_back({{each - 1}, {each}});
-  BOOST_TEST(dag::progress(std::make_shared<const dag::plan>(std::move(made))).count(phase::done) == length);
+  const dag::progress whole(std::make_shared<const dag::plan>(std::move(made)));
+  BOOST_TEST(whole.count(phase::done) == length);
 }
 
 BOOST_AUTO_TEST_CASE(in_random_graphs_a_node_runs_just_when_all_its_parents_have_succeeded) {
