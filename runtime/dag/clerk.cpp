@@ -98,6 +98,22 @@ node_jobs expand_node(const expand_order& order, const config::settings& configu
 }  // namespace
 
 std::string clerk::run(std::string_view encoded) {
+  // The node takes only short messages from a user's helper.
+  constexpr std::size_t piece_bytes = std::size_t{1} << 20;
+  if (!encoded.empty()) {
+    answer_ = answer_to(encoded);
+    answered_ = 0;
+  }
+  std::string piece = answer_.substr(answered_, piece_bytes);
+  answered_ += piece.size();
+  if (answered_ == answer_.size()) {
+    std::string().swap(answer_);
+    answered_ = 0;
+  }
+  return piece;
+}
+
+std::string clerk::answer_to(std::string_view encoded) {
   const auto order = decode<errand>(encoded);
   if (order.load) return load_plan(*order.load);
   if (order.expand) return encode(expand_node(*order.expand, settings_of(order.expand->knobs)));

@@ -210,7 +210,7 @@ private:
   /// A workflow's files are real ones.
   file_reply serve(const workflow_errand& request) {
     try {
-      return {.part = {clerk_.run(request.order), true}};
+      return {.part = {clerk_.run(request.order), !clerk_.has_more()}};
     } catch (const std::exception& fault) {
       return {{0, fault.what()}};
     }

@@ -108,6 +108,17 @@ BOOST_AUTO_TEST_CASE(scripts_and_files_are_the_owners_also_on_a_node_with_root) 
   BOOST_TEST(site.exists("w.dag.rescue001"));
 }
 
+BOOST_AUTO_TEST_CASE(a_plan_of_many_megabytes_loads) {
+  pool site;
+  site.write("job.sub", "executable = /bin/true\nqueue\n");
+  std::string text = "JOB real job.sub\n";
+  for (int node = 0; node < 2000; ++node)
+    text += fmt::format("JOB n{0} job.sub NOOP\nVARS n{0} long=\"{0}{1}\"\n", node, std::string(3000, 'x'));
+  site.write("large.dag", text);
+  site.output("condor_submit_dag large.dag");
+  BOOST_TEST(site.await_end("1.0").exit_code.value_or(-1) == 0);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace troupe::testing

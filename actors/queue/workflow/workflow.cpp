@@ -169,8 +169,19 @@ void workflow::note_phase(dag::node_index node) {
     say(fmt::format("ERROR: Node {} has failed: {}", name_of(node), state_->failure_of(node)));
 }
 
+/// Returns whether the reply is the last of an errand's. It then holds the whole answer.
+bool workflow::gather_answer(process::file_reply& reply) {
+  constexpr std::size_t most_bytes = std::size_t{1} << 30;
+  answer_ += reply.part.bytes;
+  if (answer_.size() > most_bytes) reply.failed = {0, "its files expand to more than 1 GiB"};
+  if (!reply.failed && !reply.helper_lost && !reply.part.last) return false;
+  reply.part.bytes = std::exchange(answer_, {});
+  return true;
+}
+
 void workflow::on_lane(lane_reply& mail) {
   if (reading_.take(mail)) {
+    if (!gather_answer(mail.reply)) return reading_.send(process::workflow_errand{});
     if (stage_ == stage::loading) return on_loaded(mail.reply);
     return on_expanded(mail.reply);
   }

@@ -64,6 +64,7 @@ private:
   void on_journal(journal_read& read);
   void on_row(own_row_changed& changed);
   void on_fact(const dag::fact& news);
+  bool gather_answer(process::file_reply& reply);
   void on_lane(lane_reply& mail);
   void on_disk(const await_disk& reached);
   void on_draw(const draw_graph& request);
@@ -135,6 +136,7 @@ private:
 
   /// For the DAG file and the submit files.
   file_lane reading_;
+  std::string answer_;
   /// After the helper or the manager has failed to answer.
   std::optional<time_point> paused_until_;
   std::optional<launch> launch_;

@@ -39,7 +39,7 @@ file_reply lane_worker::handle(append_log& request) {
 }
 
 file_reply lane_worker::handle(workflow_errand& request) {
-  return {.part = {clerk_.run(request.order), true}};
+  return {.part = {clerk_.run(request.order), !clerk_.has_more()}};
 }
 
 file_reply lane_worker::handle(open_inputs& request) {
