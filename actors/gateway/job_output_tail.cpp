@@ -95,7 +95,7 @@ void follow_output(conversation& talk) {
     if (first.status != 200) return self->reply(std::move(first));
     tail.socket = self->upgrade();
     ignore_messages(tail.socket);
-    tail.take(std::move(first));
+    tail.take(first);
   });
 }
 
