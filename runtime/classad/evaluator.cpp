@@ -11,10 +11,12 @@ namespace {
 
 template <class Start>
 value run_evaluation(const ad& my, const ad* target, moment now, Start start) {
+  if (thread_work.left() < 0) return value::error();
   try {
     evaluator machine(my, target, now);
     return start(machine);
   } catch (const limit_exceeded&) {
+    thread_work.spent += steps_per_exception;
     return value::error();
   }
 }

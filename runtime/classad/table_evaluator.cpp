@@ -16,6 +16,8 @@ constexpr std::size_t most_formulas = 16;
 constexpr int deepest_column_evaluation = 100;
 /// Above what `evaluator` takes for a node, so that this one gives up first.
 constexpr std::int64_t steps_per_column_node = 100;
+/// A row of a column costs far less than a step of `evaluator`.
+constexpr std::size_t column_rows_per_step = 8;
 
 /// Nothing here has an effect, so operands that `evaluator` would skip are evaluated too.
 class column_evaluator {
@@ -25,6 +27,8 @@ public:
 
   series evaluate(const expr& tree, side my, std::span<const row_id> rows) {
     const node* top = node_of(tree);
+    // Each operand is then combined with a whole column.
+    spend_on_rows(rows.size());
     if (top == nullptr) return series(*tree.literal());
     spend(steps_per_column_node);
     if (++depth_ > deepest_column_evaluation) throw limit_exceeded();
@@ -83,6 +87,12 @@ private:
     if (steps_left_ < 0) throw limit_exceeded();
   }
 
+  /// The limit of one evaluation counts one row's work, and the thread's account all rows'.
+  static void spend_on_rows(std::size_t rows) {
+    thread_work.spent += static_cast<std::int64_t>(1 + rows / column_rows_per_step);
+    if (thread_work.left() < 0) throw limit_exceeded();
+  }
+
   std::optional<series> evaluate_node(const node& top, side my, std::span<const row_id> rows) {
     static const name if_then_else{"ifThenElse"};
     const keywords& words = keywords::instance();
@@ -122,6 +132,7 @@ private:
       spend(steps_per_column_node);
       series right = evaluate(top.operands[index], my, rows);
       spend(static_cast<std::int64_t>(right.longest_text() / bytes_per_step));
+      spend_on_rows(rows.size() * (right.longest_text() / bytes_per_step));
       result = series::combine(top.operators[index - 1], std::move(result), std::move(right));
     }
     return result;
@@ -162,7 +173,7 @@ private:
       evaluator machine(mine, asked.my == side::probe ? &source_.row(row) : &probe_, now_);
       const expr* tree = asked.attribute ? mine.find(*asked.attribute) : &asked.tree;
       value result = tree != nullptr ? machine.evaluate(*tree, evaluator::my_scope) : value();
-      most_steps = std::max(most_steps, max_evaluation_steps - machine.steps_left());
+      most_steps = std::max(most_steps, machine.steps_spent());
       return result;
     };
     const std::vector<const column*> varying = source_.reach_of(probe_, {&asked, 1}).varying;

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <exception>
 #include <optional>
 #include <vector>
 
 #include "runtime/classad/internal/tree.hpp"
+#include "runtime/classad/internal/work_account.hpp"
 #include "runtime/classad/limits.hpp"
 
 namespace troupe::classad {
@@ -33,6 +35,9 @@ public:
   };
 
   evaluator(const ad& my, const ad* target, moment now) : sides_{&my, target}, now_(now) {}
+  evaluator(const evaluator&) = delete;
+  evaluator& operator=(const evaluator&) = delete;
+  ~evaluator() { thread_work.spent += steps_spent(); }
 
   value evaluate(const expr& tree, scope_id scope);
 
@@ -61,6 +66,7 @@ public:
   void append(std::vector<expr>& list, value item);
 
   std::int64_t steps_left() const { return steps_left_; }
+  std::int64_t steps_spent() const { return steps_allowed_ - steps_left_; }
 
 private:
   struct nested_scope {
@@ -105,7 +111,8 @@ private:
   std::array<const ad*, 2> sides_;
   moment now_;
   const keywords& keywords_ = keywords::instance();
-  std::int64_t steps_left_ = max_evaluation_steps;
+  std::int64_t steps_allowed_ = std::min(max_evaluation_steps, thread_work.left());
+  std::int64_t steps_left_ = steps_allowed_;
   int depth_ = 0;
   const active_attribute* active_ = nullptr;
   std::vector<nested_scope> nested_;

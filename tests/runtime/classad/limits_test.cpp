@@ -1,5 +1,6 @@
 #include "runtime/classad/limits.hpp"
 #include "runtime/classad/json.hpp"
+#include "runtime/classad/work.hpp"
 #include "tests/runtime/classad/helpers.hpp"
 
 using namespace troupe::classad;
@@ -58,6 +59,31 @@ BOOST_AUTO_TEST_CASE(endless_evaluation_ends_in_an_error) {
 BOOST_AUTO_TEST_CASE(a_pattern_cannot_backtrack_for_ever) {
   const ad texts{{"short", repeated("a", 60) + "!b"}, {"long", repeated("ab", 5'000)}};
   check_values({{R"(regexp("(a+)+b", short))", "error"}, {R"(regexp("^(a|b)*$", long))", "true"}}, texts);
+}
+
+BOOST_AUTO_TEST_CASE(a_meter_counts_the_steps_of_many_evaluations) {
+  const expr sum = parse_expr("1 + 2");
+  const work_meter meter;
+  for (int i = 0; i < 10; ++i) evaluate(sum);
+  BOOST_TEST(meter.steps() == 30);
+}
+
+BOOST_AUTO_TEST_CASE(evaluations_share_an_allowance) {
+  const expr sum = parse_expr("1 + 2");
+  {
+    const work_allowance outer(6);
+    {
+      const work_allowance inner(1000);
+      BOOST_TEST(evaluate(sum).is_true());
+      BOOST_TEST(evaluate(sum).is_true());
+      BOOST_TEST(!inner.is_used_up());
+      BOOST_TEST(evaluate(sum).is_error());
+      BOOST_TEST(inner.is_used_up());
+    }
+    BOOST_TEST(outer.is_used_up());
+    BOOST_TEST(evaluate(sum).is_error());
+  }
+  BOOST_TEST(evaluate(sum).is_true());
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,0 +1,27 @@
+#include "runtime/classad/work.hpp"
+
+#include <algorithm>
+
+#include "runtime/classad/internal/work_account.hpp"
+
+namespace troupe::classad {
+
+work_meter::work_meter() : start_(thread_work.spent) {}
+
+std::int64_t work_meter::steps() const {
+  return thread_work.spent - start_;
+}
+
+work_allowance::work_allowance(std::int64_t steps) : outer_ceiling_(thread_work.ceiling) {
+  thread_work.ceiling = thread_work.spent + std::min(steps, thread_work.left());
+}
+
+work_allowance::~work_allowance() {
+  thread_work.ceiling = outer_ceiling_;
+}
+
+bool work_allowance::is_used_up() const {
+  return thread_work.left() < 0;
+}
+
+}  // namespace troupe::classad

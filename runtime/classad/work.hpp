@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+
+// One evaluation is bounded (limits.hpp), but a loop over many ads is not. These measure and bound such a
+// loop in steps, which unlike time are the same on every run.
+namespace troupe::classad {
+
+/// Counts the steps that this thread's evaluations take from its making. Reading it costs one load.
+class work_meter {
+public:
+  work_meter();
+  std::int64_t steps() const;
+
+private:
+  std::int64_t start_;
+};
+
+/// While it lives, this thread's evaluations share `steps`. Once they are gone, every evaluation is `error`
+/// at once, so look at `is_used_up` before believing a result. An inner one cannot outspend an outer one.
+class work_allowance {
+public:
+  explicit work_allowance(std::int64_t steps);
+  work_allowance(const work_allowance&) = delete;
+  work_allowance& operator=(const work_allowance&) = delete;
+  ~work_allowance();
+
+  bool is_used_up() const;
+
+private:
+  std::int64_t outer_ceiling_;
+};
+
+}  // namespace troupe::classad
