@@ -43,10 +43,10 @@ void await_running(const trial_pool& pool, std::int64_t jobs) {
              [&] { return pool.fleet().running == jobs && pool.queue().running == jobs; });
 }
 
-void check_running(const trial_pool& pool, std::int64_t jobs) {
-  expect_count("jobs started on the nodes", pool.fleet().started, jobs);
+void check_running(const trial_pool& pool, std::int64_t jobs, int runs_of_each) {
+  expect_count("jobs started on the nodes", pool.fleet().started, jobs * runs_of_each);
   expect_count("jobs running on the nodes", pool.fleet().running, jobs);
-  expect_logged(pool, "Job executing on host", jobs);
+  expect_logged(pool, "Job executing on host", jobs * runs_of_each);
   expect_count("running jobs in q",
                lines_in(pool.run({"q", "-constraint", "JobStatus == 2", "-af", "ProcId"})), jobs);
   expect_count("claimed slots in status", pool.machines(R"(State == "Claimed")"), jobs);

@@ -17,7 +17,7 @@ std::int64_t lines_holding(const std::filesystem::path& file, std::string_view t
 void await_running(const trial_pool& pool, std::int64_t jobs);
 
 /// So many jobs have started, once each, and still run: by the nodes, `q`, `status` and the event log.
-void check_running(const trial_pool& pool, std::int64_t jobs);
+void check_running(const trial_pool& pool, std::int64_t jobs, int runs_of_each = 1);
 
 /// Removes what is left in the queue. Then history must have every job once, and agree with the event log and
 /// the nodes that at least `completed` of them ran to their end.

@@ -36,9 +36,7 @@ trial_pool::trial_pool(workshop& place, std::int64_t nodes, std::int64_t slots, 
     : program_(place.program()), folder_(place.new_folder()), counts_(map_shared_tally()) {
   configure(part::manager, "use ROLE : CentralManager\nCOLLECTOR_HOST = 127.0.0.1:0\n" + knobs);
   start(part::manager);
-  // The checks need all of history.
-  configure(part::server,
-            fmt::format("JOIN_CODE = {}\nMAX_HISTORY_LOG = 1000000000000\n{}", invite("SCHEDD", 1), knobs));
+  configure(part::server, fmt::format("JOIN_CODE = {}\n{}", invite("SCHEDD", 1), knobs));
   start(part::server);
 
   const fleet_plan plan{folder(part::fleet), invite("STARTD", nodes), nodes, slots, pool_knobs + knobs};
