@@ -33,22 +33,16 @@ void intake::on_checked(const lane_reply& mail) {
 
 void intake::on_number(const cluster_number& number) {
   request_.cluster_ad.set(attr::cluster_id, number.id);
-  cluster_ = make_cluster(number.serial, std::move(request_.cluster_ad));
-  built_.rows.reserve(request_.jobs.size());
-  built_.idempotency_key = request_.idempotency_key;
+  built_.added.shared = make_cluster(number.serial, std::move(request_.cluster_ad));
+  built_.added.idempotency_key = request_.idempotency_key;
   on_staged({first_rows});
 }
 
 void intake::on_staged(const rows_staged& staged) {
-  stage_rows batch{cluster_->serial};
-  const std::size_t end = std::min(built_.rows.size() + staged.next_rows, request_.jobs.size());
-  for (std::size_t proc = built_.rows.size(); proc < end; ++proc) {
-    request_.jobs[proc].set(attr::proc_id, proc);
-    auto row = std::make_shared<const job>(make_job(cluster_, std::move(request_.jobs[proc])));
-    batch.rows.put(keys::job(cluster_->serial, row->proc), job_record(*row));
-    note_submit_event(*row);
-    built_.rows.push_back(std::move(row));
-  }
+  stage_rows batch{{built_.added.shared->serial, request_.by.user}};
+  const std::size_t end = std::min(next_proc_ + staged.next_rows, request_.jobs.size());
+  while (next_proc_ < end) add_row(batch.part);
+  logs_.clear();
   if (end == request_.jobs.size()) {
     batch.whole = std::move(built_);
     world().quit();
@@ -56,19 +50,30 @@ void intake::on_staged(const rows_staged& staged) {
   send(local(names::server), std::move(batch));
 }
 
-void intake::note_submit_event(const job& row) {
+void intake::add_row(cluster_part& part) {
+  classad::ad& differences = request_.jobs[next_proc_];
+  differences.set(attr::proc_id, next_proc_++);
+  auto row = std::make_shared<const job>(make_job(built_.added.shared, std::move(differences)));
+  part.rows.put(keys::job(part.serial, row->proc), job_record(*row));
+  note_submit_event(*row, part);
+  if (row->runnable()) built_.runnable[submitter_of(*row)].push_back({row, true});
+  built_.added.rows.put(std::move(row));
+}
+
+void intake::note_submit_event(const job& row, cluster_part& part) {
   static const classad::name log_notes{"SubmitEventNotes"};
   static const classad::name user_notes{"SubmitEventUserNotes"};
   const std::string path = log_path(row.ad);
   if (path.empty()) return;
-  auto& texts = built_.log_texts;
+  built_.has_logs = true;
+  auto& texts = part.log_texts;
   const auto [entry, is_new] = logs_.try_emplace(path);
   if (is_new || texts[entry->second].second.size() >= log_piece_bytes) {
     entry->second = texts.size();
     texts.emplace_back(path, "");
   }
   eventlog::append_event(
-      texts[entry->second].second, {cluster_->id, row.proc}, row.ad.integer(attr::q_date).value(),
+      texts[entry->second].second, row.id(), row.ad.integer(attr::q_date).value(),
       eventlog::submitted{services_->settings.node.contact, row.ad.string(log_notes).value_or(""),
                           row.ad.string(user_notes).value_or("")});
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "actors/queue/claim/submitter.hpp"
 #include "actors/queue/file_lane.hpp"
 #include "actors/queue/queue_settings.hpp"
 #include "actors/queue/state/job_queue.hpp"
@@ -12,12 +13,17 @@ struct allocate_cluster {
   std::optional<int> reserved;
 };
 
-/// Intake → server. Unless it comes with the whole cluster, the server answers `rows_staged` once it is on
-/// disk.
+/// All that a submission comes to, prepared so that the server need not visit its rows.
+struct whole_submission {
+  new_cluster added;
+  std::map<submitter_key, std::vector<idle_changes::change>> runnable;
+  bool has_logs = false;
+};
+
+/// Intake → server. Unless it comes with the whole, the server answers `rows_staged` once it is on disk.
 struct stage_rows {
-  std::uint64_t serial = 0;
-  store::batch rows;
-  std::optional<new_cluster> whole;
+  cluster_part part;
+  std::optional<whole_submission> whole = {};
 };
 struct rows_staged {
   std::size_t next_rows = 0;
@@ -41,14 +47,15 @@ private:
   void on_number(const cluster_number& number);
   void on_staged(const rows_staged& staged);
   void on_refusal(const refusal& refused);
-  void note_submit_event(const job& row);
+  void add_row(cluster_part& part);
+  void note_submit_event(const job& row, cluster_part& part);
 
   shared_services services_;
   submit_jobs request_;
   file_lane lane_;
-  std::shared_ptr<const cluster> cluster_;
-  new_cluster built_;
-  /// Each log's newest entry in `built_.log_texts`.
+  whole_submission built_;
+  std::size_t next_proc_ = 0;
+  /// Each log's newest entry in the part under way.
   std::map<std::string, std::size_t> logs_;
 };
 

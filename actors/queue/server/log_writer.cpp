@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "actors/queue/state/job_queue.hpp"
@@ -33,7 +34,7 @@ void log_writer::on_write(write_logs& order) {
   for (owed_events& owed : order.owed) {
     auto& log = *logs_.try_emplace(owed.path).first;
     if (!log.second.retry_at) untried_.insert(owed.number);
-    newest_ = owed.number;
+    newest_ = std::max(newest_, owed.number);
     log.second.unwritten.push_back(std::move(owed));
     touched.push_back(&log);
   }

@@ -101,7 +101,8 @@ private:
   job_ptr record(const transition& change);
   void tell_runner(const job& of, const job_ptr& row);
   void tell_submitter(const job_ptr& row, bool runnable);
-  const address& submitter_for(const job& row);
+  const address& submitter_for(const job& row) { return submitter_for(submitter_of(row)); }
+  const address& submitter_for(const submitter_key& key);
 
   void watch_exit(transition& change);
   void set_machine_aside(const machine_watch::verdict& verdict);

@@ -62,22 +62,25 @@ void server::on_refusal(const refusal& refused) {
 }
 
 void server::on_stage(stage_rows& batch) {
-  queue_->stage(batch.serial, std::move(batch.rows));
   if (!batch.whole) {
+    queue_->stage(std::move(batch.part));
     constexpr std::size_t cheaper_than_a_change = 4;
     return answer_when_durable(
         rows_staged{cheaper_than_a_change * submissions_.at(sender()).batches.next(client_requests_)});
   }
 
-  const std::vector<job_ptr>& rows = batch.whole->rows;
-  const jobs_submitted done{rows.front()->cluster->id, static_cast<int>(rows.size())};
-  const bool has_logs = !batch.whole->log_texts.empty();
-  for (const job_ptr& row : rows) {
-    if (row->runnable()) tell_submitter(row, true);
-    tell_runner(*row, row);
+  new_cluster& added = batch.whole->added;
+  const jobs_submitted done{added.shared->id, static_cast<int>(added.rows.totals().sum())};
+  const bool has_logs = batch.whole->has_logs;
+  for (auto& [key, rows] : batch.whole->runnable) idle_news_[&submitter_for(key)].changes = std::move(rows);
+  if (added.shared->run_by != runner::slots) {
+    added.rows.scan(id_pattern{done.cluster}, {}, [&](const job_ptr& row) {
+      tell_runner(*row, row);
+      return true;
+    });
   }
-  desks_->workflows.on_submitted(rows);
-  queue_->publish(std::move(*batch.whole), unix_time());
+  desks_->workflows.on_submitted(*added.shared, added.rows);
+  queue_->publish(std::move(batch.part), std::move(added), unix_time());
 
   when_durable([this, done, has_logs, opened = std::move(submissions_.extract(sender()).mapped())] {
     if (!has_logs) {

@@ -153,10 +153,9 @@ void server::tell_submitter(const job_ptr& row, bool runnable) {
   idle_news_[&submitter_for(*row)].changes.push_back({row, runnable});
 }
 
-const address& server::submitter_for(const job& row) {
-  auto [entry, is_new] = submitters_.try_emplace(submitter_of(row));
+const address& server::submitter_for(const submitter_key& key) {
+  auto [entry, is_new] = submitters_.try_emplace(key);
   if (is_new) {
-    const submitter_key& key = entry->first;
     const std::string name =
         fmt::format("{}/{}/{}", key.beside_server ? "local-submitter" : "submitter", key.owner, key.account);
     entry->second = world().spawn(name, std::make_unique<submitter>(services_, key));

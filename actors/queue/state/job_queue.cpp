@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "actors/queue/state/keys.hpp"
 #include "runtime/system/codec.hpp"
 
@@ -98,14 +100,20 @@ std::variant<cluster_number, refusal> job_queue::allocate(const std::string& own
   return cluster_number{std::get<int>(given), numbers_.next_serial++};
 }
 
-void job_queue::stage(std::uint64_t serial, store::batch rows) {
-  changes().put(keys::numbered(keys::kind::stage, serial), {});
-  changes().append(std::move(rows));
+void job_queue::stage(cluster_part part) {
+  changes().put(keys::numbered(keys::kind::stage, part.serial), {});
+  changes().append(std::move(part.rows));
+  for (auto& [path, text] : part.log_texts) {
+    const owed_events& owed = staged_events_[part.serial].emplace_back(
+        owed_events{numbers_.next_owed++, part.owner, std::move(path), std::move(text), {}, part.serial});
+    changes().put(keys::numbered(keys::kind::owed_events, owed.number), encode(owed));
+  }
 }
 
-void job_queue::publish(new_cluster added, std::int64_t now) {
-  const std::shared_ptr<const cluster> shared = added.rows.front()->cluster;
-  const auto count = static_cast<int>(added.rows.size());
+void job_queue::publish(cluster_part last, new_cluster added, std::int64_t now) {
+  const std::shared_ptr<const cluster>& shared = added.shared;
+  const auto count = static_cast<int>(added.rows.totals().sum());
+  changes().append(std::move(last.rows));
   store_cluster(*shared);
   changes().erase(keys::numbered(keys::kind::stage, shared->serial));
   allocated_.erase(shared->id);
@@ -117,8 +125,12 @@ void job_queue::publish(new_cluster added, std::int64_t now) {
     receipts_.add(shared->serial, {shared->owner, std::move(added.idempotency_key), shared->id, count, now},
                   changes());
   }
-  for (job_ptr& row : added.rows) jobs_.put(std::move(row));
-  for (auto& [path, text] : added.log_texts) owe(shared->owner, std::move(path), text);
+  jobs_.merge(std::move(added.rows));
+  if (auto staged = staged_events_.extract(shared->serial)) {
+    std::ranges::move(staged.mapped(), std::back_inserter(open_.owed));
+    open_logs_.clear();  // What follows must not join a piece that stands before these.
+  }
+  for (auto& [path, text] : last.log_texts) owe(shared->owner, std::move(path), text);
   announce({.time = now,
             .job = {shared->id, 0},
             .owner = shared->owner,
@@ -183,8 +195,9 @@ commit job_queue::take_commit() {
   }
   history_index_.flush(batch);
   moves_.flush(numbers_.next_move, batch);
-  for (const owed_events& owed : open_.owed)
-    batch.put(keys::numbered(keys::kind::owed_events, owed.number), encode(owed));
+  for (const owed_events& owed : open_.owed) {
+    if (!owed.stage) batch.put(keys::numbered(keys::kind::owed_events, owed.number), encode(owed));
+  }
   if (!open_.feed.empty()) {
     std::string record = open_.feed.record();
     numbers_.feed_bytes += record.size();

@@ -25,11 +25,19 @@ struct cluster_number {
   std::uint64_t serial = 0;
 };
 
-/// A checked submission whose rows are stored, or are about to be in the same commit.
+/// Some rows of a submission as records, and their submit events.
+struct cluster_part {
+  std::uint64_t serial = 0;
+  std::string owner;
+  store::batch rows = {};
+  /// By the log's path, in pieces of a size that suits one write.
+  std::vector<std::pair<std::string, std::string>> log_texts = {};
+};
+
+/// A checked submission. Its rows are already in a table, so that the queue takes them in at once.
 struct new_cluster {
-  std::vector<job_ptr> rows;
-  /// The submit events for each log, in pieces of a size that suits one write.
-  std::vector<std::pair<std::string, std::string>> log_texts;
+  std::shared_ptr<const cluster> shared;
+  job_table rows;
   std::string idempotency_key;
 };
 
@@ -58,9 +66,9 @@ public:
                                      std::optional<int> issued = {});
   std::variant<cluster_number, refusal> allocate(const std::string& owner, std::optional<int> reserved,
                                                  std::int64_t now, std::optional<int> issued = {});
-  /// Stores rows of an allocated cluster. Unless `publish` follows, recovery discards them.
-  void stage(std::uint64_t serial, store::batch rows);
-  void publish(new_cluster added, std::int64_t now);
+  /// Stores a part of an allocated cluster. Unless `publish` follows with the last, recovery discards it.
+  void stage(cluster_part part);
+  void publish(cluster_part last, new_cluster added, std::int64_t now);
 
   /// The events are on disk in the log, which then had the size `offset`; without one, its writer has closed
   /// it.
@@ -103,6 +111,8 @@ private:
   receipt_book receipts_;
   std::map<int, reservation> reservations_;
   std::set<int> allocated_;
+  /// By serial: submit events that are stored, and go to their logs once the cluster is published.
+  std::map<std::uint64_t, std::vector<owed_events>> staged_events_;
   move_book moves_;
 
   bool changed_ = false;

@@ -24,6 +24,12 @@ std::int64_t& total_for(job_totals& totals, job_status status) {
   return totals.held;
 }
 
+void add_to(job_totals& sum, const job_totals& more) {
+  for (const auto state : {&job_totals::idle, &job_totals::running, &job_totals::removed,
+                           &job_totals::completed, &job_totals::held})
+    sum.*state += more.*state;
+}
+
 bool visit_rows(const std::vector<job_ptr>& rows, std::size_t from, std::size_t to,
                 const std::function<bool(const job_ptr&)>& visit) {
   for (std::size_t proc = from; proc < std::min(to, rows.size()); ++proc) {
@@ -62,6 +68,15 @@ void job_table::erase(job_id id) {
   count(*row, -1);
   index_attempt(row.get(), nullptr);
   if (--entry.living == 0) clusters_.erase(id.cluster);
+}
+
+void job_table::merge(job_table added) {
+  clusters_.merge(added.clusters_);
+  add_to(totals_, added.totals_);
+  for (const auto& [owner, counts] : added.owners_) add_to(owners_[owner], counts);
+  if (added.watched_.empty()) return;
+  const auto behind = watched_.upper_bound(*added.watched_.rbegin());
+  while (!added.watched_.empty()) watched_.insert(behind, added.watched_.extract(added.watched_.begin()));
 }
 
 void job_table::count(const job& row, int step) {

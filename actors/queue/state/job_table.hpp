@@ -22,6 +22,8 @@ public:
   /// Adds the row, or replaces the one with its id.
   void put(job_ptr row);
   void erase(job_id id);
+  /// Takes over rows without attempts, of clusters that are not here, without looking at any of them.
+  void merge(job_table added);
 
   /// Visits the rows in id order from `from` on, in the clusters that are `wanted`, until `visit` returns
   /// false. `visit` must not change the table.

@@ -60,7 +60,9 @@ struct owed_events {
   std::string text;
   /// Not stored with the rest: recovery sets it to where in the log an earlier try could have begun.
   std::optional<std::uint64_t> tried_from;
-  TROUPE_FIELDS(number, owner, path, text)
+  /// For submit events that were stored ahead of their cluster: its serial. They count only if it does.
+  std::optional<std::uint64_t> stage;
+  TROUPE_FIELDS(number, owner, path, text, stage)
 };
 
 /// Everything before it in a user's log has been settled.

@@ -10,12 +10,18 @@ namespace {
 
 using keys::kind;
 
-void recover_jobs(const store::snapshot& stored, recovered_queue& found) {
-  std::set<std::uint64_t> unfinished;
+using serials = std::set<std::uint64_t>;
+
+serials unfinished_stages(const store::snapshot& stored, recovered_queue& found) {
+  serials unfinished;
   for_each_record(stored, kind::stage, [&](std::string_view key, std::string_view) {
     unfinished.insert(keys::leading_number(key));
     found.clean_up.erase(std::string(key));
   });
+  return unfinished;
+}
+
+void recover_jobs(const store::snapshot& stored, const serials& unfinished, recovered_queue& found) {
   std::shared_ptr<const cluster> current;
   for_each_record(stored, kind::job, [&](std::string_view key, std::string_view record) {
     const std::uint64_t serial = keys::leading_number(key);
@@ -29,12 +35,14 @@ void recover_jobs(const store::snapshot& stored, recovered_queue& found) {
   });
 }
 
-void recover_logs(const store::snapshot& stored, recovered_queue& found) {
+void recover_logs(const store::snapshot& stored, const serials& unfinished, recovered_queue& found) {
   std::set<std::string, std::less<>> unsettled;
-  for_each_record(stored, kind::owed_events, [&](std::string_view, std::string_view record) {
-    owed_events& owed = found.owed.emplace_back(decode<owed_events>(record));
+  for_each_record(stored, kind::owed_events, [&](std::string_view key, std::string_view record) {
+    auto owed = decode<owed_events>(record);
+    if (owed.stage && unfinished.contains(*owed.stage)) return found.clean_up.erase(std::string(key));
     const auto settled = stored.get(*unsettled.insert(keys::log_offset(owed.owner, owed.path)).first);
     owed.tried_from = settled ? decode<log_offset>(*settled).offset : 0;
+    found.owed.push_back(std::move(owed));
   });
   for_each_record(stored, kind::log_offset, [&](std::string_view key, std::string_view) {
     if (!unsettled.contains(key)) found.clean_up.erase(std::string(key));
@@ -79,8 +87,9 @@ recovered_queue recover(const store::snapshot& stored) {
   for_each_record(stored, kind::reservation, [&](std::string_view key, std::string_view record) {
     found.reservations[static_cast<int>(keys::leading_number(key))] = decode<reservation>(record);
   });
-  recover_jobs(stored, found);
-  recover_logs(stored, found);
+  const serials unfinished = unfinished_stages(stored, found);
+  recover_jobs(stored, unfinished, found);
+  recover_logs(stored, unfinished, found);
   recover_moves(stored, found);
   for_each_record(stored, kind::command, [&](std::string_view key, std::string_view order) {
     const std::uint64_t number = keys::leading_number(key);

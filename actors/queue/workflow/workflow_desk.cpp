@@ -72,13 +72,14 @@ bool workflow_desk::admits(const requester& submitting) {
   return true;
 }
 
-void workflow_desk::on_submitted(const std::vector<job_ptr>& rows) {
-  const cluster& jobs = *rows.front()->cluster;
+void workflow_desk::on_submitted(const cluster& jobs, const job_table& rows) {
   if (!belongs_here(jobs)) return;
-  append(jobs.workflow, {dag::fact::kind::submitted, jobs.node, jobs.id, static_cast<int>(rows.size())});
-  for (const job_ptr& row : rows) {
+  append(jobs.workflow,
+         {dag::fact::kind::submitted, jobs.node, jobs.id, static_cast<int>(rows.totals().sum())});
+  rows.scan(id_pattern{jobs.id}, {}, [&](const job_ptr& row) {
     if (row->status == job_status::held) tell_status(*row, true);
-  }
+    return true;
+  });
 }
 
 void workflow_desk::on_change(const transition& change) {

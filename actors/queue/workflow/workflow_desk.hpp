@@ -32,7 +32,7 @@ public:
   /// For every submission. False if it comes from a workflow that has been closed since.
   bool admits(const requester& submitting);
   /// These come for every cluster that is queued, and for every change of a row.
-  void on_submitted(const std::vector<job_ptr>& rows);
+  void on_submitted(const cluster& jobs, const job_table& rows);
   void on_change(const transition& change);
 
   // Moves. A workflow's journal travels with its job.

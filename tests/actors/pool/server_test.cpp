@@ -63,6 +63,23 @@ BOOST_AUTO_TEST_CASE(a_large_submission_is_staged_and_a_crash_discards_the_stage
   BOOST_TEST(site.call<actors::queue_summary>(actors::summarize_queue{}).all.held == 10001);
 }
 
+BOOST_AUTO_TEST_CASE(submit_events_of_a_staged_submission_are_logged_once_or_not_at_all) {
+  for (int steps = 0;; ++steps) {
+    pool site;
+    site.settle();
+    site.ask(actors::names::server, site.expand("hold = true\nlog = log\nqueue 1100"));
+    bool busy = true;
+    for (int step = 0; step < steps; ++step) busy = site.step();
+    site.cut_power();
+    site.settle();
+    const bool queued = site.call<actors::queue_summary>(actors::summarize_queue{}).all.held == 1100;
+    for (const char* job : {"1.0", "1.999", "1.1099"}) BOOST_TEST(site.events(job) == (queued ? "000" : ""));
+    if (busy) continue;
+    BOOST_TEST(queued);
+    break;
+  }
+}
+
 BOOST_AUTO_TEST_CASE(ids_wrap_past_living_jobs_and_history_keeps_namesakes_apart) {
   pool site("SCHEDD_CLUSTER_MAXIMUM_VALUE = 3");
   site.submit("hold = true\nqueue");
