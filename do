@@ -32,6 +32,8 @@ Usage: ./do COMMAND
   lint [FOLDER...]     Check the format, lint and types of everything, or of those folders
   format               Format all C++
   bench [WORD...]      Run every benchmark, or some: ./do bench short --jobs 2000 --slots 16 --rounds 5
+  fuzz [TARGET] [SECONDS]
+                       Fuzz each parser, or one, for 60 s or that long: ./do fuzz classad 600
   package              Write two Debian packages and a tarball to build/packages
   reference            Write docs/reference.md anew from the code
   setup                Only install what all of these need
@@ -143,6 +145,22 @@ do_bench() {
   exec "$root/build/tests/troupe_bench" "$@"
 }
 
+do_fuzz() {
+  local target targets=("$root"/tests/fuzz/seeds/*)
+  if [[ ${1-} == [a-z]* ]]; then
+    [[ -d $root/tests/fuzz/seeds/$1 ]] || fail "there is no target '$1'; there are ${targets[*]##*/}"
+    targets=("$1")
+    shift
+  fi
+  [[ $# -le 1 && ${1-60} =~ ^[1-9][0-9]*$ ]] || fail "fuzz takes a target and seconds: ./do fuzz classad 600"
+  need_packages "${test_packages[@]}" clang-16 libclang-rt-16-dev
+  configure fuzz
+  cmake --build "$root/build/fuzz" --parallel "$(parallel_jobs)" --target troupe_fuzz >&2
+  for target in "${targets[@]##*/}"; do
+    "$root/tests/fuzz/engine/run.sh" "$root/build/fuzz" "$target" "${1-60}"
+  done
+}
+
 do_package() {
   need_packages "${package_packages[@]}"
   do_build
@@ -235,7 +253,7 @@ do_lint() {
 
 command=${1:-help}
 case $command in
-  run | test | lint | bench) "do_$command" "${@:2}" ;;
+  run | test | lint | bench | fuzz) "do_$command" "${@:2}" ;;
   build | format | setup | package | reference)
     (($# == 1)) || fail "$command takes no argument"
     "do_$command"

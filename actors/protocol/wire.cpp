@@ -61,4 +61,10 @@ const wire_type* wire_type_named(std::string_view name) {
   return found == all_wire_types().by_name.end() ? nullptr : &found->second;
 }
 
+std::vector<const wire_type*> wire_types() {
+  std::vector<const wire_type*> all;
+  for (const auto& [name, type] : all_wire_types().by_name) all.push_back(&type);
+  return all;
+}
+
 }  // namespace troupe::actors

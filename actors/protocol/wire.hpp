@@ -30,6 +30,8 @@ struct wire_type {
 /// Null for a message that never leaves its node.
 const wire_type* wire_type_of(const message& content);
 const wire_type* wire_type_named(std::string_view name);
+/// All of them, in no order.
+std::vector<const wire_type*> wire_types();
 
 /// Throws as `decode` does. The result points into `bytes`, and lasts until this thread's next call.
 msgpack::object unpack_message(std::string_view bytes);
