@@ -23,6 +23,7 @@ public:
     const run_queues* owner = nullptr;
     std::deque<caf::resumable*> woken;
     unsigned turns = 0;
+    bool served_one_first = false;
   };
 
   void wake(caf::resumable* job) {
@@ -37,8 +38,9 @@ public:
       lanes_.push_back(own_lane = &own);
     }
     has_work_.wait(lock, [this] { return waiting_ > 0; });
+    caf::resumable* next = pop(choose(own));
     --waiting_;
-    return pop(choose(own));
+    return next;
   }
 
   /// Once the threads have ended.
@@ -48,6 +50,7 @@ public:
       while (!each->woken.empty()) visit(pop(each->woken));
     }
     while (!common_.empty()) visit(pop(common_));
+    while (!first_.empty()) visit(pop(first_));
   }
 
 private:
@@ -63,7 +66,8 @@ private:
     return first;
   }
 
-  void push(job_list& jobs, caf::resumable* job) {
+  void push(job_list& usual, caf::resumable* job) {
+    job_list& jobs = dynamic_cast<served_first*>(job) ? first_ : usual;
     std::unique_lock lock(mutex_);
     jobs.push_back(job);
     ++waiting_;
@@ -72,6 +76,9 @@ private:
   }
 
   job_list& choose(lane& own) {
+    // Every other turn at most, so that a flood of requests cannot stop the jobs.
+    own.served_one_first = !first_.empty() && (!own.served_one_first || first_.size() == waiting_);
+    if (own.served_one_first) return first_;
     if (++own.turns % turns_for_one_common == 0) {
       // Another thread may be held up by one long message, such as a negotiation cycle.
       lane& other = *lanes_[own.turns / turns_for_one_common % lanes_.size()];
@@ -87,6 +94,7 @@ private:
   std::condition_variable has_work_;
   /// Woken from outside, or after they have used up their turn.
   job_list common_;
+  job_list first_;
   std::vector<lane*> lanes_;
   std::size_t waiting_ = 0;
 };

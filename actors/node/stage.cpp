@@ -3,10 +3,28 @@
 #include <mutex>
 
 #include "actors/link/outbound.hpp"
+#include "actors/node/scheduler.hpp"
 #include "actors/node/shell.hpp"
 #include "actors/protocol/node_identity.hpp"
 
 namespace troupe::actors::node {
+
+namespace {
+
+class first_shell : public shell<caf::event_based_actor>, public served_first {
+public:
+  using shell::shell;
+};
+
+caf::actor spawn_shell(caf::actor_system& system, const std::shared_ptr<role_run>& run, named_actor& part) {
+  if (part.maker) return part.maker->spawn(run, part);
+  // A user's command passes through these two, and should not wait for a thousand shadows.
+  if (part.name == actors::names::server || part.name == actors::names::gateway)
+    return system.spawn<first_shell, caf::lazy_init>(run, &part);
+  return system.spawn<shell<caf::event_based_actor>, caf::lazy_init>(run, &part);
+}
+
+}  // namespace
 
 role_run::~role_run() {
   home->deliver(names::node, {.content = role_ended{which}});
@@ -16,8 +34,7 @@ void stage::directory::spawn(const std::shared_ptr<role_run>& run, std::span<nam
   const std::unique_lock lock(mutex_);  // None of them can send before all have their names.
   if (!run->alive) return;
   for (named_actor& part : cast) {
-    caf::actor handle = part.maker ? part.maker->spawn(run, part)
-                                   : system.spawn<shell<caf::event_based_actor>, caf::lazy_init>(run, &part);
+    caf::actor handle = spawn_shell(system, run, part);
     caf::anon_send(handle, begin_atom::value);
     if (part.name == actors::names::link) {
       for (envelope& mail : std::exchange(awaiting_link_, {}))
