@@ -18,7 +18,8 @@ std::vector<classad::name> telling_attributes(client& gateway) {
   namespace attr = actors::attr;
   std::vector<classad::name> telling{attr::cluster_id,   attr::job_status,       attr::hold_reason,
                                      attr::requirements, attr::request_cpus,     attr::request_memory,
-                                     attr::request_disk, attr::accounting_group, "ConcurrencyLimits"};
+                                     attr::request_disk, attr::accounting_group, "ConcurrencyLimits",
+                                     attr::awaits_turn};
   for (const classad::ad& machine : gateway.machines("DynamicSlot =!= true")) {
     for (const classad::name& read : closure_of(machine, std::array{attr::requirements}).target) {
       if (std::ranges::find(telling, read) == telling.end()) telling.push_back(read);

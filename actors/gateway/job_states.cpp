@@ -25,6 +25,15 @@ job_explained explain_hold(const classad::ad& job) {
   return why;
 }
 
+job_explained explain_turn(const classad::ad& job) {
+  const std::int64_t cluster = job.integer(attr::cluster_id).value_or(0);
+  return {.summary =
+              fmt::format("The job waits for its turn: max_materialize lets cluster {} have {} active jobs.",
+                          cluster, job.integer(attr::job_materialize_limit).value_or(0)),
+          .evidence = {"Jobs take their turns in order, as active ones end or are held"},
+          .remedy = fmt::format("To allow more, run 'troupe qedit {} JobMaterializeLimit N'.", cluster)};
+}
+
 std::string ending_of(const classad::ad& job) {
   return job.boolean(attr::exit_by_signal).value_or(false)
              ? fmt::format("was killed by signal {}", job.integer(attr::exit_signal).value_or(0))
@@ -69,6 +78,7 @@ std::optional<job_explained> explain_by_state(const classad::ad& job) {
     return job_explained{"The job was removed: " +
                          job.string(attr::remove_reason).value_or("no reason was given")};
   }
+  if (state == "idle" && job.contains(attr::awaits_turn)) return explain_turn(job);
   const auto universe = submit::universe_numbered(job.integer(attr::job_universe).value_or(0));
   if (universe == submit::universe::grid) return explain_grid_job(job);
   if (state == "running") {

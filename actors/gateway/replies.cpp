@@ -88,6 +88,7 @@ net::response submitted_reply(const jobs_submitted& done, std::span<const std::s
   std::string out = fmt::format(R"({{"cluster":{},"count":{})", done.cluster, done.count);
   std::vector<std::string> quoted;
   for (const std::string& warning : warnings) quoted.push_back(json_string(warning));
+  for (const std::string& warning : done.warnings) quoted.push_back(json_string(warning));
   if (!quoted.empty()) out += fmt::format(R"(,"warnings":[{}])", fmt::join(quoted, ","));
   return {201, out + "}\n"};
 }

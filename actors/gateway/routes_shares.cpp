@@ -44,10 +44,14 @@ void explain_found(conversation& talk, const shared_ad& job) {
   const std::size_t at = std::min(user.rfind('@'), user.size());
   const std::string submitter =
       job->string(attr::accounting_group).value_or(user.substr(0, at)) + user.substr(at);
-  talk.ask<job_explained>(talk.stage()->facts().negotiator, explain_job{submitter, job},
-                          [job](conversation& resumed, const job_explained& why) {
-                            resumed.reply(explanation_reply(*job, why));
-                          });
+  talk.ask<job_explained>(
+      talk.stage()->facts().negotiator, explain_job{submitter, job},
+      [job](conversation& resumed, job_explained& why) {
+        const auto knobs = resumed.stage()->configured().for_subsystem("SCHEDD");
+        if (const auto most = knobs.find("MAX_JOBS_RUNNING"))
+          why.evidence.push_back("Its server starts no job while MAX_JOBS_RUNNING run: " + *most);
+        resumed.reply(explanation_reply(*job, why));
+      });
 }
 
 /// The queue first: a job that leaves it meanwhile is then found in history.

@@ -71,6 +71,7 @@ struct submit_jobs {
 struct jobs_submitted {
   int cluster = 0;
   int count = 0;
+  std::vector<std::string> warnings = {};
 };
 
 /// A cluster, or one of its jobs.

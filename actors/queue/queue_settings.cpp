@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "actors/protocol/server_messages.hpp"
+#include "actors/queue/policy/site_policy.hpp"
 #include "actors/shares/group_tree.hpp"
 #include "runtime/dag/knobs.hpp"
 
@@ -28,6 +29,7 @@ queue_settings::queue_settings(const config::settings& knobs, node_identity iden
       filesystem_domain(knobs.string("FILESYSTEM_DOMAIN")),
       personal(knobs.personal()),
       groups(std::make_shared<const shares::group_tree>(knobs)),
+      site(std::make_shared<const site_policy>(knobs)),
       first_cluster(static_cast<int>(knobs.integer("SCHEDD_CLUSTER_INITIAL_VALUE", 1, largest_id))),
       numbering(chosen_numbering(knobs, node)),
       max_jobs_per_submission(

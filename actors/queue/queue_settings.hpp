@@ -20,6 +20,8 @@ class store;
 
 namespace troupe::actors::queue {
 
+struct site_policy;
+
 struct queue_settings {
   /// Throws input_error for a knob that will not do.
   queue_settings(const config::settings& knobs, node_identity identity);
@@ -32,6 +34,7 @@ struct queue_settings {
   bool personal;
   /// Who may use which accounting group.
   std::shared_ptr<const shares::group_tree> groups;
+  std::shared_ptr<const site_policy> site;
 
   int first_cluster;
   /// Where ids wrap. Without it they run out at 2^31 - 1.

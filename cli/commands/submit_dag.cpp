@@ -85,6 +85,12 @@ void add_workflow_job_flags(flags& line, submit_dag_request& request) {
           [&, add_to](flag_reader& flag) {
             add_to(order.set_variables, dag::parse_variable_list(flag.value()));
           })
+      .on("not|ification WHEN", "mail about the workflow itself: Never, Complete, Error or Start",
+          [&](flag_reader& flag) {
+            order.commands.push_back("notification = " + dag::literal_text(flag.value()));
+          })
+      .on("suppress|_notification", "no mail about the nodes' jobs",
+          [&](flag_reader&) { order.commands.emplace_back("MY.DAGMan_SuppressNotification = true"); })
       .on("no_s|ubmit", "only check the files, and write FILE.condor.sub for condor_submit",
           request.only_describes);
 }
@@ -92,11 +98,10 @@ void add_workflow_job_flags(flags& line, submit_dag_request& request) {
 void add_foreign_workflow_flags(flags& line) {
   // These ask for what Troupe does anyway.
   for (const char* spec :
-       {"up|date_submit", "no_r|ecurse", "suppress|_notification", "allowv|ersionmismatch"})
+       {"up|date_submit", "no_r|ecurse", "dont_s|uppress_notification", "allowv|ersionmismatch"})
     line.on(spec, "", [](flag_reader&) {});
-  for (const char* spec :
-       {"verb|ose", "v", "de|bug LEVEL", "not|ification WHEN", "dont_s|uppress_notification", "do_r|ecurse",
-        "submitm|ethod N", "lock|file FILE", "val|grind", "batch-id ID"}) {
+  for (const char* spec : {"verb|ose", "v", "de|bug LEVEL", "do_r|ecurse", "submitm|ethod N",
+                           "lock|file FILE", "val|grind", "batch-id ID"}) {
     line.ignore(spec);
   }
   line.refuse("dagman PATH", "the queue server runs workflows itself")

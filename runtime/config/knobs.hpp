@@ -25,6 +25,7 @@ std::vector<knob> network_knobs();
 std::vector<knob> operation_knobs();
 std::vector<knob> share_knobs();
 std::vector<knob> queue_knobs();
+std::vector<knob> policy_knobs();
 std::vector<knob> mirror_knobs();
 std::vector<knob> remote_knobs();
 std::vector<knob> dag_knobs();

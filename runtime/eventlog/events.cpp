@@ -130,6 +130,8 @@ struct body_writer {
     put(log, "Job submitted from host: {}\n", harmless(event.host));
     put_line(log, "    ", event.log_notes);
     put_line(log, "    ", event.user_notes);
+    put_line(log, "    WARNING: Committed job submission into the queue with the following warning: ",
+             event.warning);
   }
 
   void operator()(const executing& event) const {

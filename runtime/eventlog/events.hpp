@@ -44,6 +44,8 @@ struct submitted {
   std::string host;        ///< "<127.0.0.1:9618>"
   std::string log_notes;   ///< "DAG Node: A"
   std::string user_notes;  ///< submit_event_notes
+  /// Of a submit requirement.
+  std::string warning = {};
 };
 
 struct executing {

@@ -88,19 +88,13 @@ constexpr feature missing_features[] = {
     {"StackSize", "stack_size", "setting the size of a job's stack"},
 };
 
-constexpr std::string_view no_mail = "Troupe sends no mail";
-constexpr std::string_view all_at_once = "every job enters the queue at once";
 constexpr std::string_view no_limit = "the limit is not enforced";
 constexpr std::string_view no_encryption = "files that cross between nodes are always encrypted";
 constexpr std::string_view no_extra_attributes = "events carry no extra attributes";
 constexpr std::string_view never_evicted = "a job is not evicted for using more than it requested";
 
 constexpr feature idle_features[] = {
-    {"JobNotification", "notification", no_mail},
-    {"EmailAttributes", "email_attributes", no_mail},
     {"UserLogUseXML", "log_xml", "the log is in the classic text form"},
-    {"JobMaterializeMaxIdle", "max_idle", all_at_once},
-    {"JobMaterializeLimit", "max_materialize", all_at_once},
     {"NextJobStartDelay", "next_job_start_delay", "jobs start as soon as they can"},
     {"MaxTransferInputMB", "max_transfer_input_mb", no_limit},
     {"MaxTransferOutputMB", "max_transfer_output_mb", no_limit},

@@ -45,7 +45,7 @@ bool submitter::receive(const message& content) {
   return dispatch(content, this, &submitter::on_want_job, &submitter::on_changes, &submitter::on_send_demand,
                   &submitter::on_grants, &submitter::on_closed, &submitter::on_recalled, &submitter::on_widen,
                   &submitter::on_resend, &submitter::on_peer_up, &submitter::on_recovered,
-                  &submitter::on_stop, &submitter::on_in_use);
+                  &submitter::on_stop, &submitter::on_in_use, &submitter::on_room);
 }
 
 void submitter::wake() {
@@ -73,6 +73,7 @@ void submitter::on_changes(const idle_changes& news) {
 void submitter::resume_claim_of(const job& row) {
   const auto provisioned = [&](const classad::name& amount) { return row.ad.integer(amount).value_or(1); };
   const claim_id claim = row.attempt->claim;
+  if (budget_) budget_->take(/*is_resumed=*/true);
   claims_[claim].terms = {claim,
                           /*request=*/0,
                           row.attempt->machine,
@@ -116,6 +117,7 @@ bool submitter::accept_grant(const grant& granted) {
   const job_request request = idle_.find(granted.request);
   const auto opening = opening_.find(request.id);
   if (stopping_ || request.count <= (opening == opening_.end() ? 0 : opening->second)) return false;
+  if (budget_ && !budget_->take()) return false;
   ++opening_[request.id];
   claims_[granted.claim] = {granted, /*opening=*/true};
   opened_.insert(granted.claim);
@@ -214,6 +216,9 @@ void submitter::forget_claim(claim_id claim) {
   opened_.erase(claim);
   closed_.push_back(claim);
   recalled_.erase(claim);
+  if (budget_) {
+    for (const address& waiting : budget_->give_back()) send(waiting, claim_room{});
+  }
   report_now();
 }
 
@@ -231,6 +236,7 @@ std::vector<job_request> submitter::unmet_demand() {
   std::erase_if(pauses_, [&](const auto& entry) { return entry.second.until + longest_pause < now(); });
   std::vector<job_request> requests = unserved(idle_.demand(), {opening_.begin(), opening_.end()});
   for (job_request& request : requests) {
+    if (budget_) request.count = std::min(request.count, budget_->room_for(world().self()));
     if (const auto paused = pauses_.find(request.id);
         paused != pauses_.end() && paused->second.until > now()) {
       request.count = 0;

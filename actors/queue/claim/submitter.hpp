@@ -8,6 +8,7 @@
 #include "actors/queue/claim/claim_ramp.hpp"
 #include "actors/queue/claim/idle_jobs.hpp"
 #include "actors/queue/messages.hpp"
+#include "actors/queue/policy/claim_budget.hpp"
 #include "actors/queue/queue_settings.hpp"
 
 namespace troupe::actors::queue {
@@ -32,8 +33,10 @@ public:
   /// How many of a user's local and scheduler universe jobs run at once.
   static constexpr std::size_t most_local_jobs = 200;
 
-  submitter(shared_services services, submitter_key key)
-      : services_(std::move(services)), key_(std::move(key)) {}
+  submitter(shared_services services, submitter_key key, std::shared_ptr<claim_budget> budget = nullptr)
+      : services_(std::move(services)),
+        key_(std::move(key)),
+        budget_(key_.beside_server ? nullptr : std::move(budget)) {}
 
   void wake() override;
 
@@ -61,6 +64,7 @@ private:
   void on_in_use(const claim_in_use& used);
   void on_recovered(const claim_recovered& recovered);
   void on_closed(const claim_closed& closed);
+  void on_room(const claim_room&) { report_now(); }
   void on_stop(const stop_role&);
   void on_send_demand(const send_demand&);
 
@@ -77,6 +81,7 @@ private:
 
   shared_services services_;
   submitter_key key_;
+  std::shared_ptr<claim_budget> budget_;
   idle_jobs idle_;
   std::unordered_map<claim_id, held_claim> claims_;
   claim_ramp ramp_;

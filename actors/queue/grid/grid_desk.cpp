@@ -47,7 +47,7 @@ void grid_desk::on_delegated(job_id id, const job_ptr& row) {
     unwanted_.insert(id);
   } else if (row && row->engaged) {
     recovered_.insert(id);
-  } else if (row && row->status == job_status::idle && !row->moving) {
+  } else if (row && row->status == job_status::idle && !row->moving && !row->awaits_turn) {
     enqueue(*row);
   } else {
     return;

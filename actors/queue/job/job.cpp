@@ -39,6 +39,7 @@ std::shared_ptr<const cluster> make_cluster(std::uint64_t serial, classad::ad co
       .run_by = runner_of(*shared),
       .workflow = node ? fixed_number(*shared, dag::attr::workflow_id).value_or(0) : 0,
       .node = static_cast<std::uint32_t>(node.value_or(0)),
+      .is_capped = fixed_number(*shared, attr::job_materialize_limit) > 0 && !is_workflow(*shared),
   });
 }
 
@@ -48,13 +49,25 @@ job make_job(std::shared_ptr<const cluster> of, classad::ad differences) {
   made.proc = static_cast<int>(made.ad.integer(attr::proc_id).value());
   made.status = static_cast<job_status>(made.ad.integer(attr::job_status).value());
   made.engaged = made.cluster->run_by != runner::slots && made.ad.find_own(engaged_since) != nullptr;
+  made.awaits_turn = made.cluster->is_capped && made.ad.find_own(attr::awaits_turn) != nullptr;
   return made;
+}
+
+std::int64_t most_active_jobs(const job& row) {
+  const classad::expr* found = row.ad.find(attr::job_materialize_limit);
+  const std::int64_t most = found && found->literal() ? found->literal()->as_integer().value_or(0) : 0;
+  return most > 0 ? most : INT_MAX;
 }
 
 job_ptr frozen(const job& row, const std::string& server) {
   auto changed = std::make_shared<job>(row);
   changed->ad.set(moving_to, server);
   changed->moving = true;
+  if (row.cluster->is_capped) {
+    // It gives up its place here, and needs one wherever it ends up.
+    changed->ad.set(attr::awaits_turn, true);
+    changed->awaits_turn = true;
+  }
   return changed;
 }
 

@@ -21,6 +21,11 @@ inline const classad::name moving_to{"MovingTo"};
 /// While a job is `engaged`: since when.
 inline const classad::name engaged_since{"EngagedSince"};
 
+/// While `avoid_last_machine` is in force: the job's own Requirements.
+inline const classad::name usual_requirements{"UsualRequirements"};
+/// In the cluster's ad: the job transforms of the server that took it in.
+inline const classad::name site_transforms{"SiteTransforms"};
+
 /// Who runs a cluster's jobs: a machine's slots, or one of the server's desks.
 enum class runner : std::uint8_t { slots, grid, workflow };
 
@@ -38,6 +43,8 @@ struct cluster {
   /// For a node's jobs: the cluster id of their workflow, or else 0, and the node's place in it.
   int workflow = 0;
   std::uint32_t node = 0;
+  /// It has a `max_materialize`.
+  bool is_capped = false;
 };
 
 /// Takes the id and the owner from the ad.
@@ -65,18 +72,27 @@ struct job {
   bool moving = false;
   /// A desk has work under way for it, so it cannot leave the queue: what an attempt is to a slot's job.
   bool engaged = false;
+  /// Its cluster is capped, and it does not start until the `turn_desk` has a place for it.
+  bool awaits_turn = false;
 
   job_id id() const { return {cluster->id, proc}; }
   bool runnable() const {
-    return status == job_status::idle && !attempt && !moving && cluster->run_by == runner::slots;
+    return status == job_status::idle && !attempt && !moving && !awaits_turn &&
+           cluster->run_by == runner::slots;
   }
   bool at_rest() const { return !attempt && !engaged; }
+  bool has_ended() const { return status == job_status::completed || status == job_status::removed; }
+  /// Whether it takes one of a capped cluster's places.
+  bool is_active() const { return !at_rest() || (status == job_status::idle && !awaits_turn); }
 };
 
 using job_ptr = std::shared_ptr<const job>;
 
 /// `differences` holds the ProcId.
 job make_job(std::shared_ptr<const cluster> of, classad::ad differences);
+
+/// How many active jobs the row's cluster may have. The row can differ from its cluster after an edit.
+std::int64_t most_active_jobs(const job& row);
 
 /// The same row, frozen for a move to that server, or no longer.
 job_ptr frozen(const job& row, const std::string& server);

@@ -1,5 +1,9 @@
 #include "actors/queue/job/job_actor.hpp"
 
+#include <algorithm>
+
+#include "actors/queue/job/policy_review.hpp"
+#include "actors/queue/policy/site_policy.hpp"
 #include "runtime/system/overloaded.hpp"
 
 namespace troupe::actors::queue {
@@ -16,7 +20,8 @@ void job_actor::start() {
 
 bool job_actor::receive(const message& content) {
   return dispatch(content, this, &job_actor::on_row, &job_actor::on_report<attempt_started>,
-                  &job_actor::on_report<attempt_over>, &job_actor::on_usage, &job_actor::on_find_claim);
+                  &job_actor::on_report<attempt_over>, &job_actor::on_usage, &job_actor::on_find_claim,
+                  &job_actor::on_stop);
 }
 
 template <class Report>
@@ -35,6 +40,10 @@ void job_actor::on_usage(const process::usage& used) {
 
 void job_actor::on_find_claim(const find_claim& order) {
   send(shadow_, order);
+}
+
+void job_actor::on_stop(const stop_attempt& order) {
+  stop(order.why);
 }
 
 void job_actor::wake() {
@@ -56,7 +65,7 @@ void job_actor::on_row(const current_row& news) {
 
 void job_actor::propose_next() {
   while (!proposing_ && !happenings_.empty()) {
-    proposal next{transition(row_, unix_time()), shadow_};
+    proposal next{transition(row_, unix_time(), &services_->settings.site->periodic), shadow_};
     proposing_ = true;
     std::visit(overloaded{
                    [&](const attempt_started& facts) { next.change.start(facts); },
@@ -77,9 +86,11 @@ void job_actor::propose_next() {
 }
 
 bool job_actor::apply_policy(transition& change) {
-  const std::optional<verdict> ruling = periodic_verdict(*row_, unix_time());
-  if (ruling && ruling->wanted == verdict::action::vacate) stop(stop_reason::vacate);
-  return ruling && change.obey(*ruling);
+  policy_review found = quick_review(row_, services_->settings.site->periodic, unix_time());
+  if (found.is_undecided) send(local(names::server), review_costly_job{row_->id()});
+  if (found.vacates) stop(stop_reason::vacate);
+  if (found.change) change = std::move(*found.change);
+  return found.change.has_value();
 }
 
 void job_actor::follow_row() {
@@ -87,8 +98,10 @@ void job_actor::follow_row() {
     send(shadow_, abandon_attempt{});
   } else if (row_->status != job_status::running) {
     stop(row_->status == job_status::removed ? stop_reason::remove : stop_reason::hold);
-  } else if (needs_watching(*row_)) {
-    world().wake_at(now() + policy_interval_);
+  } else if (needs_watching(*row_) || services_->settings.site->periodic.reaches_running_jobs()) {
+    world().wake_at(now() + services_->settings.policy_interval);
+    if (const auto seconds = seconds_allowed(*row_, unix_time()))
+      world().wake_at(now() + std::chrono::seconds(std::max<std::int64_t>(*seconds, 1)));
   }
 }
 

@@ -4,19 +4,23 @@
 #include <variant>
 
 #include "actors/queue/messages.hpp"
+#include "actors/queue/queue_settings.hpp"
 
 namespace troupe::actors::queue {
+
+/// Job → server: my policy is too costly to evaluate in passing. If it vacates the job, a `stop_attempt`
+/// comes.
+struct review_costly_job {
+  job_id job;
+};
 
 /// Lives for one attempt of one job. It turns its shadow's reports and its own policy into transitions, which
 /// it proposes to the server one at a time; if a command got there first, it thinks again from the new row.
 class job_actor : public actor {
 public:
   /// A `resumed` attempt was begun before the server restarted.
-  job_actor(job_ptr row, address shadow, duration policy_interval, bool resumed)
-      : row_(std::move(row)),
-        shadow_(std::move(shadow)),
-        policy_interval_(policy_interval),
-        resumed_(resumed) {}
+  job_actor(job_ptr row, address shadow, shared_services services, bool resumed)
+      : row_(std::move(row)), shadow_(std::move(shadow)), services_(std::move(services)), resumed_(resumed) {}
 
   void wake() override;
 
@@ -30,6 +34,7 @@ private:
   void on_report(Report& report);
   void on_usage(const process::usage& used);
   void on_find_claim(const find_claim& order);
+  void on_stop(const stop_attempt& order);
   void on_row(const current_row& news);
 
   void propose_next();
@@ -39,7 +44,7 @@ private:
 
   job_ptr row_;
   address shadow_;
-  duration policy_interval_;
+  shared_services services_;
   bool resumed_;
   /// The first is with the server while `proposing_`.
   std::list<happening> happenings_;

@@ -23,6 +23,7 @@ enum class hold_code : std::uint8_t {
   transfer_output_error = 12,
   transfer_input_error = 13,
   iwd_error = 14,
+  system_policy = 26,
   job_duration_exceeded = 46,
   job_execute_exceeded = 47,
 };

@@ -4,8 +4,9 @@
 
 #include "actors/queue/job/job.hpp"
 #include "actors/queue/job/outcome.hpp"
+#include "actors/queue/job/system_policy.hpp"
 
-// A job's own policy expressions. One that is undefined, or an error, does not fire.
+// A job's policy expressions, and its site's. One that is undefined, or an error, does not fire.
 namespace troupe::actors::queue {
 
 struct verdict {
@@ -15,13 +16,19 @@ struct verdict {
   hold_cause cause;
 };
 
-/// Whether time alone could change this job, so that it must be looked at now and then.
+/// Whether time and its own expressions could change this job, so that it must be looked at now and then.
 bool needs_watching(const job& row);
 
-/// The first periodic expression that fires in the job's state.
-std::optional<verdict> periodic_verdict(const job& row, std::int64_t now);
+/// For a running job: in how many seconds it passes an allowed duration that is a plain number.
+std::optional<std::int64_t> seconds_allowed(const job& row, std::int64_t now);
+
+enum class policy_scope : std::uint8_t { all, site_only };
+
+/// The first periodic expression that fires in the job's state. For each action, the job's own comes first.
+std::optional<verdict> periodic_verdict(const job& row, const system_policy& site, std::int64_t now,
+                                        policy_scope scope = policy_scope::all);
 
 /// For a job that has just exited, with its exit status in the ad. Empty means that it is complete.
-std::optional<verdict> exit_verdict(const job& row, std::int64_t now);
+std::optional<verdict> exit_verdict(const job& row, const system_policy& site, std::int64_t now);
 
 }  // namespace troupe::actors::queue

@@ -8,7 +8,8 @@ namespace troupe::actors::queue {
 namespace {
 
 const classad::name startd_ip_addr{"StartdIpAddr"};
-const classad::name usual_requirements{"UsualRequirements"};
+
+const system_policy no_site_rules;
 
 const classad::expr& avoiding_requirements() {
   static const classad::expr both =
@@ -52,6 +53,10 @@ bool transition::hold(const hold_cause& cause) {
     announce_eviction({}, cause.reason);
   }
   enter(job_status::held);
+  if (after_.cluster->is_capped) {
+    after_.awaits_turn = true;
+    after_.ad.set(attr::awaits_turn, true);
+  }
   after_.ad.set(attr::hold_reason, cause.reason);
   after_.ad.set(attr::hold_reason_code, static_cast<int>(cause.code));
   after_.ad.set(attr::hold_reason_sub_code, cause.subcode);
@@ -102,6 +107,12 @@ bool transition::obey(const verdict& ruling) {
   if (ruling.wanted == verdict::action::hold) return hold(ruling.cause);
   if (ruling.wanted == verdict::action::release) return release(ruling.cause.reason);
   return ruling.wanted == verdict::action::remove && remove(ruling.cause.reason);
+}
+
+void transition::take_turn() {
+  after_.awaits_turn = false;
+  after_.ad.erase(attr::awaits_turn);
+  after_.ad.set(attr::entered_current_status, now_);
 }
 
 void transition::assign(claim_id claim, const address& machine, const classad::ad& slot) {
@@ -226,7 +237,7 @@ void transition::finish_running(const attempt_outcome& outcome, bool started) {
 void transition::complete(const attempt_outcome& outcome) {
   classad::ad& ad = after_.ad;
   increment(ad, attr::num_job_completions);
-  const std::optional<verdict> ruling = exit_verdict(after_, now_);
+  const std::optional<verdict> ruling = exit_verdict(after_, site_ ? *site_ : no_site_rules, now_);
   if (ruling && obey(*ruling)) return;
   if (ruling) {
     enter(job_status::idle);
@@ -247,9 +258,8 @@ void transition::complete(const attempt_outcome& outcome) {
 }
 
 bool transition::leaves_queue() const {
-  if (!after_.at_rest() || (after_.status != job_status::completed && after_.status != job_status::removed)) {
-    return false;
-  }
+  if (leaves_) return *leaves_;
+  if (!after_.at_rest() || !after_.has_ended()) return false;
   return forced_out_ || !after_.ad.evaluate(attr::leave_job_in_queue, nullptr, now_).is_true();
 }
 

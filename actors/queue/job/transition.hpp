@@ -15,7 +15,9 @@ namespace troupe::actors::queue {
 /// the job run again or leave the queue.
 class transition {
 public:
-  transition(job_ptr before, std::int64_t now) : before_(std::move(before)), after_(*before_), now_(now) {}
+  /// A job that exits is judged by `site` too, if that is given.
+  transition(job_ptr before, std::int64_t now, const system_policy* site = nullptr)
+      : before_(std::move(before)), after_(*before_), now_(now), site_(site) {}
 
   bool hold(const hold_cause& cause);
   bool release(const std::string& reason);
@@ -25,6 +27,9 @@ public:
 
   /// Carries out a hold, release or removal. To vacate is the job actor's business.
   bool obey(const verdict& ruling);
+
+  /// For a job that `awaits_turn`.
+  void take_turn();
 
   /// The steps of an attempt.
   void assign(claim_id claim, const address& machine, const classad::ad& slot);
@@ -56,6 +61,9 @@ public:
 
   /// Whether the job goes to history.
   bool leaves_queue() const;
+  /// As the last step, these settle that, so that whoever applies the change evaluates nothing.
+  bool decide_leaving() { return *(leaves_ = leaves_queue()); }
+  void stay_in_queue() { leaves_ = false; }
 
   /// For the job's event log, if it has one.
   const std::string& log_text() const { return log_text_; }
@@ -77,7 +85,9 @@ private:
   job_ptr before_;
   job after_;
   std::int64_t now_;
+  const system_policy* site_;
   bool forced_out_ = false;
+  std::optional<bool> leaves_;
   std::optional<eventlog::exit_status> exit_;
   std::string log_text_;
   std::vector<feed_event> events_;

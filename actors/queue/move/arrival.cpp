@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "actors/queue/move/spool_folder.hpp"
+#include "actors/queue/policy/screening.hpp"
 #include "actors/queue/server/admission.hpp"
 #include "runtime/system/error.hpp"
 #include "store/job_spool.hpp"
@@ -28,6 +29,7 @@ void replace_folder(classad::ad& job, const std::string& from, const std::string
 void arrival::start() {
   try {
     owner_ = admit_parcel(parcel_, services_->settings);
+    screen_parcel(*services_->settings.site, parcel_, server_ad_, unix_time());
   } catch (const input_error& fault) {
     return end(fault.what());
   }

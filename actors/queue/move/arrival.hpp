@@ -20,8 +20,11 @@ class arrival : public actor {
 public:
   static constexpr std::chrono::seconds patience{60};
 
-  arrival(shared_services services, address courier, job_parcel content)
-      : services_(std::move(services)), courier_(std::move(courier)), parcel_(std::move(content)) {}
+  arrival(shared_services services, address courier, job_parcel content, classad::ad server_ad)
+      : services_(std::move(services)),
+        courier_(std::move(courier)),
+        parcel_(std::move(content)),
+        server_ad_(std::move(server_ad)) {}
 
   void wake() override;
 
@@ -43,6 +46,8 @@ private:
   shared_services services_;
   address courier_;
   job_parcel parcel_;
+  /// For the site's submit requirements.
+  classad::ad server_ad_;
   std::string owner_;
   file_lane lane_;
   bool fetching_ = false;

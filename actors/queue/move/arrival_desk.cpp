@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "actors/protocol/attributes.hpp"
+#include "actors/queue/policy/site_policy.hpp"
 #include "actors/queue/server/admission.hpp"
+#include "actors/queue/server/server_ads.hpp"
 #include "actors/queue/workflow/workflow_desk.hpp"
 
 namespace troupe::actors::queue {
@@ -24,8 +26,10 @@ void arrival_desk::on_parcel(job_parcel& arrived) {
   if (auto objection = queue().moves().verdict_on(courier.node, arrived.number))
     return answer_when_durable(asker(), parcel_verdict{arrived.number, std::move(*objection)});
   if (!unpacking_.emplace(courier.node, arrived.number).second) return;
-  world().spawn(fmt::format("arrival/{:x}", world().random()),
-                std::make_unique<arrival>(services(), courier, std::move(arrived)));
+  world().spawn(
+      fmt::format("arrival/{:x}", world().random()),
+      std::make_unique<arrival>(services(), courier, std::move(arrived),
+                                ad_for_requirements(settings(), queue().jobs(), world().unix_time())));
 }
 
 void arrival_desk::on_unpacked(parcel_unpacked& unpacked) {
@@ -42,6 +46,12 @@ void arrival_desk::on_unpacked(parcel_unpacked& unpacked) {
         objection = "it has other jobs with that id";
         break;
       case job_queue::room::free:
+        if (const auto full = settings().site->lack_of_room(
+                queue().jobs(), content.cluster_ad.string(attr::owner).value_or(""), std::ssize(content.jobs),
+                {}, /*is_node=*/false)) {
+          objection = full->cause;
+          break;
+        }
         const std::vector<job_ptr> rows = queue().take_over(content, world().unix_time());
         owner().workflows().on_arrived(rows, std::move(content.journal));
         for (const job_ptr& row : rows) owner().offer(row);

@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 #include <set>
 
 #include "actors/protocol/attributes.hpp"
 #include "actors/queue/claim/file_plan.hpp"
 #include "actors/queue/job/job.hpp"
+#include "actors/queue/policy/letter.hpp"
+#include "actors/queue/policy/site_policy.hpp"
 #include "actors/shares/group_tree.hpp"
 #include "runtime/submit/file_lists.hpp"
 #include "runtime/submit/support.hpp"
@@ -20,26 +23,6 @@ namespace {
 
 using need = process::path_check::need;
 using name_list = std::vector<classad::name>;
-
-/// Only the server sets these.
-const name_list& server_attributes() {
-  static const name_list names{attr::cluster_id,
-                               attr::proc_id,
-                               attr::owner,
-                               attr::user,
-                               attr::q_date,
-                               attr::global_job_id,
-                               attr::my_type,
-                               attr::total_submit_procs,
-                               engaged_since,
-                               "GridHandOver",
-                               attr::remote_host,
-                               attr::num_shadow_starts,
-                               attr::entered_current_status,
-                               home_server_node,
-                               moving_to};
-  return names;
-}
 
 bool sets_any(const classad::ad& differences, const name_list& names) {
   return std::ranges::any_of(
@@ -123,28 +106,35 @@ void check_group(const classad::ad& ad, const std::string& owner, const queue_se
   if (const auto cause = settings.groups->refusal(owner, group)) throw input_error(*cause);
 }
 
+/// Returns the warning for a job that asks for mail which this server cannot send.
+std::optional<std::string> check_mail(const classad::ad& job, const queue_settings& settings) {
+  if (!asks_for_mail(job)) return std::nullopt;
+  if (settings.site->mail.program.empty())
+    return "notification has no effect: the server has no MAIL program";
+  if (const auto fault = fault_in_recipients(job)) throw input_error(*fault);
+  return std::nullopt;
+}
+
+/// Makes the limit a plain number, and marks the jobs that are past it.
+void cap_active_jobs(submit_jobs& request, std::int64_t now) {
+  const classad::expr* given = request.cluster_ad.find(attr::job_materialize_limit);
+  if (!given || *given == classad::expr() || is_workflow(request.cluster_ad)) return;
+  const auto limit = request.cluster_ad.integer(attr::job_materialize_limit, nullptr, now);
+  if (!limit) throw input_error("max_materialize must be a number");
+  std::int64_t places = std::clamp<std::int64_t>(*limit, 0, std::numeric_limits<int>::max());
+  request.cluster_ad.set(attr::job_materialize_limit, places);
+  if (places == 0) return;
+  for (classad::ad& job : request.jobs) {
+    job.erase(attr::job_materialize_limit);
+    const bool is_idle = job.integer(attr::job_status) == static_cast<int>(job_status::idle);
+    if (!is_idle || places-- <= 0) job.set(attr::awaits_turn, true);
+  }
+}
+
 void complete_cluster_ad(submit_jobs& request, const queue_settings& settings, std::int64_t now) {
   classad::ad& ad = request.cluster_ad;
-  for (const classad::name& required : {attr::cmd, attr::iwd}) {
-    if (!ad.contains(required)) throw input_error(fmt::format("The cluster's ad has no {}", required.text()));
-  }
   for (const classad::name& name : server_attributes()) ad.erase(name);
-  const classad::ad defaults{
-      {attr::job_status, static_cast<int>(job_status::idle)},
-      {attr::job_universe, 5},
-      {attr::job_prio, 0},
-      {attr::requirements, true},
-      {attr::file_system_domain, settings.filesystem_domain},
-      {attr::target_type, "Machine"},
-      {attr::num_job_starts, 0},
-      {attr::num_job_completions, 0},
-      {attr::remote_wall_clock_time, 0.0},
-      {"CumulativeSuspensionTime", 0},
-      {attr::exit_status, 0},
-  };
-  for (const auto& [name, content] : defaults) {
-    if (!ad.contains(name)) ad.set(name, content);
-  }
+  fill_defaults(ad, settings.filesystem_domain);
   ad.update({
       {attr::my_type, "Job"},
       {attr::owner, request.by.user},
@@ -160,6 +150,27 @@ void complete_cluster_ad(submit_jobs& request, const queue_settings& settings, s
 
 }  // namespace
 
+const std::vector<classad::name>& server_attributes() {
+  static const name_list names{attr::cluster_id,
+                               attr::proc_id,
+                               attr::owner,
+                               attr::user,
+                               attr::q_date,
+                               attr::global_job_id,
+                               attr::my_type,
+                               attr::total_submit_procs,
+                               engaged_since,
+                               "GridHandOver",
+                               attr::remote_host,
+                               attr::num_shadow_starts,
+                               attr::entered_current_status,
+                               home_server_node,
+                               moving_to,
+                               site_transforms,
+                               attr::awaits_turn};
+  return names;
+}
+
 std::optional<refusal> check_submitter(const caller& by, const queue_settings& settings) {
   const node_identity& node = settings.node;
   if (node.has_root && !settings.personal) {
@@ -174,31 +185,60 @@ std::optional<refusal> check_submitter(const caller& by, const queue_settings& s
                   by.user, node.account, node.account)};
 }
 
-std::vector<process::path_check> admit(submit_jobs& request, const queue_settings& settings,
-                                       std::int64_t now) {
+void fill_defaults(classad::ad& job, const classad::expr& filesystem_domain) {
+  for (const classad::name& required : {attr::cmd, attr::iwd}) {
+    if (!job.contains(required))
+      throw input_error(fmt::format("The cluster's ad has no {}", required.text()));
+  }
+  static const classad::ad defaults{
+      {attr::job_status, static_cast<int>(job_status::idle)},
+      {attr::job_universe, 5},
+      {attr::job_prio, 0},
+      {attr::requirements, true},
+      {attr::target_type, "Machine"},
+      {attr::num_job_starts, 0},
+      {attr::num_job_completions, 0},
+      {attr::remote_wall_clock_time, 0.0},
+      {"CumulativeSuspensionTime", 0},
+      {attr::exit_status, 0},
+  };
+  for (const auto& [name, content] : defaults) {
+    if (!job.contains(name)) job.set(name, content);
+  }
+  if (!job.contains(attr::file_system_domain)) job.set(attr::file_system_domain, filesystem_domain);
+}
+
+void complete(submit_jobs& request, const queue_settings& settings, std::int64_t now) {
   if (request.jobs.empty()) throw input_error("A submission needs at least one job");
   complete_cluster_ad(request, settings, now);
+  for (classad::ad& job : request.jobs) {
+    if (!sets_any(job, server_attributes())) continue;
+    for (const classad::name& name : server_attributes()) job.erase(name);
+  }
+}
+
+admitted admit(submit_jobs& request, const queue_settings& settings, std::int64_t now) {
   check_own_attributes(request.cluster_ad);
   check_group(request.cluster_ad, request.by.user, settings);
 
   const shared_ad common = share(request.cluster_ad);
   path_list paths;
   bool common_paths_listed = false;
+  std::optional<std::string> warning;
   for (std::size_t proc = 0; proc < request.jobs.size(); ++proc) {
     classad::ad& job = request.jobs[proc];
-    if (sets_any(job, server_attributes())) {
-      for (const classad::name& name : server_attributes()) job.erase(name);
-    }
     job.set_parent(common);
     try {
       check_own_attributes(job);
       check_group(job, request.by.user, settings);
+      if (!warning) warning = check_mail(job, settings);
     } catch (const input_error& fault) {
       throw input_error(fmt::format("Job {} of the submission: {}", proc, fault.what()));
     }
     if (sets_any(job, path_list::sources()) || !std::exchange(common_paths_listed, true)) paths.add_for(job);
   }
-  return std::move(paths.checks);
+  cap_active_jobs(request, now);
+  return {std::move(paths.checks), std::move(warning)};
 }
 
 void admit_edit(const classad::ad& attributes) {
@@ -210,6 +250,10 @@ void admit_edit(const classad::ad& attributes) {
     }
   }
   check_own_attributes(attributes);
+  if (const classad::expr* limit = attributes.find(attr::job_materialize_limit)) {
+    if (!limit->literal() || !limit->literal()->as_integer())
+      throw input_error("JobMaterializeLimit must be a plain number");
+  }
 }
 
 void admit_group_change(const change_jobs& command, const queue_settings& settings) {

@@ -13,11 +13,24 @@ namespace troupe::actors::queue {
 /// Whether this node can run the user's jobs with that user's rights and no others.
 std::optional<refusal> check_submitter(const caller& by, const queue_settings& settings);
 
-/// Replaces whatever the ads say of ids, owner and past runs with the truth, and fills in defaults. Returns
-/// the user's files that must be in order. Throws input_error for a job that is malformed or needs what
-/// Troupe cannot do.
-std::vector<process::path_check> admit(submit_jobs& request, const queue_settings& settings,
-                                       std::int64_t now);
+/// Only the server sets these.
+const std::vector<classad::name>& server_attributes();
+
+/// Throws input_error if the job lacks what has no default.
+void fill_defaults(classad::ad& job, const classad::expr& filesystem_domain);
+
+/// Replaces whatever the ads say of ids, owner and past runs with the truth, and fills in defaults.
+void complete(submit_jobs& request, const queue_settings& settings, std::int64_t now);
+
+struct admitted {
+  /// The user's files that must be in order.
+  std::vector<process::path_check> checks;
+  std::optional<std::string> warning;
+};
+
+/// Follows `complete` and the site's `screening`. Throws input_error for a job that is malformed or needs
+/// what Troupe cannot do.
+admitted admit(submit_jobs& request, const queue_settings& settings, std::int64_t now);
 
 /// Throws input_error for attributes that nobody may edit, or that ask for what Troupe cannot do.
 void admit_edit(const classad::ad& attributes);

@@ -1,5 +1,6 @@
 #include "actors/queue/server/command_desk.hpp"
 
+#include "actors/queue/policy/site_policy.hpp"
 #include "actors/queue/server/admission.hpp"
 #include "actors/queue/state/keys.hpp"
 #include "runtime/system/error.hpp"
@@ -27,6 +28,7 @@ bool command_desk::receive(const message& content) {
 }
 
 void command_desk::on_change(change_jobs& request) {
+  if (auto refused = settings().site->objection_to(request)) return answer(asker(), std::move(*refused));
   try {
     admit_group_change(request, settings());
     if (request.action == job_action::edit) admit_edit(request.attributes);

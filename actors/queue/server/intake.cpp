@@ -8,10 +8,30 @@
 namespace troupe::actors::queue {
 
 void intake::start() {
+  if (services_->settings.site->reads_cluster_id && !request_.reserved_cluster)
+    return send(local(names::server), reserve_cluster{request_.by});
+  on_check_more({});
+}
+
+void intake::on_reserved(const cluster_reserved& reserved) {
+  request_.reserved_cluster = reserved.cluster;
+  on_check_more({});
+}
+
+void intake::on_check_more(const check_more&) {
+  const queue_settings& settings = services_->settings;
   try {
-    process::check_paths checks{admit(request_, services_->settings, unix_time())};
+    if (!screening_) {
+      complete(request_, settings, unix_time());
+      if (settings.site->screens_jobs())
+        screening_.emplace(*settings.site, request_, server_ad_, unix_time());
+    }
+    if (screening_ && !screening_->advance()) return send(world().self(), check_more{});
+    if (screening_ && !screening_->warning().empty()) built_.warnings.push_back(screening_->warning());
+    admitted result = admit(request_, settings, unix_time());
+    if (result.warning) built_.warnings.push_back(std::move(*result.warning));
     lane_ = file_lane(services_->host, request_.by.user, world());
-    lane_.send(std::move(checks));
+    lane_.send(process::check_paths{std::move(result.checks)});
   } catch (const input_error& fault) {
     on_refusal({refusal::kind::invalid, fault.what()});
   }
@@ -19,7 +39,7 @@ void intake::start() {
 
 bool intake::receive(const message& content) {
   return dispatch(content, this, &intake::on_checked, &intake::on_number, &intake::on_staged,
-                  &intake::on_refusal);
+                  &intake::on_refusal, &intake::on_reserved, &intake::on_check_more);
 }
 
 void intake::on_checked(const lane_reply& mail) {
@@ -75,7 +95,7 @@ void intake::note_submit_event(const job& row, cluster_part& part) {
   eventlog::append_event(
       texts[entry->second].second, row.id(), row.ad.integer(attr::q_date).value(),
       eventlog::submitted{services_->settings.node.contact, row.ad.string(log_notes).value_or(""),
-                          row.ad.string(user_notes).value_or("")});
+                          row.ad.string(user_notes).value_or(""), screening_ ? screening_->warning() : ""});
 }
 
 void intake::on_refusal(const refusal& refused) {

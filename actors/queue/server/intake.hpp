@@ -2,6 +2,7 @@
 
 #include "actors/queue/claim/submitter.hpp"
 #include "actors/queue/file_lane.hpp"
+#include "actors/queue/policy/screening.hpp"
 #include "actors/queue/queue_settings.hpp"
 #include "actors/queue/state/job_queue.hpp"
 
@@ -18,6 +19,7 @@ struct whole_submission {
   new_cluster added;
   std::map<submitter_key, std::vector<idle_changes::change>> runnable;
   bool has_logs = false;
+  std::vector<std::string> warnings;
 };
 
 /// Intake → server. Unless it comes with the whole, the server answers `rows_staged` once it is on disk.
@@ -37,12 +39,18 @@ public:
   /// The server sizes the batches after the first.
   static constexpr std::size_t first_rows = 1000;
 
-  intake(shared_services services, submit_jobs request)
-      : services_(std::move(services)), request_(std::move(request)) {}
+  /// `server_ad` is for the site's submit requirements.
+  intake(shared_services services, submit_jobs request, classad::ad server_ad)
+      : services_(std::move(services)), request_(std::move(request)), server_ad_(std::move(server_ad)) {}
 
 private:
+  /// To itself.
+  struct check_more {};
+
   void start() override;
   bool receive(const message& content) override;
+  void on_reserved(const cluster_reserved& reserved);
+  void on_check_more(const check_more&);
   void on_checked(const lane_reply& mail);
   void on_number(const cluster_number& number);
   void on_staged(const rows_staged& staged);
@@ -52,6 +60,8 @@ private:
 
   shared_services services_;
   submit_jobs request_;
+  classad::ad server_ad_;
+  std::optional<screening> screening_;
   file_lane lane_;
   whole_submission built_;
   std::size_t next_proc_ = 0;

@@ -28,7 +28,10 @@ server::desks::desks(const desk::setting& where, std::map<std::uint64_t, job_com
             departures.on_revoked(revoked);
             arrivals.on_revoked(revoked);
           }),
-      grid(where) {}
+      grid(where),
+      turns(where),
+      sweep(where),
+      mail(where) {}
 
 void server::start() {
   // If only the role has restarted, commits of the server before may still be on their way to the disk.
@@ -50,8 +53,8 @@ bool server::receive(const message& content) {
                &server::on_assignment, &server::on_find, &server::on_submit, &server::on_reserve,
                &server::on_allocate, &server::on_stage, &server::on_refusal, &server::on_logs_written,
                &server::on_locate, &server::on_summarize, &server::on_read_feed, &server::on_logs_settled,
-               &server::on_feed_trimming, &server::on_check_claim, &server::on_sweep, &server::on_stop,
-               &server::on_logs_synced, &server::on_peer_up, &server::on_peer_down) ||
+               &server::on_feed_trimming, &server::on_check_claim, &server::on_stop, &server::on_logs_synced,
+               &server::on_peer_up, &server::on_peer_down) ||
       std::ranges::any_of(desks_->all(), [this](desk* each) { return each->take(mail()); });
   after_message();
   return known;
@@ -78,6 +81,7 @@ bool server::receive_while_recovering(const message& content) {
 
 void server::on_recovered(recovered_queue& stored) {
   const queue_settings& settings = services_->settings;
+  if (const auto most = settings.site->most_running) claim_budget_ = std::make_shared<claim_budget>(*most);
   deliver_logs(std::move(stored.owed));
   auto unfinished = std::move(stored.commands);
   auto journals = std::move(stored.journals);
@@ -100,16 +104,12 @@ void server::on_recovered(recovered_queue& stored) {
 
 void server::wake() {
   if (failed_) return;
-  if (now() >= next_sweep_) {
-    next_sweep_ = now() + services_->settings.policy_interval;
-    if (!queue_->jobs().watched().empty()) send(world().self(), sweep{});
-  }
   if (now() >= next_report_) {
     next_report_ = now() + report_interval;
     send(services_->settings.node.collector,
          describe_server(services_->settings, queue_->jobs(), unix_time()));
   }
-  world().wake_at(std::min(next_sweep_, next_report_));
+  world().wake_at(next_report_);
   end_due_avoidances();
   for (desk* each : desks_->all()) each->wake();
   after_message();

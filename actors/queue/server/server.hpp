@@ -10,6 +10,9 @@
 #include "actors/queue/ids/id_desk.hpp"
 #include "actors/queue/move/arrival_desk.hpp"
 #include "actors/queue/move/departure_desk.hpp"
+#include "actors/queue/policy/mail_desk.hpp"
+#include "actors/queue/policy/sweep_desk.hpp"
+#include "actors/queue/policy/turn_desk.hpp"
 #include "actors/queue/server/command_desk.hpp"
 #include "actors/queue/server/history_desk.hpp"
 #include "actors/queue/server/intake.hpp"
@@ -37,21 +40,18 @@ private:
   };
   /// To itself, so that what is already in the mailbox joins the commit.
   struct flush {};
-  /// To itself: look at the next watched jobs.
-  struct sweep {
-    job_id from;
-  };
   struct submission {
     std::string owner;
     std::string idempotency_key;
     std::vector<requester> askers;
+    std::int64_t count = 0;
     stride batches = {};
   };
   struct desks {
     desks(const desk::setting& where, std::map<std::uint64_t, job_command> unfinished,
           std::map<int, journal_size> journals);
-    std::array<desk*, 7> all() {
-      return {&workflows, &commands, &ids, &departures, &arrivals, &history, &grid};
+    std::array<desk*, 9> all() {
+      return {&workflows, &commands, &ids, &departures, &arrivals, &history, &grid, &turns, &sweep};
     }
 
     workflow_desk workflows;
@@ -61,6 +61,9 @@ private:
     history_desk history;
     id_desk ids;
     grid_desk grid;
+    turn_desk turns;
+    sweep_desk sweep;
+    mail_desk mail;
   };
 
   job_queue& queue() override { return *queue_; }
@@ -93,7 +96,6 @@ private:
   void on_peer_up(const peer_up& peer);
   void on_peer_down(const peer_down& peer);
   void look_for_claims_on(const std::string& node);
-  void on_sweep(const sweep& slice);
   void refill_claim(const address& shadow, const address& machine, const std::optional<assignment>& next);
   void resume(const job_ptr& row);
   job_ptr apply(const transition& change);
@@ -139,6 +141,8 @@ private:
 
   address reader_;
   std::map<submitter_key, address> submitters_;
+  /// Null without MAX_JOBS_RUNNING.
+  std::shared_ptr<claim_budget> claim_budget_;
   std::map<std::string, address> log_writers_;
   /// Gathered during one message, so that a submitter sees a whole command at once.
   std::map<const address*, idle_changes> idle_news_;
@@ -152,7 +156,6 @@ private:
   machine_watch machines_;
   std::multimap<time_point, job_id> avoidances_;
 
-  time_point next_sweep_;
   time_point next_report_;
   std::optional<requester> stopping_;
   /// While stopping: the log writers that have not synced yet.

@@ -9,4 +9,7 @@ namespace troupe::actors::queue {
 /// What `condor_status -schedd` and `-submitters` show.
 server_report describe_server(const queue_settings& settings, const job_table& jobs, std::int64_t now);
 
+/// What submit requirements see as MY; empty if there are none.
+classad::ad ad_for_requirements(const queue_settings& settings, const job_table& jobs, std::int64_t now);
+
 }  // namespace troupe::actors::queue

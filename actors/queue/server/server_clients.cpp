@@ -5,6 +5,8 @@
 #include "actors/queue/server/admission.hpp"
 #include "actors/queue/server/reader.hpp"
 #include "actors/queue/server/server.hpp"
+#include "actors/queue/server/server_ads.hpp"
+#include "runtime/dag/attributes.hpp"
 
 namespace troupe::actors::queue {
 
@@ -41,8 +43,18 @@ void server::on_submit(submit_jobs& request) {
                                    fmt::format("{} jobs are more than MAX_JOBS_PER_SUBMISSION, which is {}",
                                                request.jobs.size(), settings.max_jobs_per_submission)});
   }
-  submission opened{request.by.user, request.idempotency_key, {asker()}};
-  auto rules = std::make_unique<intake>(services_, std::move(request));
+  site_policy::arrivals arriving;
+  for (const auto& [where, open] : submissions_) {
+    arriving.all += open.count;
+    if (open.owner == request.by.user) arriving.own += open.count;
+  }
+  const std::int64_t count = std::ssize(request.jobs);
+  const bool is_node = request.cluster_ad.contains(dag::attr::node_index);
+  if (auto refused = settings.site->lack_of_room(queue_->jobs(), request.by.user, count, arriving, is_node))
+    return answer(asker(), std::move(*refused));
+  submission opened{request.by.user, request.idempotency_key, {asker()}, count};
+  auto rules = std::make_unique<intake>(services_, std::move(request),
+                                        ad_for_requirements(settings, queue_->jobs(), unix_time()));
   submissions_[world().spawn(fmt::format("intake/{}", next_ticket_++), std::move(rules))] = std::move(opened);
 }
 
@@ -70,7 +82,8 @@ void server::on_stage(stage_rows& batch) {
   }
 
   new_cluster& added = batch.whole->added;
-  const jobs_submitted done{added.shared->id, static_cast<int>(added.rows.totals().sum())};
+  const jobs_submitted done{added.shared->id, static_cast<int>(added.rows.totals().sum()),
+                            std::move(batch.whole->warnings)};
   const bool has_logs = batch.whole->has_logs;
   for (auto& [key, rows] : batch.whole->runnable) idle_news_[&submitter_for(key)].changes = std::move(rows);
   if (added.shared->run_by != runner::slots) {

@@ -8,8 +8,6 @@ namespace troupe::actors::queue {
 
 namespace {
 
-constexpr int jobs_per_sweep = 2000;
-
 std::string job_actor_name(const job& row) {
   return fmt::format("job/{}.{}#{}", row.cluster->id, row.proc, row.attempt->epoch);
 }
@@ -35,7 +33,7 @@ void server::resume(const job_ptr& row) {
   const address job = local(job_actor_name(*row));
   const address watcher = local(shadow_name);
   world().spawn(shadow_name, std::make_unique<shadow>(services_, submitter_for(*row), row, job));
-  world().spawn(job.name, std::make_unique<job_actor>(row, watcher, services_->settings.policy_interval,
+  world().spawn(job.name, std::make_unique<job_actor>(row, watcher, services_,
                                                       /*resumed=*/true));
   send(watcher, find_claim{});
   idle_news_[&submitter_for(*row)].resumed.push_back(row);
@@ -63,9 +61,8 @@ void server::refill_claim(const address& shadow, const address& machine,
   queue_->apply(change);  // Its submitter has already let go of it.
   when_durable([this, shadow, id = next->row->id()] {
     const job_ptr row = queue_->jobs().find(id);
-    world().spawn(
-        job_actor_name(*row),
-        std::make_unique<job_actor>(row, shadow, services_->settings.policy_interval, /*resumed=*/false));
+    world().spawn(job_actor_name(*row),
+                  std::make_unique<job_actor>(row, shadow, services_, /*resumed=*/false));
   });
 }
 
@@ -102,26 +99,11 @@ void server::look_for_claims_on(const std::string& node) {
   for (const job_ptr& row : queue_->jobs().attempts_on(node)) send(local(job_actor_name(*row)), find_claim{});
 }
 
-void server::on_sweep(const sweep& slice) {
-  const std::set<job_id>& watched = queue_->jobs().watched();
-  std::vector<job_ptr> rows;
-  auto next = watched.lower_bound(slice.from);
-  for (; next != watched.end() && rows.size() < jobs_per_sweep; ++next)
-    rows.push_back(queue_->jobs().find(*next));
-  if (next != watched.end()) send(world().self(), sweep{*next});
-
-  const std::int64_t time = unix_time();
-  for (const job_ptr& row : rows) {
-    transition change(row, time);
-    const std::optional<verdict> ruling = periodic_verdict(*row, time);
-    if ((ruling && change.obey(*ruling)) || change.leaves_queue()) apply(change);
-  }
-}
-
 job_ptr server::record(const transition& change) {
   job_ptr after = queue_->apply(change);
   if (change.before()->runnable()) tell_submitter(change.before(), false);
   desks_->workflows.on_change(change);
+  desks_->mail.on_change(change);
   tell_runner(*change.before(), after);
   if (const int id = change.before()->cluster->id; !after && !queue_->jobs().has_cluster(id))
     machines_.forget_cluster(id);
@@ -145,6 +127,7 @@ void server::apply_command(const transition& change) {
 }
 
 void server::tell_runner(const job& of, const job_ptr& row) {
+  if (of.cluster->is_capped) desks_->turns.on_delegated(of.id(), row);
   if (of.cluster->run_by == runner::grid) desks_->grid.on_delegated(of.id(), row);
   if (of.cluster->run_by == runner::workflow) desks_->workflows.on_delegated(of.id(), row);
 }
@@ -158,7 +141,7 @@ const address& server::submitter_for(const submitter_key& key) {
   if (is_new) {
     const std::string name =
         fmt::format("{}/{}/{}", key.beside_server ? "local-submitter" : "submitter", key.owner, key.account);
-    entry->second = world().spawn(name, std::make_unique<submitter>(services_, key));
+    entry->second = world().spawn(name, std::make_unique<submitter>(services_, key, claim_budget_));
     if (unsynced_writers_ || stopping_) send(entry->second, stop_role{});
   }
   return entry->second;

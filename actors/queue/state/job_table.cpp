@@ -46,6 +46,11 @@ job_ptr job_table::find(job_id id) const {
   return found == clusters_.end() || proc >= found->second.rows.size() ? nullptr : found->second.rows[proc];
 }
 
+std::int64_t job_table::active_in(int cluster) const {
+  const auto found = clusters_.find(cluster);
+  return found == clusters_.end() ? 0 : found->second.active;
+}
+
 void job_table::put(job_ptr row) {
   cluster_rows& entry = clusters_[row->cluster->id];
   if (!entry.cluster) entry.cluster = row->cluster;
@@ -54,10 +59,12 @@ void job_table::put(job_ptr row) {
   job_ptr& place = entry.rows[proc];
   if (place) {
     count(*place, -1);
+    entry.active -= place->is_active() ? 1 : 0;
   } else {
     ++entry.living;
   }
   count(*row, +1);
+  entry.active += row->is_active() ? 1 : 0;
   index_attempt(place.get(), row.get());
   place = std::move(row);
 }
@@ -66,6 +73,7 @@ void job_table::erase(job_id id) {
   cluster_rows& entry = clusters_.at(id.cluster);
   const job_ptr row = std::exchange(entry.rows.at(static_cast<std::size_t>(id.proc)), nullptr);
   count(*row, -1);
+  entry.active -= row->is_active() ? 1 : 0;
   index_attempt(row.get(), nullptr);
   if (--entry.living == 0) clusters_.erase(id.cluster);
 }

@@ -19,6 +19,9 @@ public:
   job_ptr find(job_id id) const;
   bool has_cluster(int id) const { return clusters_.contains(id); }
 
+  /// How many of the cluster's jobs are `is_active`.
+  std::int64_t active_in(int cluster) const;
+
   /// Adds the row, or replaces the one with its id.
   void put(job_ptr row);
   void erase(job_id id);
@@ -48,6 +51,7 @@ private:
     /// By proc, with nulls for the jobs that have left.
     std::vector<job_ptr> rows;
     std::size_t living = 0;
+    std::int64_t active = 0;
   };
 
   void count(const job& row, int step);

@@ -56,6 +56,11 @@ submit_jobs node_submission(dag::node_jobs made, const dag::progress& state, dag
   const bool is_workflow = state.rules().descriptions[rules.description].is_workflow;
   if (const auto name = leader.ad.string(batch_name); name && (is_workflow || !ad.contains(batch_name)))
     ad.set(batch_name, *name);
+  static const classad::name suppresses_mail{"DAGMan_SuppressNotification"};
+  if (leader.ad.boolean(suppresses_mail).value_or(false)) {
+    ad.update({{suppresses_mail, true}, {"JobNotification", 0}});
+    for (classad::ad& job : made.jobs) job.erase("JobNotification");
+  }
   return {.by = {leader.cluster->owner}, .cluster_ad = std::move(ad), .jobs = std::move(made.jobs)};
 }
 

@@ -51,7 +51,7 @@ BOOST_AUTO_TEST_CASE(config_val_shows_values) {
 BOOST_AUTO_TEST_CASE(config_val_checks_what_a_node_would_refuse) {
   folder.write("pool.conf", "SUSPEND = true\n");
   BOOST_TEST(run("config_val -check") == "WARNING: pool.conf, line 1: SUSPEND has no effect in Troupe\n[0]");
-  folder.write("pool.conf", "SUBMIT_REQUIREMENT_NAMES = A\n");
+  folder.write("pool.conf", "CERTIFICATE_MAPFILE = /map\n");
   BOOST_TEST(run("config_val -check").ends_with("who has access\n[1]"));
 }
 

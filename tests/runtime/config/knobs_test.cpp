@@ -69,8 +69,7 @@ BOOST_AUTO_TEST_CASE(access_and_results_are_protected) {
        {"STARTD.ALLOW_WRITE = ada@*", "DENY_READ_COLLECTOR = 10.0.0.0/8", "HOSTDENY_WRITE = far.example",
         "ALLOW_DAEMON = *.lab.example", "ALLOW_ADVERTISE_STARTD = condor@*/10.*", "DENY_NEGOTIATOR = *",
         "SEC_DEFAULT_AUTHENTICATION_METHODS = KERBEROS", "SEC_TOKEN_REVOCATION_EXPR = true",
-        "USER_JOB_WRAPPER = /w", "JOB_TRANSFORM_A = x", "SUBMIT_REQUIREMENT_A = false",
-        "SYSTEM_PERIODIC_HOLD = true"}) {
+        "USER_JOB_WRAPPER = /w", "SECURE_JOB_ATTRS = A", "SYSTEM_ON_VACATE_COOL_DOWN = 5"}) {
     BOOST_TEST(verdict(line) == line.substr(0, line.find(' ')) + " /");
   }
   for (const char* line :
@@ -85,8 +84,9 @@ BOOST_AUTO_TEST_CASE(access_and_results_are_protected) {
 }
 
 BOOST_AUTO_TEST_CASE(the_rest_is_named_with_its_place) {
-  BOOST_TEST(verdict("MAX_JOBS_RUNNING = 2\nNUM_CPUS = $(MAX_JOBS_RUNNING)\nENABLE_IPV6 = no") ==
-             "/ ENABLE_IPV6 MAX_JOBS_RUNNING");
+  BOOST_TEST(
+      verdict("COLLECTOR_QUERY_WORKERS = 2\nNUM_CPUS = $(COLLECTOR_QUERY_WORKERS)\nENABLE_IPV6 = no") ==
+      "/ COLLECTOR_QUERY_WORKERS ENABLE_IPV6");
   const auto report = config::audit(settings::from_text("NUM_CPU = 2\nuse POLICY : Hold_If_Memory_Exceeded"));
   BOOST_TEST(
       report.ignored.at(0).message ==

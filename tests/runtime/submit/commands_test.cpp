@@ -169,10 +169,10 @@ BOOST_AUTO_TEST_CASE(what_an_editor_left_is_named) {
 }
 
 BOOST_AUTO_TEST_CASE(idle_commands_get_one_warning_and_harmless_ones_none) {
-  BOOST_TEST(warnings("notification = $(w)\nqueue w in never error always") ==
-             "notification has no effect: Troupe sends no mail");
+  BOOST_TEST(warnings("log_xml = $(w)\nqueue w in false true true") ==
+             "log_xml has no effect: the log is in the classic text form");
   BOOST_TEST(warnings("machine_count = 1\ncopy_to_spool = true\nkeep_claim_idle = 30\nnotification = never\n"
-                      "log_xml = false\nqueue") == "");
+                      "log_xml = false\nmax_idle = 5\nqueue") == "");
   BOOST_TEST(says(warnings("when_to_transfer_output = on_exit_or_evict\nqueue 2"), "acts as ON_EXIT"));
   BOOST_TEST(says(warnings("universe = grid\ngrid_resource = batch slurm\nrank = Mips\nqueue"), "no effect"));
 }

@@ -1,0 +1,118 @@
+#include "actors/queue/policy/screening.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "actors/protocol/attributes.hpp"
+#include "actors/queue/server/admission.hpp"
+#include "runtime/classad/work.hpp"
+#include "runtime/system/error.hpp"
+
+namespace troupe::actors::queue {
+
+namespace {
+
+/// In steps of evaluation.
+constexpr std::int64_t screening_step_work = 60'000;
+constexpr std::int64_t work_of_a_job = 10;
+constexpr std::int64_t work_of_a_transform = 2000;
+
+classad::ad with_scope_names(classad::ad server) {
+  static const classad::ad scopes{{"SCHEDD", classad::parse_expr("MY")},
+                                  {"JOB", classad::parse_expr("TARGET")}};
+  server.update(scopes);
+  return server;
+}
+
+/// Throws for the first requirement that refuses the job. The last that warns sets `warning`.
+void check_requirements(const site_policy& site, const classad::ad& server, const classad::ad& job,
+                        std::int64_t now, std::string& warning) {
+  for (const submit_requirement& each : site.requirements) {
+    const std::optional<bool> is_met = classad::evaluate(each.test, server, &job, now).as_bool();
+    if (is_met == true) continue;
+    std::string reason = one_line(classad::evaluate(each.reason, server, &job, now).text().substr(0, 1000));
+    if (reason.empty()) {
+      reason = fmt::format("Submit requirement {} {}: {}", each.name,
+                           is_met ? "not met" : "is neither true nor false", to_string(each.test));
+    }
+    if (!each.is_warning) throw input_error(reason);
+    warning = std::move(reason);
+  }
+}
+
+classad::ad differences_from(const classad::ad& common, const classad::ad& whole) {
+  std::vector<classad::attribute> own;
+  for (const classad::attribute& each : whole) {
+    if (const classad::expr* shared = common.find(each.name); !shared || *shared != each.expr)
+      own.push_back(each);
+  }
+  for (const classad::attribute& each : common) {
+    if (!whole.contains(each.name)) own.push_back({each.name, {}});
+  }
+  return classad::ad(std::move(own));
+}
+
+}  // namespace
+
+screening::screening(const site_policy& site, submit_jobs& request, classad::ad server, std::int64_t now)
+    : site_(site), request_(request), server_(with_scope_names(std::move(server))), now_(now) {
+  classad::ad first = request.cluster_ad;
+  if (request.reserved_cluster) first.set(attr::cluster_id, *request.reserved_cluster);
+  if (!site.transforms.empty()) first.set(site_transforms, site.transform_names);
+  original_ = share(first);
+  first.set(attr::proc_id, 0);
+  request.cluster_ad = transformed(std::move(first), touched_);
+  request.cluster_ad.erase(attr::proc_id);
+  common_ = share(request.cluster_ad);
+}
+
+classad::ad screening::transformed(classad::ad job, submit::footprint& touched) const {
+  const classad::expr domain = *job.find(attr::file_system_domain);
+  for (const submit::transform& each : site_.transforms) each.apply(job, now_, touched);
+  fill_defaults(job, domain);
+  return job;
+}
+
+bool screening::differs_for_transforms(const classad::ad& job) {
+  return !site_.transforms.empty() && std::ranges::any_of(job, [this](const classad::attribute& own) {
+    return touched_.includes(own.name);
+  });
+}
+
+bool screening::advance() {
+  const classad::work_meter evaluation;
+  for (std::int64_t work = 0; work + evaluation.steps() < screening_step_work; work += work_of_a_job) {
+    if (next_ == request_.jobs.size()) return true;
+    classad::ad& job = request_.jobs[next_];
+    job.set(attr::proc_id, next_++);
+    if (differs_for_transforms(job)) {
+      job.set_parent(original_);
+      submit::footprint unused;
+      job = differences_from(*common_, transformed(job.flattened(), unused));
+      work += work_of_a_transform * std::ssize(site_.transforms);
+    }
+    job.set_parent(common_);
+    check_requirements(site_, server_, job, now_, warning_);
+  }
+  return false;
+}
+
+void screen_parcel(const site_policy& site, const job_parcel& arrived, const classad::ad& server,
+                   std::int64_t now) {
+  // Applying a transform again need not give the same job.
+  if (!site.transforms.empty() && arrived.cluster_ad.string(site_transforms) != site.transform_names) {
+    throw input_error(fmt::format(
+        "they have not been through its JOB_TRANSFORM_NAMES ({}); submit them there", site.transform_names));
+  }
+  if (site.requirements.empty()) return;
+  const shared_ad common = share(arrived.cluster_ad);
+  const classad::ad scopes = with_scope_names(server);
+  std::string warning;
+  for (classad::ad job : arrived.jobs) {
+    job.set_parent(common);
+    check_requirements(site, scopes, job, now, warning);
+  }
+}
+
+}  // namespace troupe::actors::queue
