@@ -12,7 +12,7 @@ constexpr std::size_t slice_bytes = std::size_t{64} << 10;
 }  // namespace
 
 void channel::feed(std::string_view wire) {
-  tls_.decrypt(wire, received_);
+  tls_->decrypt(wire, received_);
 }
 
 std::optional<frame> channel::next_frame() {
@@ -30,8 +30,8 @@ void channel::flush() {
   const std::string plain = std::exchange(batch_, {});
   std::size_t done = 0;
   do {
-    if (!plain.empty()) tls_.encrypt(std::string_view(plain).substr(done, slice_bytes));
-    if (const std::string wire = tls_.take_output(); !wire.empty()) carrier_->write(connection_, wire);
+    if (!plain.empty()) tls_->encrypt(std::string_view(plain).substr(done, slice_bytes));
+    if (const std::string wire = tls_->take_output(); !wire.empty()) carrier_->write(connection_, wire);
     done += slice_bytes;
   } while (done < plain.size());
 }

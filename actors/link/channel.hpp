@@ -1,20 +1,19 @@
 #pragma once
 
+#include "actors/link/cipher.hpp"
 #include "actors/link/frames.hpp"
 #include "actors/link/sockets.hpp"
-#include "net/tls_session.hpp"
 
 namespace troupe::actors::link {
 
 /// Frames over TLS over one stream, be it a socket or a circuit through a broker.
 class channel {
 public:
-  channel(streams& carrier, connection_id connection, const net::credentials& own,
-          net::tls_session::side side)
-      : carrier_(&carrier), connection_(connection), tls_(own, side) {}
+  channel(streams& carrier, connection_id connection, std::unique_ptr<cipher> tls)
+      : carrier_(&carrier), connection_(connection), tls_(std::move(tls)) {}
 
   connection_id connection() const { return connection_; }
-  std::optional<net::member> peer() const { return tls_.peer(); }
+  std::optional<net::member> peer() const { return tls_->peer(); }
 
   /// Throws a std::exception with the cause. `flush` then tells the peer.
   void feed(std::string_view wire);
@@ -31,7 +30,7 @@ public:
 private:
   streams* carrier_;
   connection_id connection_;
-  net::tls_session tls_;
+  std::unique_ptr<cipher> tls_;
   std::string batch_;
   std::string received_;
   /// How much of `received_` has been handed out.

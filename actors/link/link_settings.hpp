@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "actors/link/cipher.hpp"
 #include "actors/link/frames.hpp"
 #include "actors/protocol/role.hpp"
 #include "net/credentials.hpp"
@@ -21,6 +22,7 @@ struct link_settings {
   std::map<std::string, std::string> stations;
   std::size_t most_connections = 0;
   int version = protocol_version;
+  decltype(&open_tls) open_cipher = open_tls;
 };
 
 /// For a node that runs `roles`, and listens at the first two members of `listening`. It has no side effects,

@@ -41,7 +41,7 @@ void link_table::open(streams& carrier, connection_id connection, std::optional<
   }
   const auto side = order ? net::tls_session::side::dialling : net::tls_session::side::answering;
   check_by(world_.now() + (order ? order->answer_within : handshake_limit));
-  session fresh{.wire = {carrier, connection, *settings_.credentials, side},
+  session fresh{.wire = {carrier, connection, settings_.open_cipher(*settings_.credentials, side)},
                 .order = std::move(order),
                 .origin = std::move(origin),
                 .opened = world_.now()};

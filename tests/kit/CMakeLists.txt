@@ -1,4 +1,6 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(troupe_kit STATIC ${sources})
-target_link_libraries(troupe_kit PUBLIC troupe_node)
-target_precompile_headers(troupe_kit REUSE_FROM pch_test)
+# Optimised with the product, since the simulator spends its time here.
+get_directory_property(options COMPILE_OPTIONS)
+list(REMOVE_ITEM options -O0)
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
+
+troupe_library(kit HEADERS msgpack LINKS troupe_node)

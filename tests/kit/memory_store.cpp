@@ -71,6 +71,7 @@ void memory_store::write_waiting() {
         disk_.erase(key);
       }
     }
+    if (on_written) on_written(each);
   }
 }
 

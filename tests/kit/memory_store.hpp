@@ -30,6 +30,10 @@ public:
   void fail_writes(std::string message) { failure_ = std::move(message); }
 
   const contents& disk() const { return disk_; }
+  bool has_waiting() const { return !callbacks_.empty() || !reads_.empty(); }
+
+  /// Sees each commit once it is on disk, before it is answered.
+  std::function<void(const troupe::store::batch&)> on_written;
 
 private:
   void write_waiting();

@@ -25,15 +25,18 @@ public:
   void listen(actors::mailbox link) override {
     place_.link = std::move(link);
     wires_.hosts_[name_] = place_;
+    wires_.stir_all();
   }
 
   connection_id dial(const std::string& address) override {
     wires_.ends_[++wires_.last_id_] = {.host = name_, .dialling = address};
+    wires_.stirred_.insert(wires_.last_id_);
     return wires_.last_id_;
   }
 
   void write(connection_id id, std::string_view bytes) override {
     if (const auto found = wires_.ends_.find(id); found != wires_.ends_.end()) found->second.unsent += bytes;
+    wires_.stirred_.insert(id);
   }
 
   std::size_t backlog(connection_id id) const override {
@@ -59,12 +62,22 @@ void memory_wires::unplug(const std::string& host) {
 }
 
 void memory_wires::set_fault(const std::string& host, const std::string& other, fault which) {
-  faults_[std::minmax(host, other)] = which;
+  wires_[std::minmax(host, other)].trouble = which;
+  stir_all();
 }
 
-memory_wires::fault memory_wires::fault_between(const std::string& host, const std::string& other) const {
-  const auto found = faults_.find(std::minmax(host, other));
-  return found == faults_.end() ? fault::none : found->second;
+void memory_wires::set_delay(const std::string& host, const std::string& other, actors::duration most) {
+  wires_[std::minmax(host, other)].delay = most;
+}
+
+void memory_wires::stir_all() {
+  for (const auto& [id, each] : ends_) stirred_.insert(id);
+}
+
+memory_wires::wire memory_wires::wire_between(const std::string& host, const std::string& other) const {
+  if (wires_.empty()) return {};
+  const auto found = wires_.find(std::minmax(host, other));
+  return found == wires_.end() ? wire{} : found->second;
 }
 
 std::size_t memory_wires::connections(const std::string& host, const std::string& other) const {
@@ -85,20 +98,30 @@ void memory_wires::hang_up(connection_id id) {
   if (!closed) return;
   if (const auto other = ends_.find(closed.mapped().other); other != ends_.end())
     other->second.other_hung_up = true;
+  stirred_.insert(closed.mapped().other);
 }
 
 /// In turns, so that connections race as they would on real wires.
 bool memory_wires::step_outside() {
-  auto next = ends_.upper_bound(last_stepped_);
-  for (std::size_t left = ends_.size(); left > 0; --left, ++next) {
-    if (next == ends_.end()) next = ends_.begin();
-    const connection_id id = next->first;
-    if (next->second.dialling.empty() ? step_end(id, next->second) : step_dial(id, next->second)) {
+  for (; !under_way_.empty() && under_way_.begin()->first <= world_.now();
+       under_way_.erase(under_way_.begin()))
+    stirred_.insert(under_way_.begin()->second);
+  while (!stirred_.empty()) {
+    const auto next = stirred_.upper_bound(last_stepped_);
+    const connection_id id = next == stirred_.end() ? *stirred_.begin() : *next;
+    const auto own = ends_.find(id);
+    if (own != ends_.end() &&
+        (own->second.dialling.empty() ? step_end(id, own->second) : step_dial(id, own->second))) {
       last_stepped_ = id;
       return true;
     }
+    stirred_.erase(id);
   }
   return false;
+}
+
+std::optional<actors::time_point> memory_wires::next_due() const {
+  return under_way_.empty() ? std::nullopt : std::optional(under_way_.begin()->first);
 }
 
 bool memory_wires::step_dial(connection_id id, end& own) {
@@ -107,10 +130,12 @@ bool memory_wires::step_dial(connection_id id, end& own) {
     const plugged_host& place = each.second;
     return place.address == own.dialling && (place.site.empty() || place.site == caller.site);
   });
-  if (target == hosts_.end() || fault_between(own.host, target->first) == fault::stalled) return false;
+  if (target == hosts_.end()) return false;
+  const fault trouble = wire_between(own.host, target->first).trouble;
+  if (trouble == fault::stalled) return false;
   own.dialling.clear();
   own.other_host = target->first;
-  if (fault_between(own.host, own.other_host) == fault::none) {
+  if (trouble == fault::none) {
     own.other = ++last_id_;
     ends_[own.other] = {.host = own.other_host, .other_host = own.host, .other = id};
     target->second.link(socket_accepted{own.other, caller.address});
@@ -120,7 +145,7 @@ bool memory_wires::step_dial(connection_id id, end& own) {
 
 bool memory_wires::step_end(connection_id id, end& own) {
   constexpr std::size_t bytes_at_once = std::size_t{64} << 10;
-  const fault trouble = fault_between(own.host, own.other_host);
+  const auto [trouble, delay] = wire_between(own.host, own.other_host);
   if (trouble == fault::stalled) return false;
   if (trouble == fault::cut || own.other_hung_up || own.other == 0) {
     hosts_.at(own.host).link(socket_closed{id});
@@ -128,6 +153,10 @@ bool memory_wires::step_end(connection_id id, end& own) {
     return true;
   }
   if (own.unsent.empty() || !ends_.contains(own.other)) return false;
+  if (const actors::duration most = std::max(delay, usual_delay); !own.arrives && most.count() > 0)
+    under_way_.emplace(own.arrives.emplace(world_.now() + world_.chance.up_to(most)), id);
+  if (own.arrives && *own.arrives > world_.now()) return false;
+  own.arrives.reset();
   hosts_.at(own.other_host).link(socket_data{own.other, own.unsent.substr(0, bytes_at_once)});
   own.unsent.erase(0, bytes_at_once);
   return true;

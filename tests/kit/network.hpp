@@ -16,6 +16,8 @@ struct node_options {
   std::string site;
   /// Changes what the link is started with, such as its certificate.
   std::function<void(actors::link::link_settings&)> tamper;
+  /// Gives it a processor and a steady clock of its own.
+  std::optional<clock_skew> clock;
 };
 
 /// Several scripted nodes of one pool, on one scheduler and one clock: whichever of them passes time passes
@@ -23,7 +25,14 @@ struct node_options {
 /// over sockets in memory.
 class network {
 public:
-  network();
+  enum class links : std::uint8_t {
+    tls,
+    /// Much quicker: no TLS, and credentials that all such networks of the process share.
+    clear,
+  };
+
+  explicit network(links kind);
+  network() : network(links::tls) {}
   network(const network&) = delete;
 
   /// Starts a node whose id and short host name are `name`, and which runs `roles`, as in DAEMON_LIST. The
@@ -41,10 +50,13 @@ public:
   net::credentials& credentials_of(const pool& node) { return *credentials_.at(node.id()); }
 
   simulation world;
-  memory_wires wires;
+  memory_wires wires{world};
   const net::authority authority;
 
 private:
+  std::shared_ptr<net::credentials> enrol(const net::member& node);
+
+  links links_;
   std::map<std::string, std::shared_ptr<net::credentials>> credentials_;
   std::list<pool> nodes_;
 };

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "actors/node/id_role.hpp"
+#include "actors/node/presence.hpp"
 #include "actors/node/supervisor.hpp"
 
 namespace troupe::testing {
@@ -21,6 +22,8 @@ DISK = 100000000
 UID_DOMAIN = example.org
 FILESYSTEM_DOMAIN = example.org
 )";
+
+const bool is_tracing = std::getenv("TROUPE_TRACE") != nullptr;
 
 struct client_request {
   address to;
@@ -53,7 +56,7 @@ private:
 
 scripted_node::scripted_node(std::string_view knobs, std::optional<duration> idle_timeout)
     : settings(config::settings::from_text(std::string(usual_knobs).append(knobs))),
-      host([this] { return now(); }),
+      host([this] { return place_.runs_on->now(); }),
       own_world_(std::make_unique<simulation>()),
       place_{*own_world_, lone_node},
       idle_timeout_(idle_timeout) {
@@ -63,24 +66,28 @@ scripted_node::scripted_node(std::string_view knobs, std::optional<duration> idl
 
 scripted_node::scripted_node(const placement& place, std::string_view knobs)
     : settings(config::settings::from_text(std::string(usual_knobs).append(knobs))),
-      host([this] { return now(); }),
+      host([this] { return place_.runs_on->now(); }),
       place_(place) {
   place_.world.parts.push_back(this);
   restart();
 }
 
 scripted_node::~scripted_node() {
-  stage_.reset();
-  place_.world.deliver_all();
+  end_process();
   std::erase(place_.world.parts, static_cast<part*>(this));
 }
 
-void scripted_node::restart() {
+void scripted_node::end_process() {
   stage_.reset();
-  place_.world.deliver_all();
+  freeze(false);
+  place_.runs_on->run_all();
+}
+
+void scripted_node::restart() {
+  end_process();
   ended.reset();
   surroundings& outside = *this;
-  stage_ = std::make_unique<node::stage>(place_.world.system(), id(), outside);
+  stage_ = std::make_unique<node::stage>(place_.runs_on->system(), id(), outside);
   node::node_setup setup{settings, store, outside};
   setup.identity = {.id = id(),
                     .roles = {role::master, role::collector, role::negotiator, role::startd, role::schedd},
@@ -96,13 +103,19 @@ void scripted_node::restart() {
   node::add_id_service(setup, recipes);
   recipes.push_back(node::single_actor_role(role::gateway, names::gateway,
                                             [this] { return std::make_unique<client>(answers_); }));
-  const node::supervisor::options chosen{
+  node::supervisor::options chosen{
       idle_timeout_, std::chrono::minutes(1),
       [this](const std::optional<std::string>& failure) { ended = failure.value_or(""); }};
+  if (settings.defined("CONDOR_VIEW_HOST"))
+    chosen.shown = node::configure_presence(settings, setup.identity, unix_time());
+  chosen.restarts = {&host, std::exchange(estates_, {}).value_or(node::estates{}),
+                     [this] { stage_->post(names::node, node::successor_checked{}); },
+                     [this](node::estates left) { estates_ = std::move(left); }};
   std::vector<node::named_actor> cast;
   cast.push_back({names::node, std::make_unique<node::supervisor>(*stage_, std::move(recipes), chosen)});
   stage_->start_role(role::master, std::move(cast));
-  place_.world.deliver_all();
+  place_.runs_on->run_all();
+  host.end_detached_keepers();
 }
 
 bool scripted_node::step() {
@@ -110,7 +123,19 @@ bool scripted_node::step() {
 }
 
 bool scripted_node::step_outside() {
-  return host.step() || (!disk_stalled && store.sync());
+  if (host.step()) return true;
+  if (disk_stalled || place_.runs_on->frozen || !store.has_waiting()) return false;
+  if (!disk_due_) disk_due_ = now() + place_.world.chance.up_to(disk_delay);
+  if (*disk_due_ > now()) return false;
+  disk_due_.reset();
+  return store.sync();
+}
+
+std::optional<time_point> scripted_node::next_due() const {
+  std::optional<time_point> due = host.next_due();
+  if (due) due = place_.runs_on->true_time(*due);
+  if (disk_due_ && *disk_due_ > now() && (!due || *disk_due_ < *due)) due = disk_due_;
+  return due;
 }
 
 void scripted_node::settle() {
@@ -130,7 +155,7 @@ time_point scripted_node::now() const {
 }
 
 std::int64_t scripted_node::unix_time() const {
-  return place_.world.unix_time();
+  return place_.world.unix_time() + wall_clock_error.count();
 }
 
 std::uint64_t scripted_node::random() {
@@ -142,8 +167,9 @@ void scripted_node::trace(std::string_view line) const {
 }
 
 void scripted_node::log(role, std::string_view line) {
-  if (std::getenv("TROUPE_TRACE") != nullptr) trace(line);
-  log_lines.emplace_back(line);
+  if (is_tracing) trace(line);
+  if (on_log) on_log(line);
+  if (remembers) log_lines.emplace_back(line);
 }
 
 bool scripted_node::logged(std::string_view text) const {
@@ -152,9 +178,9 @@ bool scripted_node::logged(std::string_view text) const {
 }
 
 bool scripted_node::passes(const address& to, const envelope& mail) {
-  sent_.push_back(mail.content);
+  if (remembers) sent_.push_back(mail.content);
   const bool kept = std::ranges::all_of(filters, [&](filter& each) { return each(to, mail); });
-  if (std::getenv("TROUPE_TRACE") != nullptr) {
+  if (is_tracing) {
     trace(fmt::format("{} -> {}{}: {}{}", mail.from.name, to.name, to.node == id() ? "" : " on " + to.node,
                       mail.content.type_name(), kept ? "" : " (lost)"));
   }
@@ -204,15 +230,28 @@ void scripted_node::cut_power(unsynced commits) {
 }
 
 void scripted_node::power_off(unsynced commits) {
-  crash_store(commits);
   host.cut_power();
-  stage_.reset();
   if (place_.unplug) place_.unplug();
-  place_.world.deliver_all();
+  kill(commits);
+}
+
+void scripted_node::kill(unsynced commits) {
+  crash_store(commits);
+  end_process();
+  estates_.reset();
+  host.end_detached_keepers();
+}
+
+void scripted_node::begin_stop() {
+  stage_->post(names::node, stop_node{"the test says so"});
+}
+
+void scripted_node::begin_upgrade() {
+  stage_->post(names::node, node_order{.what = node_order::kind::restart, .by = "the test"});
 }
 
 void scripted_node::stop() {
-  stage_->post(names::node, stop_node{"the test says so"});
+  begin_stop();
   run_until([&] { return ended.has_value(); });
 }
 

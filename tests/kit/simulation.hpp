@@ -1,19 +1,17 @@
 #pragma once
 
+#include <deque>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <vector>
 
 #include "actors/protocol/actor.hpp"
-
-namespace caf {
-class actor_system;
-}
+#include "tests/kit/dice.hpp"
+#include "tests/kit/processor.hpp"
 
 namespace troupe::testing {
 
-/// CAF's stepped scheduler and virtual clock, for one scripted node or several.
+/// The order of steps and the true time, for one scripted node or several.
 class simulation {
 public:
   /// What happens outside the actors: on a disk, in a job, on a wire.
@@ -27,10 +25,18 @@ public:
 
   simulation();
   simulation(const simulation&) = delete;
-  ~simulation();
 
-  caf::actor_system& system();
+  /// That of all nodes which have none of their own.
+  processor& shared_processor() { return processors_.front(); }
+  caf::actor_system& system() { return shared_processor().system(); }
+  processor& add_processor(clock_skew skew);
   std::vector<part*> parts;
+
+  /// From now on the seed decides who has the next step. Until then it is the actor that has waited longest,
+  /// and parts only when no actor waits.
+  void shuffle(std::uint64_t seed);
+  /// For how long things take, and for a test's own choices.
+  dice chance{0};
 
   /// Delivers one message, or else steps a part. False if all wait for time to pass.
   bool step();
@@ -38,16 +44,23 @@ public:
   void deliver_all();
   bool run_until(const std::function<bool()>& done, actors::duration limit);
 
-  actors::time_point now() const;
+  actors::time_point now() const { return processors_.front().now(); }
   std::int64_t seconds_passed() const;
   std::int64_t unix_time() const;
+  /// For the actors.
   std::uint64_t random();
 
 private:
-  struct scheduler;
+  bool step_by_chance();
+  bool step_part(std::size_t first);
 
-  std::unique_ptr<scheduler> scheduler_;
+  std::deque<processor> processors_;
+  const actors::time_point started_;
   std::uint64_t random_state_ = 1;
+  bool is_shuffled_ = false;
+  /// The odds against a part's step while actors wait, and against passing over the actor that woke last.
+  std::size_t outside_odds_ = 1;
+  std::size_t overtaking_odds_ = 1;
 };
 
 }  // namespace troupe::testing
