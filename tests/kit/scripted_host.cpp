@@ -248,6 +248,7 @@ private:
     const file_request next = std::move(requests_.front());
     requests_.pop_front();
     due_.reset();
+    if (host_.on_file_request) host_.on_file_request(next);
     return std::visit([this](const auto& request) { return serve(request); }, next);
   }
 

@@ -106,6 +106,8 @@ public:
   bool ran_twice_at_once = false;
   std::size_t keepers_opened = 0;
   std::function<void(const run_news&)> on_run;
+  /// Just before a lane serves it.
+  std::function<void(const process::file_request&)> on_file_request;
 
   std::size_t running() const;
   std::size_t open_keepers() const { return keepers_.size(); }
