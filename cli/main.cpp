@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <cerrno>
@@ -32,6 +33,14 @@ void print_overview(std::FILE* stream) {
       nearest ? fmt::format("Did you mean '{}'?", *nearest) : "'troupe --help' lists the commands."));
 }
 
+/// Otherwise a socket would get the number of a closed one, and be taken for it.
+void reserve_standard_descriptors() {
+  for (int number = 0; number < 3; ++number) {
+    if (::fcntl(number, F_GETFD) < 0 && ::open("/dev/null", O_RDONLY) < 0)
+      throw_errno("cannot open /dev/null");
+  }
+}
+
 int dispatch(arguments words) {
   const std::string called = std::filesystem::path(words.front()).filename();
   const arguments rest = words.subspan(1);
@@ -60,6 +69,7 @@ int dispatch(arguments words) {
 
 int main(int argc, char** argv) {
   try {
+    troupe::cli::reserve_standard_descriptors();
     const int status = troupe::cli::dispatch(std::vector<std::string>(argv, argv + argc));
     if (std::fflush(stdout) != 0 && errno != EPIPE) troupe::throw_errno("cannot write to standard output");
     return status;

@@ -102,6 +102,8 @@ struct websocket_reader::state {
   websocket_over<serving::served_stream> link;
   /// A read outlasts a timeout, and the next call takes it up.
   bool reading = false;
+  /// It may also end during a write.
+  bool has_message = false;
   error_code failure;
 };
 
@@ -131,11 +133,12 @@ websocket_reader::~websocket_reader() = default;
 
 std::optional<std::string> websocket_reader::read(std::chrono::milliseconds timeout) {
   state& self = *state_;
-  if (!self.reading && !self.failure) {
+  if (!self.reading && !self.has_message && !self.failure) {
     self.reading = true;
     self.message.clear();
     self.link.async_read(self.message, on_bytes([&self](error_code error, std::size_t) {
                            self.reading = false;
+                           self.has_message = !error;
                            self.failure = error;
                          }));
   }
@@ -145,7 +148,20 @@ std::optional<std::string> websocket_reader::read(std::chrono::milliseconds time
   if (self.reading) self.io.run_for(std::min<std::chrono::milliseconds>(timeout, std::chrono::years(100)));
   if (self.failure) throw_broken(self.place, self.failure);
   if (self.reading) return std::nullopt;
+  self.has_message = false;
   return std::string(static_cast<const char*>(self.message.data().data()), self.message.size());
+}
+
+void websocket_reader::write(std::string_view text) {
+  bool writing = true;
+  state_->link.async_write(asio::buffer(text),
+                           on_bytes([&writing](error_code, std::size_t) { writing = false; }));
+  state_->io.restart();
+  while (writing) state_->io.run_one();
+}
+
+int websocket_reader::fd() const {
+  return state_->link.next_layer().native_handle();
 }
 
 }  // namespace troupe::net

@@ -51,7 +51,7 @@ private:
   std::unique_ptr<state> state_;
 };
 
-/// Receives the text messages of one WebSocket.
+/// Receives the text messages of one WebSocket, and can answer them.
 class websocket_reader {
 public:
   /// Returns the server's answer instead if it refuses the upgrade.
@@ -64,6 +64,12 @@ public:
   /// takes what has already arrived. Throws connection_broke after the last message, however the server
   /// closed.
   std::optional<std::string> read(std::chrono::milliseconds timeout);
+
+  /// Waits until the socket has taken the message. A failure shows in `read`, after what has arrived.
+  void write(std::string_view text);
+
+  /// To poll, once `read` has returned nothing.
+  int fd() const;
 
 private:
   struct state;

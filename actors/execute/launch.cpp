@@ -46,6 +46,7 @@ std::vector<std::string> job_environment(const start_attempt& attempt, const cla
 launch_settings::launch_settings(const config::settings& knobs, const node_identity& node)
     : thread_variables(knobs.list("STARTER_NUM_THREADS_ENV_VARS")),
       renice(knobs.expression("JOB_RENICE_INCREMENT").value_or(0)),
+      allows_terminals(knobs.expression("ENABLE_SSH_TO_JOB").value_or(true)),
       uid_domain(knobs.string("UID_DOMAIN")) {
   // A personal pool has no network to spare.
   if (!knobs.personal())
@@ -79,6 +80,9 @@ process::run_job launch_order(const start_attempt& attempt, const classad::ad& s
                          .stream_error = paths.stream_error,
                          .has_inputs = paths.has_inputs,
                          .nice = static_cast<int>(std::clamp<std::int64_t>(nice, 0, 19))};
+  static const classad::name connect_timeout{"InteractiveConnectTimeout"};
+  if (const auto seconds = attempt.job_ad->integer(connect_timeout))
+    order.awaits_terminal_ms = 1000 * std::clamp<std::int64_t>(*seconds, 1, 1'000'000);
   if (paths.has_inputs) {
     order.inputs = machine.inputs;
     order.inputs.user = attempt.job_ad->string(attr::user).value_or("");

@@ -15,6 +15,8 @@ struct launch_settings {
   std::vector<std::string> thread_variables;
   /// Evaluated in the job's ad.
   classad::expr renice;
+  /// Evaluated in the slot's ad, against the job.
+  classad::expr allows_terminals;
   /// What the machine should advertise of its file transfer.
   classad::ad attributes{{"HasFileTransferPluginMethods", "http,https"}};
   process::input_options inputs;

@@ -23,7 +23,8 @@ bool machine::receive(const message& content) {
   return dispatch(content, this, &machine::on_claim, &machine::on_slot_closed, &machine::on_send_report,
                   &machine::on_slot_changed, &machine::on_resume, &machine::on_preempt, &machine::on_resend,
                   &machine::on_peer_up, &machine::on_peer_down, &machine::on_set_aside, &machine::on_order,
-                  &machine::on_empty, &machine::on_stop, &machine::on_hand_over, &machine::on_peek);
+                  &machine::on_empty, &machine::on_stop, &machine::on_hand_over, &machine::on_peek,
+                  &machine::on_terminal);
 }
 
 /// Empty while it takes claims.
@@ -93,6 +94,13 @@ void machine::on_peek(const peek_output& question) {
   if (found == slots_.end() || found->second.holder != sender().node)
     return answer(asker(), refusal{refusal::kind::not_found, "the machine no longer has the claim"});
   send(found->second.where, relayed_peek{question, asker()});
+}
+
+void machine::on_terminal(terminal_request& request) {
+  const auto found = slots_.find(request.claim);
+  if (found == slots_.end() || found->second.holder != sender().node)
+    return answer(asker(), refusal{refusal::kind::not_found, "the machine no longer has the claim"});
+  send(found->second.where, relayed_terminal{std::move(request), asker()});
 }
 
 void machine::on_preempt(const preempt_claim& order) {

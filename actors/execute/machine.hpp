@@ -52,6 +52,7 @@ private:
   void on_claim(const request_claim& request);
   void on_resume(const resume_claim& request);
   void on_peek(const peek_output& question);
+  void on_terminal(terminal_request& request);
   void on_preempt(const preempt_claim& order);
   void on_slot_closed(const slot_closed& closed);
   void on_set_aside(const set_aside& order);

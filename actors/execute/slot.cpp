@@ -52,7 +52,7 @@ bool slot::receive(const message& content) {
   }
   if (sender() == machine_) {
     return dispatch(content, this, &slot::on_resume, &slot::on_evict, &slot::on_stop_role,
-                    &slot::on_hand_over, &slot::on_peek);
+                    &slot::on_hand_over, &slot::on_peek, &slot::on_terminal);
   }
   return dispatch(content, this, &slot::on_keeper, &slot::on_disowned, &slot::on_detached);
 }
@@ -135,6 +135,7 @@ void slot::on_keeper(process::keeper_event& event) {
   };
   std::visit(overloaded{[&](process::keeper_lost& lost) { end_claim(std::move(lost.cause)); },
                         [&](process::file_peeked& seen) { on_peeked(seen); },
+                        [&](process::terminal_answer& given) { on_terminal_answer(given); },
                         [&](auto& news) {
                           if (attempt && news.attempt == attempt->number) on_event(news);
                         }},
@@ -241,6 +242,7 @@ void slot::on_hand_over(const hand_over& order) {
 
 void slot::on_detached(const keeper_detached& detached) {
   refuse_open_peeks();
+  refuse_terminal_calls();
   state_.keeper = detached.number;
   send(machine_, slot_left{std::move(state_)});
   world().quit();
@@ -289,6 +291,7 @@ void slot::end_claim(std::string cause) {
 
 void slot::close() {
   refuse_open_peeks();
+  refuse_terminal_calls();
   keeper_.reset();
   send(machine_, slot_closed{state_.claim});
   world().quit();

@@ -10,6 +10,7 @@
 #include "actors/protocol/node_messages.hpp"
 #include "actors/protocol/ordered_link.hpp"
 #include "actors/protocol/peek_messages.hpp"
+#include "actors/protocol/terminal_messages.hpp"
 #include "runtime/process/host.hpp"
 
 namespace troupe::actors::execute {
@@ -25,6 +26,11 @@ struct evict_job {
 /// Machine → slot, which answers in its place.
 struct relayed_peek {
   peek_output question;
+  requester asked_by;
+};
+
+struct relayed_terminal {
+  terminal_request request;
   requester asked_by;
 };
 
@@ -116,6 +122,11 @@ private:
   void on_peeked(process::file_peeked& seen);
   void refuse_open_peeks();
 
+  // In slot_terminals.cpp.
+  void on_terminal(relayed_terminal& relayed);
+  void on_terminal_answer(process::terminal_answer& given);
+  void refuse_terminal_calls();
+
   slot_state state_;
   address machine_;
   std::shared_ptr<const machine_settings> settings_;
@@ -135,6 +146,7 @@ private:
   /// The number of a question to the keeper, and who waits for the answer.
   using open_peek = std::pair<std::uint64_t, requester>;
   std::vector<open_peek> peeks_;
+  std::vector<open_peek> terminal_calls_;
   /// Its keeper is being detached, and can be told nothing more.
   bool leaving_ = false;
 };

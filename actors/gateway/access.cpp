@@ -94,7 +94,7 @@ std::variant<caller, net::response> access::authorize(const net::call& admitted,
   const bool super_user = std::ranges::count(super_users_, *user) > 0;
   const standing rank = (wanted == need::queue ? queue_policy_ : node_policy_)
                             .judge(describe(*user, from), super_user, !from.uid);
-  const bool reads = admitted.message.method == "GET";
+  const bool reads = only_reads(admitted.message);
   const std::string bar = bar_to(wanted, reads, rank);
   if (bar.empty()) return caller{*user, wanted == need::queue ? rank.rules_jobs : rank.administers};
   return net::error_response(

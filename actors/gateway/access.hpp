@@ -18,6 +18,12 @@ namespace troupe::actors::gateway {
 
 /// A route for strangers: the code in its body is their proof.
 inline constexpr std::string_view join_path = "/v1/join";
+inline constexpr std::string_view terminal_path = "/v1/terminal";
+
+/// Whether READ is enough. A WebSocket starts with a GET, but a terminal runs programs.
+inline bool only_reads(const net::request& head) {
+  return head.method == "GET" && head.path != terminal_path;
+}
 
 /// What a route asks of its caller. Those for admins alone also check `caller::admin`.
 enum class need : std::uint8_t {

@@ -26,7 +26,7 @@ void conversation::begin(step first) {
 }
 
 bool conversation::authorize(need wanted) {
-  auto verdict = vouched_ ? stage_->rules().authorize_forwarded(*vouched_, request().method == "GET")
+  auto verdict = vouched_ ? stage_->rules().authorize_forwarded(*vouched_, only_reads(request()))
                           : stage_->rules().authorize(call_, wanted);
   if (auto* known = std::get_if<caller>(&verdict)) {
     by_ = std::move(*known);

@@ -57,6 +57,10 @@ const classad::value& json_object::typed(const char* key, value_type type, std::
   return *found;
 }
 
+bool json_object::flag(const char* key) const {
+  return has(key) && typed(key, value_type::boolean, "true or false").is_true();
+}
+
 std::optional<std::string> json_object::text(const char* key) const {
   if (!has(key)) return std::nullopt;
   return typed(key, value_type::string, "a string").as_string();

@@ -33,6 +33,7 @@ public:
   bool has(const char* key) const;
   bool holds_null() const;
 
+  bool flag(const char* key) const;
   std::optional<std::string> text(const char* key) const;
   std::optional<std::int64_t> integer(const char* key, std::int64_t lowest, std::int64_t highest) const;
   std::optional<classad::ad> object(const char* key) const;

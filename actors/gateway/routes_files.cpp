@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "actors/gateway/job_output.hpp"
+#include "actors/gateway/job_terminal.hpp"
 #include "actors/gateway/parameters.hpp"
 #include "actors/gateway/replies.hpp"
 #include "actors/gateway/routes.hpp"
@@ -198,6 +199,7 @@ std::vector<route> file_routes() {
       {"GET", "/v1/jobs/*/files/**", in_spool_of_job<get_file>, {"offset", "length"}},
       {"GET", "/v1/jobs/*/output", get_output, {"stream", "offset", "length"}},
       {"GET", "/v1/tail", follow_output, {"job", "stream", "offset"}},
+      {"GET", terminal_path, open_terminal, {"job"}},
   };
   for (route& each : routes) each.wanted = need::queue;
   return routes;

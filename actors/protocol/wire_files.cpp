@@ -1,4 +1,5 @@
 #include "actors/protocol/peek_messages.hpp"
+#include "actors/protocol/terminal_messages.hpp"
 #include "actors/protocol/wire.hpp"
 #include "runtime/process/keeper_messages.hpp"
 
@@ -20,6 +21,8 @@ std::vector<wire_type> file_wire_types() {
       wire<process::packed_output>("packed_output", {role::startd}, "shadow/"),
       wire<peek_output>("peek_output", {role::schedd}, "machine"),
       wire<output_peeked>("output_peeked", {role::startd}, "gateway"),
+      wire<terminal_request>("terminal_request", {role::schedd}, "machine"),
+      wire<process::terminal_answer>("terminal_answer", {role::startd}, "gateway"),
   };
 }
 

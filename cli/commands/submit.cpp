@@ -5,6 +5,7 @@
 #include "cli/client/destination.hpp"
 #include "cli/command.hpp"
 #include "cli/flags.hpp"
+#include "cli/interactive/interactive_job.hpp"
 #include "cli/spooling/upload.hpp"
 #include "cli/submission.hpp"
 #include "runtime/classad/forms.hpp"
@@ -35,6 +36,7 @@ struct submit_request {
   std::int64_t dry_run_cluster = 1;
   destination server;
   bool spool = false;
+  bool interactive = false;
   /// Held back, because a tool may take the first thing printed for the id.
   std::vector<std::string> warnings;
 
@@ -107,7 +109,6 @@ void add_foreign_flags(flags& line, submit_request& request) {
   // A submission is always one cluster.
   line.on("sin|gle-cluster", "", [](flag_reader&) {})
       .refuse("ad|dress ADDRESS", "the configuration names the server")
-      .refuse("i|nteractive", "Troupe has no interactive jobs yet")
       .refuse("pa|ssword TEXT", "the server knows you by your account")
       .refuse("digest FILE", "Troupe makes no job factories")
       .refuse("force-m|pi-universe", "Troupe has no MPI universe")
@@ -131,7 +132,8 @@ submit_request read_submit_request(arguments words) {
       });
   add_description_flags(line, request);
   add_foreign_flags(line, request);
-  line.on("s|pool", "send the inputs to the server, and keep the results there for transfer_data",
+  line.on("i|nteractive", "queue one job, and open a shell in it; the file is optional", request.interactive)
+      .on("s|pool", "send the inputs to the server, and keep the results there for transfer_data",
           request.spool)
       .on("r|emote SERVER", "the same as -name SERVER -spool", [&](flag_reader& flag) {
         request.server.name = flag.value();
@@ -153,7 +155,9 @@ submit_request read_submit_request(arguments words) {
 
 submit::submit_file file_of(const submit_request& request, const config::settings& settings) {
   submit::submit_file file;
-  if (request.path || request.preset.empty() || !request.queue) {
+  if (request.interactive && !request.path) {
+    file = interactive::default_description(settings);
+  } else if (request.path || request.preset.empty() || !request.queue) {
     file = read_submit_file(request.path.value_or("-"));
   } else {
     file.name = "the command line";
@@ -202,10 +206,17 @@ void report_queued(const submit_request& request, const submit::submission& clus
   fmt::print("{} job(s) {} to cluster {}.\n", count, request.dry_run ? "dry-run" : "submitted", id);
 }
 
-/// Both of these return the warnings.
+submit::submission jobs_of(const submit_request& request, const submit::submit_file& file,
+                           const std::function<submit::submission(const submit::submit_file&)>& expand) {
+  return request.interactive ? interactive::interactive_job(file, expand) : expand(file);
+}
+
+/// Returns the warnings.
 std::vector<std::string> submit_dry(const submit_request& request, const config::settings& settings) {
   const std::int64_t id = request.dry_run_cluster;
-  const submit::submission cluster = expand_here(file_of(request, settings), settings, [id] { return id; });
+  const submit::submission cluster = jobs_of(
+      request, file_of(request, settings),
+      [&](const submit::submit_file& file) { return expand_here(file, settings, [id] { return id; }); });
   if (request.dry_run == "-") {
     write_job_ads(stdout, cluster, id, request.whole_ads, false);
     return cluster.warnings;
@@ -220,26 +231,35 @@ std::vector<std::string> submit_dry(const submit_request& request, const config:
   return cluster.warnings;
 }
 
-std::vector<std::string> submit_for_real(const submit_request& request, const config::settings& settings) {
+void finish_report(const submit_request& request, const std::vector<std::string>& warnings) {
+  if (std::fflush(stdout) != 0) throw_errno("cannot write to standard output");
+  std::ranges::for_each(request.warnings, warn);
+  std::ranges::for_each(warnings, warn);
+}
+
+int submit_for_real(const submit_request& request, const config::settings& settings) {
   const submit::submit_file file = file_of(request, settings);
   client node = connect(settings, request.server);
-  const submit::submission cluster = prepare(file, settings, node);
-  if (cluster.jobs.empty()) return cluster.warnings;
+  const submit::submission cluster = jobs_of(
+      request, file, [&](const submit::submit_file& whole) { return prepare(whole, settings, node); });
+  if (cluster.jobs.empty()) {
+    finish_report(request, cluster.warnings);
+    return 0;
+  }
   const auto queue = [&node](const submit::submission& ready) { return post(ready, node); };
   const submit_receipt receipt = spooling::needs_spool(cluster, node, request.spool)
                                      ? spooling::post_spooled(cluster, node, queue)
                                      : queue(cluster);
   report_queued(request, cluster, receipt.cluster);
-  return receipt.warnings;
+  finish_report(request, receipt.warnings);
+  return request.interactive ? interactive::attend(node, receipt.cluster) : 0;
 }
 
 int run_submit(arguments words) {
   const submit_request request = read_submit_request(words);
   const config::settings settings = config::settings::load("SUBMIT");
-  const auto warnings = request.dry_run ? submit_dry(request, settings) : submit_for_real(request, settings);
-  if (std::fflush(stdout) != 0) throw_errno("cannot write to standard output");
-  std::ranges::for_each(request.warnings, warn);
-  std::ranges::for_each(warnings, warn);
+  if (!request.dry_run) return submit_for_real(request, settings);
+  finish_report(request, submit_dry(request, settings));
   return 0;
 }
 

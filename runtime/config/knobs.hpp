@@ -28,6 +28,7 @@ std::vector<knob> queue_knobs();
 std::vector<knob> policy_knobs();
 std::vector<knob> mirror_knobs();
 std::vector<knob> remote_knobs();
+std::vector<knob> terminal_knobs();
 std::vector<knob> dag_knobs();
 std::vector<knob> bridge_knobs();
 

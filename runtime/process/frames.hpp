@@ -28,6 +28,8 @@ inline constexpr std::uint32_t last_words_kind = 1000;
 inline constexpr std::uint32_t close_lane_kind = 1001;
 /// To a keeper, with a `peek_file`.
 inline constexpr std::uint32_t peek_kind = 1002;
+/// To a keeper, with a `terminal_call`.
+inline constexpr std::uint32_t terminal_kind = 1003;
 
 std::string make_frame(const frame& content);
 

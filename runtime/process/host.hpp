@@ -18,6 +18,8 @@ public:
   virtual void send(keeper_request request) = 0;
   /// Only for a keeper that has said `job_started::answers_peeks`.
   virtual void peek(const peek_file& /*request*/) {}
+  /// Only for a keeper that has said `job_started::opens_terminals`.
+  virtual void call_terminal(const terminal_call& /*call*/) {}
 };
 
 /// Destroying it drops the requests that have not begun, and removes unfinished outputs.

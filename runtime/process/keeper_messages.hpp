@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "runtime/process/terminal_messages.hpp"
 #include "runtime/process/transfer.hpp"
 #include "runtime/system/fields.hpp"
 
@@ -55,9 +56,14 @@ struct run_job {
   /// Wait for a stream of input files before starting.
   bool has_inputs = false;
   int nice = 0;
+  /// If positive, the job's input ends when a terminal with `ends_job` has closed, or none is open after
+  /// this.
+  std::int64_t awaits_terminal_ms = 0;
+  /// Its input is a tty, which becomes its controlling one. Only a keeper sets this.
+  bool takes_terminal = false;
   input_options inputs;
   TROUPE_FIELDS(attempt, executable, arguments, environment, working_folder, input, output, error,
-                stream_output, stream_error, job_ad, machine_ad, has_inputs, nice, inputs)
+                stream_output, stream_error, job_ad, machine_ad, has_inputs, nice, awaits_terminal_ms, inputs)
 };
 
 /// Answered by `input_taken`, or by `start_failed` once.
@@ -139,7 +145,9 @@ struct job_started {
   std::string sandbox;
   /// A keeper that was adopted from an older release does not, and a `peek_file` would end it.
   bool answers_peeks = false;
-  TROUPE_FIELDS(attempt, pid, sandbox, answers_peeks)
+  /// Likewise for a `terminal_call`.
+  bool opens_terminals = false;
+  TROUPE_FIELDS(attempt, pid, sandbox, answers_peeks, opens_terminals)
 };
 
 enum class start_stage : std::uint8_t {
@@ -218,8 +226,9 @@ struct keeper_lost {
   TROUPE_FIELDS(cause)
 };
 
-using keeper_event = std::variant<input_taken, job_started, start_failed, usage_report, streamed_output,
-                                  job_ended, packed_output, keeper_lost, want_inputs, file_peeked>;
+using keeper_event =
+    std::variant<input_taken, job_started, start_failed, usage_report, streamed_output, job_ended,
+                 packed_output, keeper_lost, want_inputs, file_peeked, terminal_answer>;
 
 }  // namespace troupe::process
 

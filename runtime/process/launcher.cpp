@@ -37,6 +37,9 @@ public:
 
   void send(keeper_request request) override { link_->send(encode_alternative(request)); }
   void peek(const peek_file& request) override { link_->send(encode_frame(peek_kind, 0, request)); }
+  void call_terminal(const terminal_call& call) override {
+    link_->send(encode_frame(terminal_kind, 0, call));
+  }
 
 private:
   std::shared_ptr<callback_gate<keeper_event>> events_;

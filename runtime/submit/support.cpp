@@ -54,7 +54,6 @@ constexpr feature missing_features[] = {
     {"WantCheckpointSignal", "+WantCheckpointSignal", checkpoints},
     {"TransferCheckpoint", "transfer_checkpoint_files", checkpoints},
     {"CheckpointDestination", "checkpoint_destination", checkpoints},
-    {"InteractiveJob", "+InteractiveJob", "interactive jobs"},
     {"x509userproxy", "x509userproxy", credentials},
     {"ScitokensFile", "use_scitokens", credentials},
     {"OAuthServicesNeeded", "use_oauth_services", credentials},

@@ -9,6 +9,7 @@
 #include "runtime/process/failures.hpp"
 #include "runtime/process/frames.hpp"
 #include "runtime/process/keeper/arriving_inputs.hpp"
+#include "runtime/process/keeper/job_terminals.hpp"
 #include "runtime/process/keeper/running_job.hpp"
 #include "runtime/process/launch/identity.hpp"
 #include "runtime/process/stream/packer.hpp"
@@ -46,10 +47,12 @@ public:
   void run() {
     for (;;) {
       const short wanted = outgoing_.empty() ? POLLIN : POLLIN | POLLOUT;
-      std::array<pollfd, 3> polled{
-          {{socket_, wanted, 0}, {children_.fd(), POLLIN, 0}, {lease_.fd(), POLLIN, 0}}};
-      ::poll(polled.data(), polled.size(), poll_timeout(wake_time()));
-      const auto& [node, child, lease] = polled;
+      std::array<pollfd, 4> polled{{{socket_, wanted, 0},
+                                    {children_.fd(), POLLIN, 0},
+                                    {lease_.fd(), POLLIN, 0},
+                                    {terminals_.fd(), POLLIN, 0}}};
+      ::poll(polled.data(), polled.size(), poll_timeout(std::min(wake_time(), terminals_.wake_time())));
+      const auto& [node, child, lease, shells] = polled;
       if ((node.revents & (POLLHUP | POLLERR)) != 0) return;
       if (child.revents != 0) reap();
       // Before the requests, since a renewal that waited out the lease in the socket is stale.
@@ -57,6 +60,7 @@ public:
       if ((node.revents & POLLIN) != 0 && !incoming_.receive(socket_)) return;
       while (const auto received = incoming_.next()) take(*received);
       advance_inputs();
+      for (terminal_answer& answer : terminals_.advance()) send(std::move(answer));
       advance_job();
       outgoing_.flush(socket_);
     }
@@ -81,6 +85,8 @@ private:
 
   void take(const frame& received) {
     if (received.kind == peek_kind) return handle(decode<peek_file>(received.body));
+    if (received.kind == terminal_kind)
+      return terminals_.take(decode<terminal_call>(received.body), sandbox_.path(), job_ ? job_->pid() : 0);
     auto request = decode_alternative<keeper_request>(received);
     std::visit([this](auto& held) { handle(held); }, request);
   }
@@ -129,6 +135,7 @@ private:
 
   void start() {
     inputs_.reset();
+    terminals_.prepare(*waiting_);
     const bool stream_output = waiting_->stream_output;
     const bool stream_error = waiting_->stream_error;
     auto result = spawn_job(*std::exchange(waiting_, std::nullopt), sandbox_.path());
@@ -206,6 +213,7 @@ private:
   frame_writer outgoing_;
   child_signals children_;
   lease_timer lease_;
+  job_terminals terminals_;
 
   std::uint64_t attempt_ = 0;
   /// The job, until its inputs are there.

@@ -146,7 +146,8 @@ std::vector<keeper_event> running_job::advance() {
   if (has_processes_ && (now >= kill_at_ || killing_since_)) kill_tree(now);
   if (!announced_ && (!has_processes_ || streamer_.active() || now >= started_at_ + announce_delay)) {
     announced_ = true;
-    events.emplace_back(job_started{outcome_.attempt, spawned_.pid, sandbox_.path(), /*answers_peeks=*/true});
+    events.emplace_back(job_started{outcome_.attempt, spawned_.pid, sandbox_.path(), /*answers_peeks=*/true,
+                                    /*opens_terminals=*/true});
   }
   if (has_processes_ && now >= sample_at_) measure(now, events);
   if (auto piece = outcome_.lease_expired ? std::nullopt : streamer_.next()) {

@@ -32,6 +32,8 @@ public:
   clock::time_point wake_time() const;
 
   bool has_processes() const { return has_processes_; }
+  /// Of its first process; 0 once that has ended.
+  pid_t pid() const { return first_process_ended_ ? 0 : spawned_.pid; }
 
 private:
   void kill_tree(clock::time_point now);

@@ -1,6 +1,7 @@
 #include "runtime/process/keeper/spawn.hpp"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -43,6 +44,7 @@ struct child_plan {
   char* const* arguments;
   char* const* environment;
   std::array<int, 3> standard_files;
+  bool takes_terminal;
   int nice;
   pid_t keeper;
   volatile int error = 0;
@@ -58,6 +60,7 @@ struct child_plan {
     const int source = plan.standard_files[static_cast<std::size_t>(target)];
     if (source >= 0) ::dup2(source, target);
   }
+  if (plan.takes_terminal) ::ioctl(STDIN_FILENO, TIOCSCTTY, 0);
   if (plan.nice != 0) std::ignore = ::nice(plan.nice);
   sigset_t none;
   ::sigemptyset(&none);
@@ -144,6 +147,7 @@ std::variant<spawned_job, start_failed> spawn_job(run_job job, const std::string
                     arguments.data(),
                     environment.data(),
                     {input.file.get(), spawned.output.file.get(), spawned.error.file.get()},
+                    job.takes_terminal,
                     job.nice,
                     ::getpid()};
     spawned.pid = start_child(plan);

@@ -183,7 +183,6 @@ BOOST_AUTO_TEST_CASE(what_troupe_cannot_do_expands_and_is_named) {
       {"container_image = docker://a", "container_image"},
       {"+SingularityImage = \"a\"", "SingularityImage"},
       {"checkpoint_exit_code = 0", "checkpoints"},
-      {"+InteractiveJob = true", "interactive"},
       {"x509userproxy = p", "credentials"},
       {"use_oauth_services = box", "credentials"},
       {"universe = parallel\nmachine_count = 2", "parallel universe"},

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "cli/interactive/session.hpp"
+
+namespace troupe::cli::interactive {
+
+struct attach_options {
+  /// For a job that is not running yet.
+  bool waits = false;
+  /// Remove the job unless the shell ends by itself.
+  bool removes_on_interrupt = false;
+};
+
+/// The shell that the user has here, for `shell_request::shells`.
+std::string own_shell();
+
+/// Runs a shell beside the job, and returns the status for the command to exit with. After a signal, the
+/// process ends by it.
+int attach(client& node, const shell_request& request, attach_options options);
+
+/// Returns when the job has stopped running, and so its outputs are back.
+void await_job_end(client& node, const std::string& job);
+
+}  // namespace troupe::cli::interactive
