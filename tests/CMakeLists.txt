@@ -23,6 +23,15 @@ function(troupe_test name)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endfunction()
 
+# troupe_python_test(NAME SCRIPT [VARIABLE=VALUE...]) runs this folder's SCRIPT in that environment. Debian's modules serve
+# Debian's Python, which need not be the first on the PATH.
+function(troupe_python_test name script)
+  add_dependencies(tests troupe)
+  add_test(NAME ${name} COMMAND /usr/bin/python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/${script}" -v)
+  set(environment "TROUPE_BUILD=${PROJECT_BINARY_DIR}" ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${environment}")
+endfunction()
+
 file(GLOB_RECURSE folders CONFIGURE_DEPENDS */CMakeLists.txt)
 list(REMOVE_ITEM folders "${CMAKE_CURRENT_LIST_FILE}")
 foreach(list_file ${folders})
