@@ -21,14 +21,6 @@ namespace {
 
 using membership::identity_folder;
 
-role_set listed_roles(const config::settings& knobs) {
-  try {
-    return membership::parse_roles(knobs.string("DAEMON_LIST"));
-  } catch (const input_error& error) {
-    knobs.reject("DAEMON_LIST", error.what());
-  }
-}
-
 std::string host_of(const std::string& address) {
   return address.empty() ? "" : net::parse_host_port(address).host;
 }
@@ -156,6 +148,14 @@ struct gateway_parts {
 };
 
 }  // namespace
+
+role_set listed_roles(const config::settings& knobs) {
+  try {
+    return membership::parse_roles(knobs.string("DAEMON_LIST"));
+  } catch (const input_error& error) {
+    knobs.reject("DAEMON_LIST", error.what());
+  }
+}
 
 void establish_membership(node_setup& setup) {
   role_set roles = listed_roles(setup.knobs);

@@ -6,6 +6,9 @@
 
 namespace troupe::actors::node {
 
+/// Those of DAEMON_LIST, and `master`. Throws input_error for a word that is no role.
+role_set listed_roles(const config::settings& knobs);
+
 /// Learns who this node is: from its folder, by founding a pool, or by joining one. Fills in `identity`, but
 /// for how others reach the node, and `credentials`.
 void establish_membership(node_setup& setup);

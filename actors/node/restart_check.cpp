@@ -2,9 +2,9 @@
 
 #include "actors/gateway/policy.hpp"
 #include "actors/link/link_settings.hpp"
+#include "actors/node/membership_setup.hpp"
 #include "actors/node/presence.hpp"
 #include "runtime/process/host.hpp"
-#include "runtime/system/text.hpp"
 #include "store/store.hpp"
 
 namespace troupe::actors::node {
@@ -25,22 +25,11 @@ class untouched_services : public store::store, public process::host {
   }
 };
 
-/// The running node has started with the same DAEMON_LIST.
-role_set roles_to_rehearse(const config::settings& knobs) {
-  role_set listed{role::master};
-  for (const std::string& word : knobs.list("DAEMON_LIST")) {
-    for (const role each : all_roles) {
-      if (iequals(word, to_string(each))) listed.insert(each);
-    }
-  }
-  return listed;
-}
-
 }  // namespace
 
 void rehearse_start(const config::settings& knobs) {
   for (const char* folder : {"LOG", "EXECUTE"}) std::filesystem::create_directories(knobs.string(folder));
-  const node_identity identity{.roles = roles_to_rehearse(knobs), .host = knobs.string("FULL_HOSTNAME")};
+  const node_identity identity{.roles = listed_roles(knobs), .host = knobs.string("FULL_HOSTNAME")};
   untouched_services services;
   configure_roles(knobs, identity, services, services);
   configure_presence(knobs, identity, 0);
