@@ -1,5 +1,7 @@
 # Every folder is one target, made of the .cpp files in it. Each uses one of a few precompiled headers.
 
+include(Layers)
+
 add_library(troupe_options INTERFACE)
 target_include_directories(troupe_options INTERFACE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(troupe_options INTERFACE fmt::fmt Threads::Threads)
@@ -23,9 +25,10 @@ troupe_header_set(standard)
 troupe_header_set(msgpack <msgpack.hpp>)
 troupe_header_set(caf <msgpack.hpp> <caf/actor_system.hpp> <caf/event_based_actor.hpp> <caf/send.hpp>)
 
-# troupe_library(NAME [OBJECT] [HEADERS SET] [LINKS TARGET...]) makes this folder the target troupe_NAME.
+# troupe_library(NAME [OBJECT] [HEADERS SET] [LINKS TARGET...] [BORROWS TARGET...]) makes this folder the target troupe_NAME.
+# Layers.cmake says what it may then include.
 function(troupe_library name)
-  cmake_parse_arguments(arg "OBJECT" "HEADERS" "LINKS" ${ARGN})
+  cmake_parse_arguments(arg "OBJECT" "HEADERS" "LINKS;BORROWS" ${ARGN})
   if(NOT arg_HEADERS)
     set(arg_HEADERS standard)
   endif()
@@ -37,4 +40,5 @@ function(troupe_library name)
   add_library(troupe_${name} ${kind} ${sources})
   target_link_libraries(troupe_${name} PUBLIC troupe_options ${arg_LINKS})
   target_precompile_headers(troupe_${name} REUSE_FROM pch_${arg_HEADERS})
+  troupe_check_includes(troupe_${name} LINKS ${arg_LINKS} BORROWS ${arg_BORROWS})
 endfunction()

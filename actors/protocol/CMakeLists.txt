@@ -1,1 +1,1 @@
-troupe_library(protocol HEADERS msgpack LINKS troupe_classad troupe_system)
+troupe_library(protocol HEADERS msgpack LINKS troupe_classad troupe_system BORROWS troupe_process troupe_store troupe_net)
