@@ -15,7 +15,7 @@ foreach(
   store net
   actors/protocol actors/shares actors/queue actors/execute actors/manager actors/gateway
   actors/link actors/broker actors/membership actors/mirror actors/bridge
-  actors/node actors/simulation
+  actors/node actors/simulation actors/upkeep
   cli)
   add_subdirectory(${folder})
 endforeach()

@@ -1,5 +1,5 @@
 # An object library, because nothing refers to a command but its own registration.
-troupe_library(cli OBJECT LINKS troupe_node troupe_simulation CLI11::CLI11 nlohmann_json::nlohmann_json)
+troupe_library(cli OBJECT LINKS troupe_node troupe_simulation troupe_upkeep CLI11::CLI11 nlohmann_json::nlohmann_json)
 get_target_property(sources troupe_cli SOURCES)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 set_target_properties(troupe_cli PROPERTIES SOURCES "${sources}")

@@ -11,6 +11,7 @@
 #include "runtime/system/text.hpp"
 #include "store/disk_env.hpp"
 #include "store/level_snapshot.hpp"
+#include "store/own_keys.hpp"
 
 namespace troupe::store {
 namespace {
@@ -25,16 +26,16 @@ std::string shell_word(const std::filesystem::path& path) {
 
 [[noreturn]] void refuse(const spool_paths& spool, std::string_view cause, bool is_consistent = false) {
   auto text = fmt::format(
-      "the store is damaged: {}.\nRestore {} from a backup, or set it aside and start with an empty queue:\n"
+      "the store is damaged: {}.\nBring back a backup with 'troupe restore', or keep what can be read:\n"
+      "  troupe store check --salvage\nOr set the spool aside and start with an empty queue:\n"
       "  mv {} \"$(mktemp -d {})\"",
-      cause, spool.root.native(), shell_word(spool.root),
-      shell_word(spool.root.native() + ".damaged.XXXXXX"));
+      cause, shell_word(spool.root), shell_word(spool.root.native() + ".damaged.XXXXXX"));
   if (is_consistent) {
     text += fmt::format(
         "\nOr go on with the commits that remain; jobs may be missing or run again:\n  echo 0 > {}",
         shell_word(spool.acknowledged));
   }
-  throw input_error(text);
+  throw damage_error(text);
 }
 
 /// The paths of the database's files that have `part` in their names.
@@ -80,6 +81,20 @@ void refuse_if_not_damage(const spool_paths& spool, const leveldb::Status& failu
 }
 
 }  // namespace
+
+void refuse_if_newer(const spool_paths& spool, std::optional<std::int64_t> format) {
+  if (format <= format_version) return;
+  throw input_error(
+      fmt::format("the store {} has format {}, and this Troupe reads format {}. Run the newer "
+                  "Troupe that wrote it, or set SPOOL to another folder.",
+                  spool.database.native(), *format, format_version));
+}
+
+void refuse_if_half_exchanged(const spool_paths& spool) {
+  if (!std::filesystem::exists(spool.exchange)) return;
+  throw input_error(
+      fmt::format("a 'troupe restore' or a salvage of {} was cut short. Run it again.", spool.root.native()));
+}
 
 void refuse_missing_database(const spool_paths& spool) {
   refuse(spool, fmt::format("{} is missing", spool.database.native()));

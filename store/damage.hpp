@@ -3,13 +3,16 @@
 #include <leveldb/status.h>
 
 #include <cstdint>
-#include <string_view>
+#include <optional>
 
 #include "store/spool.hpp"
 
 // Refusals. Each throws an input_error that names the files at fault, which LevelDB seldom does, and a way
 // forward.
 namespace troupe::store {
+
+void refuse_if_newer(const spool_paths& spool, std::optional<std::int64_t> format);
+void refuse_if_half_exchanged(const spool_paths& spool);
 
 [[noreturn]] void refuse_missing_database(const spool_paths& spool);
 [[noreturn]] void refuse_acknowledged_file(const spool_paths& spool);

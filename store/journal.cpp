@@ -10,6 +10,7 @@
 #include "store/damage.hpp"
 #include "store/disk_env.hpp"
 #include "store/level_snapshot.hpp"
+#include "store/own_keys.hpp"
 #include "store/rehearsal_env.hpp"
 
 namespace troupe::store {
@@ -17,12 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t format_version = 2;
-constexpr const char* format_key = "!format";
-
-/// Each commit adds its own such key and erases that of the one before. Lost commits in the middle therefore
-/// leave two, and lost ones at the start take the format's key with them.
-constexpr std::string_view commit_prefix = "!commit/";
+constexpr std::size_t cache_bytes = 2 << 20;
 
 std::string commit_key(std::int64_t number) {
   return fmt::format("{}{:019}", commit_prefix, number);
@@ -79,13 +75,8 @@ std::int64_t audit(const spool_paths& spool, leveldb::DB& database) {
     if (key.starts_with(commit_prefix))
       commits.push_back(to_integer(key.substr(commit_prefix.size())).value_or(0));
   }
+  refuse_if_newer(spool, format);
   if (!row->status().ok()) refuse_unreadable(spool, row->status());
-  if (format > format_version) {
-    throw input_error(
-        fmt::format("the store {} has format {}, and this Troupe reads format {}. Run the newer "
-                    "Troupe that wrote it, or set SPOOL to another folder.",
-                    spool.database.native(), *format, format_version));
-  }
   if (!format || commits.size() != 1) refuse_hole(spool);
   return commits.front();
 }
@@ -97,22 +88,34 @@ void write_synced(leveldb::DB& database, leveldb::WriteBatch& changes) {
   if (!status.ok()) throw std::runtime_error(status.ToString());
 }
 
+bool is_blank(const spool_paths& spool) {
+  refuse_if_half_exchanged(spool);
+  return !fs::exists(spool.database) && (!fs::exists(spool.acknowledged) || read_acknowledged(spool) == 0);
+}
+
 }  // namespace
 
-journal::journal(const fs::path& spool)
-    : spool_(spool), lock_(claim_spool(spool_)), cache_(leveldb::NewLRUCache(2 << 20)) {
-  const bool exists = fs::exists(spool_.database);
-  const bool is_blank = !exists && !fs::exists(spool_.acknowledged);
-  const auto acknowledged = is_blank ? 0 : read_acknowledged(spool_);
-  if (!acknowledged) refuse_acknowledged_file(spool_);
-  if (!exists && acknowledged > 0) refuse_missing_database(spool_);
-  if (!exists) create();
+std::int64_t inspect(const spool_paths& spool, const std::function<void(const snapshot&)>& task) {
+  if (is_blank(spool)) throw input_error(fmt::format("there is no store in {}", spool.root.native()));
+  const auto acknowledged = read_acknowledged(spool);
+  if (!fs::exists(spool.database))
+    acknowledged ? refuse_missing_database(spool) : refuse_acknowledged_file(spool);
 
-  // Recovery deletes the logs and tables that it thinks obsolete, so try it out first.
   const auto rehearsal = make_rehearsal_env();
-  last_commit_ = audit(spool_, *recover(spool_, level_options(*rehearsal, *cache_)));
-  if (last_commit_ < *acknowledged) refuse_behind(spool_, last_commit_, *acknowledged);
+  const std::unique_ptr<leveldb::Cache> cache(leveldb::NewLRUCache(cache_bytes));
+  const auto database = recover(spool, level_options(*rehearsal, *cache));
+  const std::int64_t last_commit = audit(spool, *database);
+  if (!acknowledged) refuse_acknowledged_file(spool);
+  if (last_commit < *acknowledged) refuse_behind(spool, last_commit, *acknowledged);
+  if (task) task(level_snapshot(*database, spool));
+  return last_commit;
+}
 
+journal::journal(const fs::path& spool)
+    : spool_(spool), lock_(claim_spool(spool_)), cache_(leveldb::NewLRUCache(cache_bytes)) {
+  if (is_blank(spool_)) create();
+  // Recovery deletes the logs and tables that it thinks obsolete, so try it out first.
+  last_commit_ = inspect(spool_);
   database_ = recover(spool_, level_options(disk_env(), *cache_));
   acknowledged_.emplace(spool_, last_commit_);
 }

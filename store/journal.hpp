@@ -10,6 +10,10 @@
 
 namespace troupe::store {
 
+/// Checks a store as a start does, runs `task` on it, and returns the number of its last commit. It changes
+/// no file and takes no lock. Throws damage_error, or input_error for any other refusal.
+std::int64_t inspect(const spool_paths& spool, const std::function<void(const snapshot&)>& task = {});
+
 /// A LevelDB database whose commits are numbered, so that the loss of any of them shows. Every call blocks.
 class journal {
 public:

@@ -1,6 +1,7 @@
 #include "store/level_snapshot.hpp"
 
 #include "store/damage.hpp"
+#include "store/own_keys.hpp"
 
 namespace troupe::store {
 namespace {

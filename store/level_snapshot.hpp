@@ -7,9 +7,6 @@
 
 namespace troupe::store {
 
-/// Keys that start with this are the store's own, and no snapshot shows them.
-inline constexpr char own_key_mark = '!';
-
 inline std::string_view view(const leveldb::Slice& bytes) {
   return {bytes.data(), bytes.size()};
 }

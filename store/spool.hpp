@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "runtime/system/error.hpp"
 #include "runtime/system/file.hpp"
 
 namespace troupe::store {
@@ -17,6 +18,15 @@ struct spool_paths {
   /// The database while it is being created.
   std::filesystem::path draft = root / "store.new";
   std::filesystem::path acknowledged = root / "store.acknowledged";
+  /// Exists while a restore or a salvage exchanges the node's files.
+  std::filesystem::path exchange = root / "store.exchange";
+};
+
+/// The store has lost or changed what was written to it. A lack of rights or room, or a newer format, is a
+/// plain input_error.
+class damage_error : public input_error {
+public:
+  using input_error::input_error;
 };
 
 /// Creates the spool and keeps other nodes out while the descriptor is open. Throws input_error if it is in

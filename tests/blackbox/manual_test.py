@@ -29,6 +29,9 @@ class Manual(unittest.TestCase):
     def test_coming_from_htcondor(self) -> None:
         self.assertIn(" hostname\n", self.follow("from-htcondor.md"))
 
+    def test_backups(self) -> None:
+        self.assertIn("Restored 3 jobs in the queue", self.follow("backup.md"))
+
     def test_links(self) -> None:
         broken = []
         for page in (SOURCES / "README.md", *SOURCES.glob("docs/*.md"), *SOURCES.glob("examples/**/*.md")):

@@ -31,7 +31,9 @@ std::variant<ids_granted, ids_refused> id_ledger::apply(const std::string& node,
                          ? 1
                          : highest_of(could_collide) + 1;
   }
-  return ids_granted{own.numbering, own.floor, own.wrap_floor, book_.revoked};
+  // A server that was restored from a backup has forgotten its latest ids.
+  const std::int64_t unused = highest_of([&](int other) { return other == own.numbering; }) + 1;
+  return ids_granted{own.numbering, std::max(own.floor, unused), own.wrap_floor, book_.revoked};
 }
 
 std::optional<std::string> id_ledger::conflict(const std::string& node, const apply_for_ids& wanted) const {
@@ -82,6 +84,15 @@ std::optional<std::int64_t> id_ledger::take(const std::string& node) {
   if (own == book_.servers.end() || own->second.numbering != numbering::sequential) return std::nullopt;
   const std::int64_t next = highest_of([](int) { return true; }) + 1;
   return book_.highest[numbering::sequential] = next;
+}
+
+void id_ledger::catch_up(const id_ledger& later, std::int64_t highest, std::int64_t skipped) {
+  for (const auto& [numbering, id] : later.book_.highest) note_highest(numbering, id);
+  const auto is_sequential = [](const auto& entry) {
+    return entry.second.numbering == numbering::sequential;
+  };
+  if (std::ranges::any_of(book_.servers, is_sequential))
+    note_highest(numbering::sequential, std::max(highest, highest_of([](int) { return true; }) + skipped));
 }
 
 std::map<std::string, std::string> id_ledger::names() const {

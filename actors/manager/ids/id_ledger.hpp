@@ -12,6 +12,8 @@ namespace troupe::actors::manager {
 /// Which server numbers its clusters how, and how far each has come.
 class id_ledger {
 public:
+  static constexpr const char* key = "I";
+
   std::variant<ids_granted, ids_refused> apply(const std::string& node, const apply_for_ids& wanted);
 
   /// A manager with another id than before has founded a new pool, which the old one's servers are not in.
@@ -22,6 +24,10 @@ public:
 
   /// The pool's next id, if the node has been granted sequential ones.
   std::optional<std::int64_t> take(const std::string& node);
+
+  /// For a ledger from a backup: counts as given out what `later` has noted. Of sequential ids, also
+  /// `skipped` more, and all up to `highest`.
+  void catch_up(const id_ledger& later, std::int64_t highest, std::int64_t skipped);
 
   /// The servers' names, by their nodes.
   std::map<std::string, std::string> names() const;

@@ -5,12 +5,6 @@
 
 namespace troupe::actors::manager {
 
-namespace {
-
-constexpr const char* ledger_key = "I";
-
-}  // namespace
-
 void id_service::start() {
   // If only the role has restarted, the last commit of the service before may still be on its way.
   store_.commit({}, [post = world().own_mailbox()](std::string error) { post(stored{std::move(error)}); });
@@ -29,7 +23,7 @@ void id_service::on_stored(stored& result) {
   if (result.answer) return answer(result.answer->first, std::move(result.answer->second));
   store_.read([post = world().own_mailbox()](const store::snapshot& view) {
     try {
-      const auto record = view.get(ledger_key);
+      const auto record = view.get(id_ledger::key);
       post(record ? id_ledger::read(*record) : id_ledger{});
     } catch (const std::exception& fault) {
       post(stored{std::string("the record of servers' ids cannot be read: ") + fault.what()});
@@ -61,7 +55,7 @@ void id_service::on_list(const list_servers&) {
 void id_service::answer_when_durable(message content) {
   store::batch changes;
   if (std::string record = ledger_->record(); record != last_record_)
-    changes.put(ledger_key, last_record_ = std::move(record));
+    changes.put(id_ledger::key, last_record_ = std::move(record));
   store_.commit(std::move(changes), [post = world().own_mailbox(),
                                      due = std::pair(asker(), std::move(content))](std::string error) {
     post(stored{std::move(error), due});

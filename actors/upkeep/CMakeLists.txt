@@ -1,0 +1,1 @@
+troupe_library(upkeep HEADERS msgpack LINKS troupe_queue troupe_manager troupe_membership)
