@@ -59,7 +59,15 @@ struct draft {
   /// Each fails at `where`: for a name that is no node's, and past `max_references`.
   node_index find_node(const scope& in, const std::string& name, const place& where) const;
   void count_references(std::size_t more, const place& where);
+
+  void warn(const statement& line, std::string_view text) {
+    constexpr std::size_t most = 100;
+    if (warnings.size() < most) warnings.push_back(line.where.remark(text));
+  }
 };
+
+/// In any letter case.
+bool is_among(std::string_view word, std::initializer_list<std::string_view> words);
 
 /// Carries out a command that sets something of a node or a category. False for any other command.
 bool apply_node_command(draft& whole, const scope& in, const statement& line);

@@ -3,16 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <climits>
-#include <system_error>
 
-#include "runtime/config/knobs.hpp"
-#include "runtime/dag/draft.hpp"
-#include "runtime/dag/knobs.hpp"
+#include "runtime/dag/config_file.hpp"
+#include "runtime/dag/workflow_commands.hpp"
 #include "runtime/submit/advice.hpp"
 #include "runtime/submit/file_lists.hpp"
 #include "runtime/system/error.hpp"
-#include "runtime/system/file.hpp"
 #include "runtime/system/text.hpp"
 
 namespace troupe::dag {
@@ -20,16 +16,6 @@ namespace troupe::dag {
 namespace {
 
 using submit::path_from;
-using statements = std::vector<statement>;
-
-constexpr std::string_view command_names[] = {
-    "JOB",      "PARENT",   "VARS",    "SCRIPT", "RETRY", "ABORT-DAG-ON", "PRE_SKIP",
-    "PRIORITY", "CATEGORY", "MAXJOBS", "SPLICE", "FINAL", "SUBDAG",       "SUBMIT-DESCRIPTION",
-    "INCLUDE",  "CONFIG",   "DONE",    "DOT",    "ENV",   "SET_JOB_ATTR", "NODE_STATUS_FILE"};
-
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(words, [word](std::string_view each) { return iequals(each, word); });
-}
 
 std::string_view folder_part(std::string_view path) {
   return path.substr(0, std::max<std::size_t>(path.rfind('/'), 1));
@@ -42,19 +28,19 @@ public:
 
   loaded run(const std::string& site_knobs) {
     std::vector<std::pair<scope, statements>> roots;
-    if (!asked_.config_file.empty()) config_path_ = path_from(asked_.folder, asked_.config_file);
+    config_file own_config(asked_, whole_, files_);
     for (const std::string& file : asked_.files) {
       const std::string path = path_from(asked_.folder, file);
       scope root{asked_.files.size() > 1 ? fmt::format("{}.", roots.size()) : "",
                  asked_.use_dag_dir.value_or(false) ? std::string(folder_part(path)) : asked_.folder};
       statements lines;
-      gather(lines, root, path, file, nullptr);
+      files_.gather(lines, root, path, file, nullptr);
       for (const statement& line : lines) {
-        if (line.command == "CONFIG") note_config(root, line);
+        if (line.command == "CONFIG") own_config.note(root, line);
       }
       roots.emplace_back(std::move(root), std::move(lines));
     }
-    const config::settings knobs = configure(site_knobs);
+    const config::settings knobs = own_config.configure(site_knobs);
     for (auto& [root, lines] : roots) build(root, std::exchange(lines, {}));
     if (made().nodes.empty()) throw input_error(fmt::format("{} has no nodes", asked_.files.front()));
 
@@ -70,104 +56,6 @@ public:
 
 private:
   plan& made() { return whole_.made; }
-  void warn(const statement& line, std::string_view text) {
-    constexpr std::size_t most = 100;
-    if (whole_.warnings.size() < most) whole_.warnings.push_back(line.where.remark(text));
-  }
-
-  /// `cause` is the command that names the file, if one does.
-  std::string read(const std::string& path, const place* cause) {
-    try {
-      std::string bytes = read_file(path);
-      text_bytes_ += bytes.size();
-      if (text_bytes_ > max_text_bytes || ++files_ > max_files) {
-        throw input_error(
-            fmt::format("the workflow reads more than {} files or {} MiB", max_files, max_text_bytes >> 20));
-      }
-      return bytes;
-    } catch (const std::runtime_error& fault) {
-      if (cause) cause->fail(fault.what());
-      throw input_error(fault.what());
-    }
-  }
-
-  void enter(const std::string& path, const place* cause) {
-    if (std::ranges::count(open_files_, path) > 0) cause->fail(fmt::format("{} includes itself", path));
-    if (open_files_.size() == max_file_depth)
-      cause->fail(fmt::format("includes and splices nest more than {} deep", max_file_depth));
-    open_files_.push_back(path);
-  }
-
-  /// Appends a file's statements, with those of the files that it includes in their places.
-  void gather(statements& into, const scope& in, const std::string& path, const std::string& name,
-              const place* cause) {
-    enter(path, cause);
-    for (statement& line : read_statements(read(path, cause), whole_.file_names.emplace_back(name))) {
-      if (line.command != "INCLUDE") {
-        into.push_back(std::move(line));
-        continue;
-      }
-      word_reader words(line);
-      const std::string included = words.word("a file");
-      words.finish();
-      gather(into, in, path_from(in.folder, included), included, &line.where);
-    }
-    open_files_.pop_back();
-  }
-
-  void note_config(const scope& in, const statement& line) {
-    word_reader words(line);
-    const std::string path = path_from(in.folder, words.word("a file"));
-    words.finish();
-    if (!config_path_.empty() && config_path_ != path)
-      words.fail(fmt::format("a workflow has one configuration file, and {} is named already", config_path_));
-    config_path_ = path;
-    config_place_ = line.where;
-  }
-
-  /// The faults of a CONFIG file show when it is read alone, with its own line numbers.
-  std::string read_config() {
-    std::string text =
-        config::plain_text(read(config_path_, config_place_ ? &*config_place_ : nullptr), config_path_);
-    try {
-      const auto alone = config::settings::from_text(text);
-      const config::name_set helpers = alone.referenced_names();
-      for (const config::definition& each : alone.definitions()) {
-        if ((istarts_with(each.name, "DAGMAN_") && config::find_knob(each.name)) ||
-            helpers.contains(each.name))
-          continue;
-        whole_.warnings.push_back(
-            fmt::format("{}, line {}: {} has no effect in Troupe", config_path_, each.where.line, each.name));
-      }
-      apply_knobs(alone);
-    } catch (const input_error& fault) {
-      std::string cause = fault.what();
-      constexpr std::string_view nameless = "<Text>";
-      if (cause.starts_with(nameless)) cause.replace(0, nameless.size(), config_path_);
-      throw input_error(cause);
-    }
-    return text;
-  }
-
-  config::settings configure(const std::string& site_knobs) {
-    auto knobs = config::settings::from_text(site_knobs + knob_text(asked_.environment) +
-                                             (config_path_.empty() ? "" : read_config()));
-    apply_knobs(knobs);
-    return knobs;
-  }
-
-  void apply_knobs(const config::settings& knobs) {
-    const auto count = [&](const char* knob) { return static_cast<int>(knobs.integer(knob, 0, INT_MAX)); };
-    made().limits = {count("DAGMAN_MAX_JOBS_SUBMITTED"),
-                     count("DAGMAN_MAX_JOBS_IDLE"),
-                     {count("DAGMAN_MAX_PRE_SCRIPTS"), count("DAGMAN_MAX_POST_SCRIPTS"),
-                      count("DAGMAN_MAX_HOLD_SCRIPTS")}};
-    made().always_runs_post = asked_.always_run_post.value_or(knobs.boolean("DAGMAN_ALWAYS_RUN_POST"));
-    made().resets_retries = knobs.boolean("DAGMAN_RESET_RETRIES_UPON_RESCUE");
-    whole_.appends_variables = knobs.boolean("DAGMAN_DEFAULT_APPEND_VARS");
-    whole_.usual_node.tolerance = count("DAGMAN_NODE_JOB_FAILURE_TOLERANCE");
-    whole_.usual_node.fails_fast = knobs.boolean("DAGMAN_REMOVE_JOB_LIST_ON_FAILURE");
-  }
 
   void build(scope& in, const statements& lines) {
     for (const statement& line : lines) {
@@ -182,7 +70,7 @@ private:
         add_dependency(in, line);
       } else if (!is_among(line.command, {"JOB", "FINAL", "SUBDAG", "SPLICE", "SUBMIT_DESCRIPTION"}) &&
                  !apply_node_command(whole_, in, line)) {
-        apply_other(in, line);
+        apply_workflow_command(whole_, files_, result_, in, line);
       }
     }
   }
@@ -275,12 +163,12 @@ private:
     words.finish();
     const std::string path = path_from(inner.folder, file);
     statements lines;
-    gather(lines, inner, path, file, &line.where);
+    files_.gather(lines, inner, path, file, &line.where);
 
     const auto first = static_cast<node_index>(made().nodes.size());
-    enter(path, &line.where);
+    files_.enter(path, &line.where);
     build(inner, lines);
-    open_files_.pop_back();
+    files_.leave();
     splice& ends = whole_.splices[name];
     for (node_index each = first; each < made().nodes.size(); ++each) {
       if (!has_parent_[each]) ends.initial.push_back(each);
@@ -315,81 +203,14 @@ private:
     whole_.dependency_places.push_back(line.where);
   }
 
-  void apply_other(const scope& in, const statement& line) {
-    word_reader words(line);
-    const std::string& command = line.command;
-    if (command == "REJECT") words.fail("REJECT forbids running this file");
-    if (is_among(command, {"SERVICE", "PROVISIONER", "CONNECT", "PIN_IN", "PIN_OUT"}))
-      words.fail(fmt::format("Troupe cannot do {} yet", command));
-    if (is_among(command, {"JOBSTATE_LOG", "SAVE_POINT_FILE"}))
-      return warn(line, command + " has no effect in Troupe: the file is not written");
-    if (!is_among(command, {"CONFIG", "DOT", "NODE_STATUS_FILE", "ENV", "SET_JOB_ATTR"}))
-      refuse_unknown(line);
-    if (in.is_splice) return warn(line, command + " has no effect in a splice");
-    if (command == "DOT") read_dot(in, line);
-    if (command == "NODE_STATUS_FILE") read_status_file(in, words);
-    if (command == "ENV") read_environment(words);
-    if (command == "SET_JOB_ATTR") {
-      if (line.rest.find('=') == std::string::npos) words.fail("SET_JOB_ATTR needs NAME = VALUE");
-      result_.job_commands.push_back("MY." + line.rest);
-    }
-  }
-
-  [[noreturn]] static void refuse_unknown(const statement& line) {
-    std::string cause = fmt::format("there is no command '{}'", submit::excerpt(line.command));
-    if (line.rest.starts_with('=') || line.command.find('=') != std::string::npos) {
-      cause += ". This looks like a submit file";
-    } else if (const auto near = nearest_name(line.command, command_names)) {
-      cause += fmt::format(". Did you mean '{}'?", *near);
-    }
-    line.where.fail(cause);
-  }
-
-  void read_dot(const scope& in, const statement& line) {
-    word_reader words(line);
-    dot_file dot{.path = path_from(in.folder, words.word("a file"))};
-    while (!words.done()) {
-      if (words.accept("UPDATE")) {
-        dot.updates = true;
-      } else if (words.accept("DONT_OVERWRITE")) {
-        dot.overwrites = false;
-      } else if (words.accept("INCLUDE")) {
-        dot.header = read(path_from(in.folder, words.word("a file after INCLUDE")), &line.where);
-      } else if (!words.accept("DONT_UPDATE") && !words.accept("OVERWRITE")) {
-        words.finish();
-      }
-    }
-    made().dot = std::move(dot);
-  }
-
-  void read_status_file(const scope& in, word_reader& words) {
-    status_file status{.path = path_from(in.folder, words.word("a file"))};
-    status.always_updates = words.accept("ALWAYS_UPDATE");
-    if (!words.done()) status.interval_seconds = words.integer("the seconds between updates", 0);
-    status.always_updates = words.accept("ALWAYS_UPDATE") || status.always_updates;
-    words.finish();
-    if (!made().status) made().status = std::move(status);
-  }
-
-  void read_environment(word_reader& words) {
-    const bool gets = words.accept("GET");
-    if ((!gets && !words.accept("SET")) || words.done())
-      words.fail("ENV needs GET and names, or SET and values");
-    try {
-      std::ranges::move(gets ? split_list(words.take_rest()) : parse_variable_list(words.take_rest()),
-                        std::back_inserter(gets ? result_.wanted_variables : result_.set_variables));
-    } catch (const input_error& fault) {
-      words.fail(fault.what());
-    }
-  }
-
   void read_rescue(const std::string& path) {
-    for (const statement& line : read_statements(read(path, nullptr), whole_.file_names.emplace_back(path))) {
+    for (const statement& line :
+         read_statements(files_.read(path, nullptr), whole_.file_names.emplace_back(path))) {
       if (line.command != "DONE" && line.command != "RETRY")
         line.where.fail("a rescue file holds only DONE and RETRY");
       // The DAG file may have lost a node since.
       if (const std::string name = word_reader(line).word("a node's name"); !whole_.nodes.contains(name)) {
-        warn(line, fmt::format("there is no node '{}' any more", submit::excerpt(name)));
+        whole_.warn(line, fmt::format("there is no node '{}' any more", submit::excerpt(name)));
       } else {
         apply_node_command(whole_, {}, line);
       }
@@ -399,11 +220,7 @@ private:
   const request& asked_;
   draft whole_;
   loaded result_;
-  std::string config_path_;
-  std::optional<place> config_place_;
-  std::vector<std::string> open_files_;
-  std::size_t text_bytes_ = 0;
-  std::size_t files_ = 0;
+  sources files_{whole_};
   std::unordered_map<std::string, std::uint32_t> folders_;
   /// Submit files, and DAG files.
   std::array<std::unordered_map<std::string, std::uint32_t>, 2> described_;

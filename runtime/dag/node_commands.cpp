@@ -169,6 +169,10 @@ private:
 
 }  // namespace
 
+bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [word](std::string_view each) { return iequals(each, word); });
+}
+
 node_index draft::find_node(const scope& in, const std::string& name, const place& where) const {
   const std::string whole_name = in.prefix + name;
   if (const auto found = nodes.find(whole_name); found != nodes.end()) return found->second;
