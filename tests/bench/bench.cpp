@@ -1,10 +1,10 @@
 // Every benchmark of the project, in parts that can be chosen by name. docs/bench.md gives the methods.
 #include "tests/bench/bench.hpp"
+#include "tests/bench/harness/harness.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <csignal>
 #include <functional>
 #include <map>
 
@@ -72,7 +72,32 @@ std::vector<bench_part> read_words(const std::vector<std::string>& words, bench_
   return chosen.empty() ? all : chosen;
 }
 
-void run_parts(const std::vector<std::string>& words) {
+}  // namespace
+
+void results::add(const std::string& measure, double figure) {
+  auto found = std::ranges::find(measures_, measure, &decltype(measures_)::value_type::first);
+  if (found == measures_.end()) found = measures_.insert(found, {measure, {}});
+  found->second.push_back(figure);
+}
+
+void results::print() const {
+  if (!measures_.empty()) fmt::print("{:<64}{:>12}{:>12}{:>12}\n", "", "median", "least", "most");
+  for (auto [measure, figures] : measures_) {
+    std::ranges::sort(figures);
+    const double median = median_of(figures);
+    fmt::print("{:<64}{:>12.2f}{:>12.2f}{:>12.2f}\n", measure, median, figures.front(), figures.back());
+  }
+}
+
+std::string output_of_long(const std::string& line) {
+  std::FILE* pipe = ::popen(line.c_str(), "re");
+  if (!pipe) throw_errno("cannot run " + line);
+  std::string printed = read_all(::fileno(pipe), line);
+  if (::pclose(pipe) != 0) throw std::runtime_error(fmt::format("`{}` has failed\n{}", line, printed));
+  return printed;
+}
+
+void run_benchmark(const std::vector<std::string>& words) {
   bench_sizes size;
   const std::vector<bench_part> chosen = read_words(words, size);
   fmt::print("{} CPUs of {}, {} MiB, with the store on {}", detected_cpus(), this_processor().model_name,
@@ -86,40 +111,4 @@ void run_parts(const std::vector<std::string>& words) {
   }
 }
 
-}  // namespace
-
-void results::add(const std::string& measure, double figure) {
-  auto found = std::ranges::find(measures_, measure, &decltype(measures_)::value_type::first);
-  if (found == measures_.end()) found = measures_.insert(found, {measure, {}});
-  found->second.push_back(figure);
-}
-
-void results::print() const {
-  if (!measures_.empty()) fmt::print("{:<64}{:>12}{:>12}{:>12}\n", "", "median", "least", "most");
-  for (auto [measure, figures] : measures_) {
-    std::ranges::sort(figures);
-    const double median = (figures[(figures.size() - 1) / 2] + figures[figures.size() / 2]) / 2;
-    fmt::print("{:<64}{:>12.2f}{:>12.2f}{:>12.2f}\n", measure, median, figures.front(), figures.back());
-  }
-}
-
-std::string output_of_long(const std::string& line) {
-  std::FILE* pipe = ::popen(line.c_str(), "re");
-  if (!pipe) throw_errno("cannot run " + line);
-  std::string printed = read_all(::fileno(pipe), line);
-  if (::pclose(pipe) != 0) throw std::runtime_error(fmt::format("`{}` has failed\n{}", line, printed));
-  return printed;
-}
-
 }  // namespace troupe::testing
-
-int main(int argc, char** argv) {
-  try {
-    std::signal(SIGPIPE, SIG_IGN);
-    troupe::testing::run_parts({argv + 1, argv + argc});
-    return 0;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "ERROR: %s\n", error.what());
-    return 1;
-  }
-}

@@ -9,6 +9,7 @@
 #include "runtime/system/error.hpp"
 #include "runtime/system/platform.hpp"
 #include "runtime/system/text.hpp"
+#include "tests/bench/harness/harness.hpp"
 #include "tests/slurm/cluster.hpp"
 #include "tests/system/pool.hpp"
 
@@ -112,7 +113,9 @@ void measure_glideins(std::int64_t jobs) {
   print_figure("Slurm / glideins", straight / glided);
 }
 
-void measure_bridge(const std::vector<std::string>& words) {
+}  // namespace
+
+void run_benchmark(const std::vector<std::string>& words) {
   const std::int64_t jobs = words.empty() ? 2000 : to_integer(words[0]).value_or(0);
   if (words.size() > 1 || jobs < 1 || jobs > 8000)
     throw input_error("usage: bridge_bench [JOBS], with 8000 at most");
@@ -122,16 +125,4 @@ void measure_bridge(const std::vector<std::string>& words) {
   measure_glideins(jobs);
 }
 
-}  // namespace
-
 }  // namespace troupe::testing
-
-int main(int argc, char** argv) {
-  try {
-    troupe::testing::measure_bridge({argv + 1, argv + argc});
-    return 0;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "ERROR: %s\n", error.what());
-    return 1;
-  }
-}

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <exception>
 #include <numeric>
 #include <random>
 #include <set>
@@ -15,6 +14,7 @@
 #include "runtime/submit/submission.hpp"
 #include "runtime/system/text.hpp"
 #include "tests/actors/shares/naive_matcher.hpp"
+#include "tests/bench/harness/harness.hpp"
 #include "tests/bench/shares/thread_time.hpp"
 
 namespace {
@@ -173,17 +173,10 @@ void measure_cycles(int slots, std::size_t stride) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  const std::int64_t slots = argc > 1 ? to_integer(argv[1]).value_or(0) : 7056;
-  const std::int64_t stride = argc > 2 ? to_integer(argv[2]).value_or(0) : 20;
-  if (argc > 3 || slots < 1 || slots > 100'000 || stride < 1) {
-    fmt::print(stderr, "usage: cycle_bench [SLOTS [STRIDE]], with at most 100000 slots\n");
-    return 2;
-  }
-  try {
-    measure_cycles(static_cast<int>(slots), static_cast<std::size_t>(stride));
-  } catch (const std::exception& fault) {
-    fmt::print(stderr, "cycle_bench: {}\n", fault.what());
-    return 1;
-  }
+void troupe::testing::run_benchmark(const std::vector<std::string>& words) {
+  const std::int64_t slots = words.empty() ? 7056 : to_integer(words[0]).value_or(0);
+  const std::int64_t stride = words.size() < 2 ? 20 : to_integer(words[1]).value_or(0);
+  if (words.size() > 2 || slots < 1 || slots > 100'000 || stride < 1)
+    throw std::invalid_argument("usage: cycle_bench [SLOTS [STRIDE]], with at most 100000 slots");
+  measure_cycles(static_cast<int>(slots), static_cast<std::size_t>(stride));
 }

@@ -6,6 +6,7 @@
 
 #include "runtime/system/platform.hpp"
 #include "runtime/system/text.hpp"
+#include "tests/bench/harness/harness.hpp"
 #include "tests/system/pool.hpp"
 
 namespace troupe::testing {
@@ -16,11 +17,6 @@ double milliseconds_of(const std::function<void()>& work) {
   const auto began = std::chrono::steady_clock::now();
   work();
   return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - began).count();
-}
-
-double median_of(std::vector<double> figures) {
-  std::ranges::sort(figures);
-  return (figures[(figures.size() - 1) / 2] + figures[figures.size() / 2]) / 2;
 }
 
 void submit_and_finish(pool& site, const std::string& command) {
@@ -96,7 +92,9 @@ void measure_loading(std::string_view what, const std::string& text, std::int64_
              1000 * median_of(times) / count, median_of(sizes) / 1024, median_of(sizes) / count);
 }
 
-void measure_workflows(const std::vector<std::string>& words) {
+}  // namespace
+
+void run_benchmark(const std::vector<std::string>& words) {
   const std::int64_t percent = words.empty() ? 100 : to_integer(words[0]).value_or(0);
   const std::int64_t rounds = words.size() < 2 ? 3 : to_integer(words[1]).value_or(0);
   if (words.size() > 2 || percent < 1 || percent > 1000 || rounds < 1)
@@ -111,16 +109,4 @@ void measure_workflows(const std::vector<std::string>& words) {
                     rounds);
 }
 
-}  // namespace
-
 }  // namespace troupe::testing
-
-int main(int argc, char** argv) {
-  try {
-    troupe::testing::measure_workflows({argv + 1, argv + argc});
-    return 0;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "ERROR: %s\n", error.what());
-    return 1;
-  }
-}

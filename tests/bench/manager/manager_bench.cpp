@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <array>
 #include <deque>
-#include <exception>
 #include <functional>
 #include <random>
 #include <stdexcept>
@@ -17,6 +16,7 @@
 #include "actors/manager/collector.hpp"
 #include "actors/manager/negotiator.hpp"
 #include "runtime/system/text.hpp"
+#include "tests/bench/harness/harness.hpp"
 #include "tests/bench/manager/timed_stage.hpp"
 
 namespace {
@@ -244,20 +244,13 @@ double measure_manager(int nodes, int cpus) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  const std::int64_t slots = argc > 1 ? to_integer(argv[1]).value_or(0) : 200'000;
-  const std::int64_t nodes = argc > 2 ? to_integer(argv[2]).value_or(0) : 1000;
-  if (argc > 3 || nodes < 10 || nodes > most_nodes || slots < nodes || slots > 2'000'000) {
-    fmt::print(stderr,
-               "usage: manager_bench [SLOTS [NODES]], with at most 2000000 slots on 10 to 2000 nodes\n");
-    return 2;
-  }
-  try {
-    const double tenth = measure_manager(static_cast<int>(nodes / 10), static_cast<int>(slots / nodes));
-    const double whole = measure_manager(static_cast<int>(nodes), static_cast<int>(slots / nodes));
-    fmt::print("the larger pool takes {:.1f} times as long to fill\n", whole / tenth);
-  } catch (const std::exception& fault) {
-    fmt::print(stderr, "manager_bench: {}\n", fault.what());
-    return 1;
-  }
+void troupe::testing::run_benchmark(const std::vector<std::string>& words) {
+  const std::int64_t slots = words.empty() ? 200'000 : to_integer(words[0]).value_or(0);
+  const std::int64_t nodes = words.size() < 2 ? 1000 : to_integer(words[1]).value_or(0);
+  if (words.size() > 2 || nodes < 10 || nodes > most_nodes || slots < nodes || slots > 2'000'000)
+    throw std::invalid_argument(
+        "usage: manager_bench [SLOTS [NODES]], with at most 2000000 slots on 10 to 2000 nodes");
+  const double tenth = measure_manager(static_cast<int>(nodes / 10), static_cast<int>(slots / nodes));
+  const double whole = measure_manager(static_cast<int>(nodes), static_cast<int>(slots / nodes));
+  fmt::print("the larger pool takes {:.1f} times as long to fill\n", whole / tenth);
 }

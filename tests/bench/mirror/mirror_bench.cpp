@@ -6,6 +6,7 @@
 
 #include "runtime/system/platform.hpp"
 #include "runtime/system/text.hpp"
+#include "tests/bench/harness/harness.hpp"
 #include "tests/mirror/postgres/server.hpp"
 #include "tests/system/pool.hpp"
 
@@ -66,11 +67,13 @@ void report_row(std::string_view what, const std::vector<round_times>& rounds,
   std::vector<double> figures(rounds.size());
   std::ranges::transform(rounds, figures.begin(), figure);
   std::ranges::sort(figures);
-  const double median = (figures[(figures.size() - 1) / 2] + figures[figures.size() / 2]) / 2;
+  const double median = median_of(figures);
   fmt::print("{:<40}{:>10.2f}{:>10.2f}{:>10.2f}\n", what, median, figures.front(), figures.back());
 }
 
-void measure_mirror(const std::vector<std::string>& words) {
+}  // namespace
+
+void run_benchmark(const std::vector<std::string>& words) {
   const std::int64_t jobs = words.empty() ? 20'000 : to_integer(words[0]).value_or(0);
   const std::int64_t count = words.size() < 2 ? 6 : to_integer(words[1]).value_or(0);
   if (words.size() > 2 || jobs < 1 || count < 1) throw input_error("usage: mirror_bench [JOBS [ROUNDS]]");
@@ -88,16 +91,4 @@ void measure_mirror(const std::vector<std::string>& words) {
              [](const round_times& each) { return each.catching_up / each.copying; });
 }
 
-}  // namespace
-
 }  // namespace troupe::testing
-
-int main(int argc, char** argv) {
-  try {
-    troupe::testing::measure_mirror({argv + 1, argv + argc});
-    return 0;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "ERROR: %s\n", error.what());
-    return 1;
-  }
-}

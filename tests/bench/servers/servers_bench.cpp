@@ -8,6 +8,7 @@
 #include "actors/simulation/findings.hpp"
 #include "runtime/classad/json.hpp"
 #include "runtime/system/text.hpp"
+#include "tests/bench/harness/harness.hpp"
 #include "tests/system/pool.hpp"
 
 namespace troupe::testing {
@@ -99,7 +100,9 @@ void measure_sequential_ids(std::int64_t samples) {
   if (to_integer(trim(last)) != samples) throw std::runtime_error("the last sequential id is " + last);
 }
 
-void measure_servers(const std::vector<std::string>& words) {
+}  // namespace
+
+void run_benchmark(const std::vector<std::string>& words) {
   const std::int64_t clusters = words.empty() ? 1000 : to_integer(words[0]).value_or(0);
   const std::int64_t samples = words.size() < 2 ? 300 : to_integer(words[1]).value_or(0);
   if (words.size() > 2 || clusters < 1 || samples < 1)
@@ -108,16 +111,4 @@ void measure_servers(const std::vector<std::string>& words) {
   measure_sequential_ids(samples);
 }
 
-}  // namespace
-
 }  // namespace troupe::testing
-
-int main(int argc, char** argv) {
-  try {
-    troupe::testing::measure_servers({argv + 1, argv + argc});
-    return 0;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "ERROR: %s\n", error.what());
-    return 1;
-  }
-}

@@ -3,7 +3,10 @@
 
 #include <fmt/format.h>
 
+#include <stdexcept>
+
 #include "tests/actors/shares/model_pool.hpp"
+#include "tests/bench/harness/harness.hpp"
 #include "tests/bench/shares/thread_time.hpp"
 
 namespace {
@@ -17,11 +20,6 @@ constexpr int empty_groups = 10'000;
 /// In microseconds.
 double time_of_cycle(const model_pool& pool) {
   return 1e6 * thread_time_of([&] { troupe::actors::shares::run_cycle(pool.rules, pool.state); });
-}
-
-double median(std::vector<double> times) {
-  std::ranges::sort(times);
-  return times[times.size() / 2];
 }
 
 /// The empty groups have quotas too, which the busy ones borrow, and their names lie between the others.
@@ -40,12 +38,9 @@ model_pool pool_with(int empty) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  const std::int64_t repeats = argc > 1 ? troupe::to_integer(argv[1]).value_or(0) : 201;
-  if (repeats < 1) {
-    fmt::print(stderr, "usage: shares_bench [REPEATS]\n");
-    return 2;
-  }
+void troupe::testing::run_benchmark(const std::vector<std::string>& words) {
+  const std::int64_t repeats = words.empty() ? 201 : to_integer(words[0]).value_or(0);
+  if (words.size() > 1 || repeats < 1) throw std::invalid_argument("usage: shares_bench [REPEATS]");
   model_pool few = pool_with(0);
   std::optional<model_pool> many;
   const double loading = thread_time_of([&] { many = pool_with(empty_groups); });
@@ -58,11 +53,10 @@ int main(int argc, char** argv) {
       with.push_back(time_of_cycle(*many));
     }
     fmt::print("{} busy groups, {}: {:.0f} us; with {} empty groups {:.0f} us; ratio {:.3f}\n", busy_groups,
-               state, median(without), empty_groups, median(with), median(with) / median(without));
-    if (few.cycle().matches.size() != many->cycle().matches.size()) {
-      fmt::print(stderr, "the empty groups changed the number of matches\n");
-      return 1;
-    }
+               state, median_of(without), empty_groups, median_of(with),
+               median_of(with) / median_of(without));
+    if (few.cycle().matches.size() != many->cycle().matches.size())
+      throw std::runtime_error("the empty groups changed the number of matches");
   }
 
   model_pool alone;
@@ -72,5 +66,5 @@ int main(int argc, char** argv) {
   alone.end_claim(1);
   std::vector<double> times;
   for (std::int64_t count = 0; count < repeats; ++count) times.push_back(time_of_cycle(alone));
-  fmt::print("one user, one machine, one free core: {:.1f} us\n", median(times));
+  fmt::print("one user, one machine, one free core: {:.1f} us\n", median_of(times));
 }
