@@ -179,7 +179,8 @@ void users::on_submitted(const member& server, int number, const actors::message
       scene_.violate("no failure", "submission {} is refused: {}", number, refused->cause);
     return;
   }
-  const auto [cluster, count] = *answer.get<actors::jobs_submitted>();
+  const int cluster = answer.get<actors::jobs_submitted>()->cluster;
+  const int count = answer.get<actors::jobs_submitted>()->count;
   scene_.tell(server.name(), "answer: submission {} is cluster {}", number, cluster);
   if (!ledger_.jobs.contains({cluster, count - 1}) || clusters_[number] != cluster)
     scene_.violate("nothing lost", "submission {} is acknowledged as cluster {}, and is on no disk", number,
