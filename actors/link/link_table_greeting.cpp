@@ -35,6 +35,11 @@ void link_table::identify(session& link, const net::member& certified) {
     if (const auto cause = mismatch(*link.order, link.other.card, link.other.roles); !cause.empty())
       return refuse(link, cause);
     link.other.path = link.order->path;
+    const auto old = links_.find(node);
+    if (old != links_.end() && !old->second->other.path.detour.empty() &&
+        link.other.path.route.kind == net::route_kind::same_network) {
+      drop(*old->second, "the route within the network works again");
+    }
   }
   link.state = phase::greeting;
   if (link.order && link.order->node.empty()) {

@@ -90,6 +90,10 @@ void router::on_answered(const dial_answered& dial) {
 void router::on_linked(const std::string& node) {
   if (!is_linked(node)) return;  // It is gone again, which the next event says.
   if (searches_.contains(node)) sought_.insert(node);
+  if (const auto* linked = own_.table.find(node); linked && sought_.contains(node) && took_detour(*linked)) {
+    next_due_ = std::min(next_due_, detours_[node] = own_.world.now() + detour_retry);
+    own_.world.wake_at(next_due_);
+  }
   release(node);
   for (const auto& [address, place] : stations_) {
     if (place.node != node) continue;
@@ -99,6 +103,7 @@ void router::on_linked(const std::string& node) {
 }
 
 void router::on_lost(const std::string& node) {
+  detours_.erase(node);
   if (node == negotiator_) negotiator_.clear();
   const auto pause = [this](const std::string& destination) {
     if (const auto found = searches_.find(destination); found != searches_.end())
@@ -127,6 +132,7 @@ void router::wake() {
     return;
   }
   next_due_ = time_point::max();
+  retry_detours();
   std::vector<std::string> due;
   for (const auto& [destination, seeking] : searches_) {
     if (seeking.doing == step::dialling) continue;
@@ -140,6 +146,25 @@ void router::wake() {
   for (const std::string& destination : due) {
     if (const auto found = searches_.find(destination); found != searches_.end())
       advance(destination, found->second);
+  }
+}
+
+bool router::took_detour(const link_table::peer& linked) const {
+  const net::route proper = net::choose_route(own_.settings.self.contact, linked.card.contact);
+  return !linked.path.detour.empty() && proper.kind == net::route_kind::same_network;
+}
+
+/// The table gives the detour up once the right node has answered.
+void router::retry_detours() {
+  for (auto& [node, due] : detours_) {
+    const link_table::peer* linked = own_.table.find(node);
+    if (due <= own_.world.now() && linked) {
+      due = own_.world.now() + detour_retry;
+      const link_path path{.route = net::choose_route(own_.settings.self.contact, linked->card.contact)};
+      own_.table.dial(own_.network, own_.network.dial(path.route.address),
+                      {.destination = node, .node = node, .path = path});
+    }
+    next_due_ = std::min(next_due_, due);
   }
 }
 

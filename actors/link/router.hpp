@@ -15,6 +15,9 @@ namespace troupe::actors::link {
 inline constexpr duration waiting_limit = 30s;
 inline constexpr std::size_t most_waiting = 10'000;
 
+/// How often a link that took a detour tries the route within its network again.
+inline constexpr duration detour_retry = 60s;
+
 /// Gets each message onto the right link: resolves aliases, finds contacts, chooses routes, dials and
 /// retries.
 ///
@@ -86,6 +89,8 @@ private:
   void seek(const std::string& destination, time_point until);
   void release(const std::string& destination);
 
+  bool took_detour(const link_table::peer& linked) const;
+  void retry_detours();
   void advance(const std::string& destination, search& seeking);
   void approach(const std::string& destination, search& seeking, const node_card* card);
   void follow(const std::string& destination, search& seeking);
@@ -103,6 +108,8 @@ private:
   time_point next_due_ = time_point::max();
   /// The linked nodes that this one sought, and will seek again if the link breaks.
   std::set<std::string> sought_;
+  /// Those of them whose link took a detour, and when the proper route is next tried.
+  std::map<std::string, time_point> detours_;
 };
 
 }  // namespace troupe::actors::link
