@@ -54,6 +54,11 @@ bool arrival::receive(const message& content) {
 
 void arrival::wake() {
   if (now() < until_) return world().wake_at(until_);
+  give_no_verdict();
+}
+
+/// The courier will offer the parcel again.
+void arrival::give_no_verdict() {
   parcel_.jobs.clear();
   end({});
 }
@@ -79,6 +84,7 @@ void arrival::on_chunk(spool_chunk& chunk) {
 
 void arrival::on_lane(const lane_reply& mail) {
   if (!lane_.take(mail)) return;
+  if (mail.reply.helper_lost) return give_no_verdict();
   if (mail.reply.failed || !fetching_) return end(mail.reply.failed.text);
   if (!has_last_chunk_) return send(courier_, pull_spool{chunks_pulled_++});
   fetching_ = false;

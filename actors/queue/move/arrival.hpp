@@ -9,7 +9,7 @@ namespace troupe::actors::queue {
 /// Arrival → server, as it ends.
 struct parcel_unpacked {
   address courier;
-  /// With the paths that its jobs have here. Without jobs if the courier fell silent.
+  /// With the paths that its jobs have here. Without jobs if the courier or the helper fell silent.
   job_parcel content;
   std::string objection;
 };
@@ -41,6 +41,7 @@ private:
   void on_chunk(spool_chunk& chunk);
   void on_lane(const lane_reply& mail);
   void check_paths();
+  void give_no_verdict();
   void end(std::string objection);
 
   shared_services services_;
