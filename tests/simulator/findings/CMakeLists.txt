@@ -1,0 +1,1 @@
+troupe_test(findings LINKS troupe_kit)

@@ -1,0 +1,51 @@
+// The faults that seeds have found, each at its smallest. A seed's story changes with the product; these do
+// not.
+#include <boost/test/unit_test.hpp>
+
+#include "tests/actors/link/small_pool.hpp"
+#include "tests/actors/servers/two_servers.hpp"
+
+using namespace troupe;
+using namespace troupe::testing;
+
+BOOST_AUTO_TEST_CASE(streamed_output_outlives_a_power_cut_of_the_server) {
+  small_pool site;
+  site.worker.host.usual = {.runs_for = 1min, .prints = "hello"};
+  site.submit.submit("should_transfer_files = YES\noutput = /out\nstream_output = true\nqueue");
+  site.submit.pass(10s);
+  site.submit.cut_power();
+  site.submit.drain();
+  BOOST_TEST(site.worker.host.launches.size() == 1U);
+  BOOST_TEST(site.submit.host.file("/out") == "hello");
+}
+
+BOOST_FIXTURE_TEST_CASE(a_detour_through_the_broker_ends_with_its_cause, managed_pool) {
+  // One server's name is below the worker's and one above, so each end gets to choose the connection.
+  pool& worker = net.add("worker", "STARTD", private_in("lab"), {.site = "lab"});
+  worker.host.usual.runs_for = 10min;
+  int index = 0;
+  for (const char* name : {"submit", "yonder"}) {
+    pool& submit = net.add(name, "SCHEDD", private_in("lab") + fmt::format("SCHEDD_INDEX = {}", ++index),
+                           {.site = "lab"});
+    net.stall(submit, worker);
+    submit.submit(job_with_files);
+    submit.pass(3min);
+    BOOST_TEST(link_between(submit, worker) == "relay");
+    net.restore(submit, worker);
+    submit.pass(1min);
+    BOOST_TEST(link_between(submit, worker) == "same-network");
+    submit.drain();
+    BOOST_TEST(submit.feed(fmt::format("{}.0", index)) == "submitted started terminated");
+  }
+}
+
+BOOST_FIXTURE_TEST_CASE(a_move_is_not_refused_for_a_lost_file_helper, two_servers) {
+  const int cluster = east.submit(held_job);
+  west.host.files_hang = true;
+  const auto ticket = east.ask(actors::names::server, order(east, cluster, west));
+  east.settle();
+  west.host.kill_file_helpers(false);
+  west.host.files_hang = false;
+  east.await_answer(ticket);
+  BOOST_TEST(east.states() + '|' + west.states() == "|H");
+}
