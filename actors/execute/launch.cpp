@@ -37,6 +37,7 @@ std::vector<std::string> job_environment(const start_attempt& attempt, const cla
                                     "_CONDOR_JOB_IWD=" + (folder.empty() ? sandbox : folder),
                                     "_CONDOR_SLOT=" + slot_name.substr(0, slot_name.find('@')),
                                 });
+  machine.devices.append_to(entries, slot);
   if (!asked.empty()) submit::drop_repeated_variables(entries);
   return entries;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "actors/execute/device_variables.hpp"
 #include "actors/protocol/claim_messages.hpp"
 #include "actors/protocol/node_identity.hpp"
 #include "runtime/config/settings.hpp"
@@ -13,6 +14,7 @@ struct launch_settings {
   launch_settings(const config::settings& knobs, const node_identity& node);
 
   std::vector<std::string> thread_variables;
+  device_variables devices;
   /// Evaluated in the job's ad.
   classad::expr renice;
   /// Evaluated in the slot's ad, against the job.

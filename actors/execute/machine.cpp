@@ -10,6 +10,8 @@ namespace troupe::actors::execute {
 void machine::start() {
   started_ = entered_state_ = unix_time();
   unclaimed_since_ = now();
+  if (const auto fault = settings_->ad->string("GPUsDiscoveryError"))
+    world().log("WARNING: offering no GPUs, since gpu_discovery failed: " + *fault);
   adopt_slots();
   wake();
 }
@@ -47,7 +49,7 @@ void machine::on_claim(const request_claim& request) {
 
   if (std::string cause = cause_of_refusals(); !cause.empty()) return refuse(std::move(cause));
   const classad::ad offer = offer_ad();
-  auto portion = settings_->collector ? share_for(*request.request, offer, unix_time()) : settings_->total;
+  auto portion = settings_->collector ? portion_for(request, offer) : settings_->total;
   if (!portion) return refuse("the machine has no room for the job");
   if (!classad::matches(*request.request, offer, unix_time()))
     return refuse("the job and the machine do not meet each other's requirements");
@@ -67,9 +69,24 @@ void machine::on_claim(const request_claim& request) {
   open_slot(std::move(state), nullptr);
 }
 
+/// The devices are those of the grant, if it names any.
+std::optional<resources> machine::portion_for(const request_claim& request, classad::ad offer) const {
+  if (!request.named.empty()) {
+    allotments granted = free_allotments(offer);
+    for (allotment& each : granted) {
+      if (!each.id.empty())
+        each.count = std::min(each.count, allotted(request.named, each.resource, each.id));
+    }
+    set_free_allotments(offer, granted);
+  }
+  return share_for(*request.request, offer, unix_time());
+}
+
 void machine::open_slot(slot_state state, process::lasting_host* adopting_from) {
   if (settings_->collector) {
-    free_ -= resources_of(state.ad);
+    const resources held = capacity_of(state.ad);
+    free_ -= held;
+    settings_->stock.count_strays(strays_, held.named, 1);
     changed_.insert(state.claim);
   }
   carved& entry = slots_[state.claim] = {{}, state.number, state.shadow.node, state.ad, state.activity};
@@ -112,7 +129,9 @@ void machine::on_slot_closed(const slot_closed& closed) {
   const carved gone = std::move(slots_.extract(closed.claim).mapped());
   spare_numbers_.insert(gone.number);
   if (settings_->collector) {
-    free_ += resources_of(gone.ad);
+    const resources held = capacity_of(gone.ad);
+    free_ += held;
+    settings_->stock.count_strays(strays_, held.named, -1);
     changed_.erase(closed.claim);
     if (gone.reported) gone_.push_back(closed.claim);
     report_soon();

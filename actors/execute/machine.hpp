@@ -57,6 +57,7 @@ private:
   void on_slot_closed(const slot_closed& closed);
   void on_set_aside(const set_aside& order);
   std::string cause_of_refusals() const;
+  std::optional<resources> portion_for(const request_claim& request, classad::ad offer) const;
   void open_slot(slot_state state, process::lasting_host* adopting_from);
   int take_slot_number();
 
@@ -82,6 +83,7 @@ private:
   void on_send_report(const send_report&);
   void report_soon();
   void report_when_spaced();
+  resources room() const;
   classad::ad offer_ad() const;
   classad::ad slot_ad(int number, const resources& share, const request_claim& request) const;
 
@@ -89,6 +91,8 @@ private:
   process::host& host_;
   /// Below zero while adopted slots hold more than a new configuration gives.
   resources free_;
+  /// What adopted slots hold under ids that the new configuration does not know.
+  allotments strays_;
   std::map<claim_id, carved> slots_;
   std::set<int> spare_numbers_;
   /// `slots` is empty but between `inherit` and `start`, and after `hand_over`.

@@ -90,7 +90,10 @@ void machine::adopt_slots() {
     for (; next_number < state.number; ++next_number) spare_numbers_.insert(next_number);
     ++next_number;
     state.ad.set_parent(settings_->ad);
+    const claim_id claim = state.claim;
+    const bool may_go_on = settings_->stock.is_online(all_allotments(state.ad));
     open_slot(std::move(state), inherited_host_);
+    if (!may_go_on) send(slots_.at(claim).where, evict_job{pace::peaceful});
   }
   if (!slots_.empty()) world().log(fmt::format("Adopted {} slots from the process before", slots_.size()));
   check_emptied();

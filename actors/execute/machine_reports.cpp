@@ -11,6 +11,11 @@ namespace {
 /// A machine with many slots and short jobs would otherwise send a report for each job.
 constexpr std::chrono::seconds report_spacing{1};
 
+template <class Number>
+Number at_least_none(Number amount) {
+  return std::max(amount, Number{0});
+}
+
 classad::ad overlaid(classad::ad below, const classad::ad& above) {
   below.update(above);
   return below;
@@ -96,12 +101,21 @@ void machine::on_send_report(const send_report&) {
   send(*settings_->collector, std::move(report));
 }
 
+resources machine::room() const {
+  resources left{at_least_none(free_.cpus), at_least_none(free_.memory_mib), at_least_none(free_.disk_kib),
+                 free_.named};
+  // A stray may be any of the devices, under another id.
+  std::erase_if(left.named, [&](const allotment& each) {
+    return std::ranges::find(strays_, each.resource, &allotment::resource) != strays_.end();
+  });
+  return left;
+}
+
 classad::ad machine::offer_ad() const {
-  const auto at_least_none = [](auto amount) { return std::max(amount, decltype(amount){0}); };
   classad::ad offer(settings_->ad);
   describe_slot(offer, "slot1@" + settings_->name, settings_->total, entered_state_);
-  set_resources(offer,
-                {at_least_none(free_.cpus), at_least_none(free_.memory_mib), at_least_none(free_.disk_kib)});
+  settings_->stock.describe_slot(offer, settings_->total.named);
+  set_resources(offer, room());
   offer.update({
       {"SlotType", "Partitionable"},
       {"PartitionableSlot", true},
@@ -131,6 +145,8 @@ classad::ad machine::slot_ad(int number, const resources& share, const request_c
   const std::string name =
       settings_->collector ? fmt::format("slot1_{}@{}", number, settings_->name) : settings_->name;
   describe_slot(shown, name, share, unix_time());
+  settings_->stock.describe_slot(shown, share.named);
+  settings_->stock.describe_devices(shown, share.named);
   set_resources(shown, share);
   shown.update({
       {"SlotType", "Dynamic"},

@@ -70,7 +70,7 @@ classad::ad common_ad(const config::settings& knobs, const node_identity& node, 
       {"SlotID", 1},
       {"SlotTypeID", 1},
       {"SlotWeight", classad::reference_to(attr::cpus)},
-      {"MachineResources", "Cpus Memory Disk"},
+      {machine_resources, standard_resources},
       {"TotalCpus", static_cast<double>(total.cpus)},
       {"TotalMemory", total.memory_mib},
       {"TotalDisk", total.disk_kib},
@@ -122,6 +122,10 @@ machine_settings configure_machine(const config::settings& knobs, const node_ide
     if (auto configured = knobs.expression(knob)) common.set(attribute, std::move(*configured));
   };
   common.update(settings.launch.attributes);
+  settings.stock = take_inventory(knobs, node.program, common);
+  settings.stock.describe_machine(common);
+  settings.total.named = settings.stock.online();
+  settings.launch.devices = device_variables(knobs, settings.stock);
   common.set("MaxJobRetirementTime", settings.retirement);
   adopt(attr::start, "START");
   adopt(attr::rank, "RANK");

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "actors/execute/inventory.hpp"
 #include "actors/execute/launch.hpp"
 #include "actors/protocol/node_identity.hpp"
 #include "actors/protocol/resources.hpp"
@@ -19,6 +20,8 @@ struct machine_settings {
   /// The same in the long form, with which each job's .machine.ad begins.
   std::string ad_text;
   resources total;
+  /// Its named resources, of which `total` has those that are online.
+  inventory stock;
   /// Absent for the machine of the local and scheduler universes, which is not advertised, carves nothing and
   /// so never fills.
   std::optional<address> collector;

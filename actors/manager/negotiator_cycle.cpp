@@ -99,9 +99,9 @@ void negotiator::count_cycle(const shares::outcome& decided, duration taken) {
 void negotiator::hand_out(const shares::snapshot& pool, const shares::outcome& decided) {
   std::map<std::size_t, award> awards;
   for (const shares::match& each : decided.matches) {
-    const auto [cpus, memory, disk] = each.share;
+    const auto& [cpus, memory, disk, named] = each.share;
     const address& machine = pool.offers[each.offer].machine;
-    const grant granted{world().random(), each.request, machine, cpus, memory, disk, each.limits};
+    const grant granted{world().random(), each.request, machine, cpus, memory, disk, each.limits, named};
     offers_.reserve(granted, now());
     award& given = awards[each.submitter];
     given.grants.push_back(granted);

@@ -10,7 +10,7 @@ namespace troupe::actors::manager {
 namespace {
 
 resources size_of(const grant& claim) {
-  return {claim.cpus, claim.memory_mib, claim.disk_kib};
+  return {claim.cpus, claim.memory_mib, claim.disk_kib, claim.named};
 }
 
 }  // namespace
@@ -47,9 +47,13 @@ offer_book::news offer_book::update(const offer_changed& change, time_point now)
 void offer_book::learn_attributes(const classad::ad& machine) {
   const std::array policy{attr::requirements, attr::rank, attr::consumption_cpus, attr::consumption_memory,
                           attr::consumption_disk};
+  std::vector<classad::name> read = classad::closure_of(machine, policy).target;
+  for (const std::string& resource : named_resources_of(machine))
+    read.insert(read.end(), {"Request" + resource, "Require" + resource});
+  std::ranges::sort(read);
+  read.erase(std::unique(read.begin(), read.end()), read.end());
   std::vector<classad::name> merged;
-  std::ranges::set_union(job_attributes_, classad::closure_of(machine, policy).target,
-                         std::back_inserter(merged));
+  std::ranges::set_union(job_attributes_, read, std::back_inserter(merged));
   job_attributes_ = std::move(merged);
 }
 

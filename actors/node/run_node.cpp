@@ -179,6 +179,7 @@ std::optional<estates> serve(const config::settings& knobs, node_options chosen,
 
   node_setup setup{knobs, *stored, outside};
   establish_membership(setup);
+  setup.identity.program = "/proc/self/exe";
   networking links(setup);
   const std::shared_ptr<void> gateway = open_gateway(setup, *restarts.host);
   const std::vector<role_recipe> listed =

@@ -28,7 +28,9 @@ struct request_claim {
   /// Where that name of an account holds.
   std::string uid_domain;
   shared_ad request;
-  TROUPE_FIELDS(claim, submitter, owner, uid_domain, request)
+  /// The devices that the negotiator has set aside. Others may be meant for claims that are on their way.
+  allotments named = {};
+  TROUPE_FIELDS(claim, submitter, owner, uid_domain, request, named)
 };
 
 /// Slot → shadow, ordered.

@@ -39,7 +39,8 @@ struct grant {
   std::int64_t disk_kib = 0;
   /// The concurrency limits that it holds. It runs only jobs that need exactly these.
   std::string limits;
-  TROUPE_FIELDS(claim, request, machine, cpus, memory_mib, disk_kib, limits)
+  allotments named = {};
+  TROUPE_FIELDS(claim, request, machine, cpus, memory_mib, disk_kib, limits, named)
 };
 
 /// Marks the reports that stem from one command of a queue server, so that a cycle can wait for them all.

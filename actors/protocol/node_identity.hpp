@@ -30,6 +30,8 @@ struct node_identity {
   address collector;
   address negotiator;
   address registry;
+  /// The path that runs this program again. Empty for a scripted or simulated node.
+  std::string program;
 
   /// A configured STARTD_NAME or SCHEDD_NAME, completed as HTCondor does.
   std::string qualify(const std::string& name) const {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "actors/protocol/named_resources.hpp"
 #include "runtime/classad/ad.hpp"
 
 namespace troupe::actors {
@@ -19,14 +20,16 @@ struct resources {
   std::int64_t cpus = 0;
   std::int64_t memory_mib = 0;
   std::int64_t disk_kib = 0;
+  allotments named = {};
 
   resources& operator+=(const resources& other);
   resources& operator-=(const resources& other);
   friend bool operator==(const resources&, const resources&) = default;
 };
 
-/// The Cpus, Memory and Disk of a slot's ad.
+/// What a slot's ad has free, and what it would have with nothing on it.
 resources resources_of(const classad::ad& slot);
+resources capacity_of(const classad::ad& slot);
 void set_resources(classad::ad& slot, const resources& amounts);
 
 /// What `job` would take of `slot`: its requests, rounded up by the slot's Consumption attributes as far as

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "actors/protocol/attributes.hpp"
+#include "actors/shares/internal/shortage.hpp"
 #include "runtime/system/text.hpp"
 
 namespace troupe::actors::shares {
@@ -88,6 +89,12 @@ public:
   }
 
   explanation conclude() {
+    if (auto shortage = explain_shortage(all_, job_, now_)) return std::move(*shortage);
+    // A job whose Requirements do not test a resource still takes it.
+    if (auto shortage = explain_shortage(willing_, job_, now_)) {
+      shortage->evidence.emplace_back("Only the machines that meet the job's requirements are counted.");
+      return std::move(*shortage);
+    }
     told_.stuck = true;
     told_.evidence.push_back(fmt::format("Of {}, each clause of the job's requirements matches:",
                                          count_of(all_.size(), "machine")));

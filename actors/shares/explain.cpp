@@ -7,6 +7,7 @@
 #include "actors/protocol/attributes.hpp"
 #include "actors/shares/internal/exclusion.hpp"
 #include "actors/shares/internal/ledger.hpp"
+#include "actors/shares/internal/shortage.hpp"
 #include "runtime/system/text.hpp"
 
 namespace troupe::actors::shares {
@@ -89,17 +90,21 @@ private:
   /// What the job would take of each machine that could run it.
   std::vector<fit> survey() {
     std::vector<fit> ways;
+    std::vector<const classad::ad*> machines;
     std::size_t with_room = 0;
     suitable_.resize(sale_.size());
     for (std::size_t stall = 0; stall < suitable_.size(); ++stall) {
       auto terms = sale_.judge(*request_.ad, sale_.emptied(stall));
       if (!terms) continue;
       suitable_[stall] = true;
+      machines.push_back(&sale_.at(stall).ad);
       ways.push_back(std::move(*terms));
       with_room += sale_.judge(*request_.ad, sale_.at(stall).ad) ? 1 : 0;
     }
     note("Of {}, {} could run the job, and {} {} room for it now.", count_of(suitable_.size(), "machine"),
          ways.size(), with_room, with_room == 1 ? "has" : "have");
+    for (const std::string& each : describe_busy_resources(machines, *request_.ad, pool_.now))
+      note("{}", each);
     return ways;
   }
 

@@ -28,13 +28,6 @@ double as_weight(const classad::value& result) {
 
 }  // namespace
 
-resources capacity_of(const classad::ad& machine) {
-  static const classad::name cpus{"TotalSlotCpus"}, memory{"TotalSlotMemory"}, disk{"TotalSlotDisk"};
-  const resources free = resources_of(machine);
-  return {machine.integer(cpus).value_or(free.cpus), machine.integer(memory).value_or(free.memory_mib),
-          machine.integer(disk).value_or(free.disk_kib)};
-}
-
 policy::policy(const config::settings& knobs)
     : groups(knobs),
       allows_oversubscription(knobs.boolean("NEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION")),
@@ -165,7 +158,13 @@ double policy::weigh_request(const classad::ad& request, classad::moment now) co
         std::ceil(std::max(as_weight(request.evaluate(attribute, nullptr, now)), 1.0)));
   };
   if (counts_cpus(slot_weight_)) return static_cast<double>(asked(attr::request_cpus));
-  return weigh({}, {asked(attr::request_cpus), asked(attr::request_memory), asked(attr::request_disk)});
+  // No machine is at hand, so the job's requests stand for the named resources that the weight reads.
+  classad::ad slot;
+  for (const classad::name& each : classad::references_of(slot_weight_).unscoped) {
+    if (request.contains("Request" + each.text()))
+      slot.set(each, amount_asked(request, {}, each.text(), now).value_or(0));
+  }
+  return weigh(slot, {asked(attr::request_cpus), asked(attr::request_memory), asked(attr::request_disk)});
 }
 
 }  // namespace troupe::actors::shares

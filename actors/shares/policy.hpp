@@ -17,9 +17,6 @@ inline constexpr double best_priority = 0.5;
 /// The attribute by which a machine overrides SLOT_WEIGHT.
 inline const classad::name own_slot_weight{"SlotWeight"};
 
-/// All that a partitionable slot has, free or not.
-resources capacity_of(const classad::ad& machine);
-
 /// All that the configuration says about sharing the pool. It never changes, and any thread may read it.
 class policy {
 public:

@@ -37,10 +37,14 @@ double ordered_rank(std::optional<double> rank) {
 
 showroom::showroom(const policy& rules, const std::vector<const classad::ad*>& slots, std::int64_t now)
     : table_(slots, now),
-      ranks_{knob_of_slot(rules.pre_job_rank), of_job(attr::rank), knob_of_slot(rules.post_job_rank)} {
+      ranks_{knob_of_slot(rules.pre_job_rank), of_job(attr::rank), knob_of_slot(rules.post_job_rank)},
+      amounts_{attr::cpus, attr::memory, attr::disk} {
   slots_.resize(slots.size());
   rooms_.reserve(slots.size());
-  for (const classad::ad* each : slots) rooms_.push_back(resources_of(*each));
+  for (const classad::ad* each : slots) {
+    rooms_.emplace_back(resources_of(*each));
+    note_named_resources(*each);
+  }
   if (slots.size() <= most_slots_ungrouped) {
     for (row_id row = 0; row < slots.size(); ++row) show(row);
     return;
@@ -56,9 +60,24 @@ showroom::showroom(const policy& rules, const std::vector<const classad::ad*>& s
     everything_.push_back(of_slot(attribute));
 }
 
+void showroom::note_named_resources(const classad::ad& slot) {
+  for (const std::string& resource : named_resources_of(slot)) {
+    if (std::ranges::find(named_, resource) != named_.end()) continue;
+    named_.push_back(resource);
+    amounts_.insert(amounts_.end(), {resource, "Available" + resource});
+  }
+}
+
 void showroom::admit(const classad::ad& job) {
   if (everything_.empty() || kinds_seen_ == slots_.size()) return;
   table_.distinguish(job, everything_);
+  for (const std::string& resource : named_) {
+    if (!job.contains("Request" + resource)) continue;
+    std::vector read{of_slot(machine_resources), of_slot(resource), of_job("Request" + resource)};
+    if (job.contains("Require" + resource))
+      read.insert(read.end(), {of_slot("Available" + resource), of_job("Require" + resource)});
+    table_.distinguish(job, read);
+  }
   if (std::exchange(kinds_seen_, table_.kind_count()) != table_.kind_count()) regroup();
 }
 
@@ -79,16 +98,15 @@ void showroom::show(row_id row) {
 }
 
 void showroom::carved(row_id row, const resources& room) {
-  static const std::array amounts{attr::cpus, attr::memory, attr::disk};
   exhibit& slot = slots_[row];
   if (!std::exchange(slot.carved, true) && slot.edition > 0) {
     std::optional<row_id> heir = slot.next;
     while (heir && slots_[*heir].carved) heir = slots_[*heir].next;
     if (heir) show(*heir);
   }
-  rooms_[row] = room;
+  rooms_[row] = space(room);
   show(row);
-  table_.reread(row, amounts);
+  table_.reread(row, amounts_);
 }
 
 std::vector<row_id> showroom::on_show(std::optional<std::size_t> since) {
@@ -115,7 +133,7 @@ void showroom::keep_suitable(const classad::ad& job, std::vector<row_id>& rows) 
   const resources needs{least(attr::request_cpus), least(attr::request_memory), least(attr::request_disk)};
   std::size_t kept = 0;
   for (const row_id row : rows) {
-    const resources& room = rooms_[row];
+    const space& room = rooms_[row];
     rows[kept] = row;
     kept += std::min({room.cpus - needs.cpus, room.memory_mib - needs.memory_mib,
                       room.disk_kib - needs.disk_kib}) >= 0;

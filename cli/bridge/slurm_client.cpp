@@ -7,6 +7,7 @@
 
 #include "cli/bridge/program.hpp"
 #include "runtime/system/error.hpp"
+#include "runtime/system/program.hpp"
 #include "runtime/system/text.hpp"
 
 namespace troupe::cli::slurm {

@@ -26,6 +26,7 @@ struct status_request {
   std::int64_t limit = -1;
   bool claimed = false;
   bool compact = false;
+  bool gpus = false;
   bool resources = false;
   bool states = false;
   bool only_total = false;
@@ -46,8 +47,8 @@ void add_unsupported_status_flags(flags& line) {
   for (const char* spec : {"def|rag", "acc|ounting", "world", "mult|iple"}) {
     line.refuse(spec, "Troupe's collector has no such ads");
   }
-  for (const char* spec : {"gpu|s", "ab|sent", "of|fline", "brok|en", "heal|thy", "java", "vm", "cod", "lvm",
-                           "da|ta", "group|-by", "snap|shot", "annex-|name", "annex-|slots"}) {
+  for (const char* spec : {"ab|sent", "of|fline", "brok|en", "heal|thy", "java", "vm", "cod", "lvm", "da|ta",
+                           "group|-by", "snap|shot", "annex-|name", "annex-|slots"}) {
     line.refuse(spec, "Troupe has no such view; use -af");
   }
   for (const char* spec : {"ad|s", "merge", "targ|et", "dir|ect"}) {
@@ -99,6 +100,7 @@ status_request read_status_request(arguments words) {
   line.on("t|otal", "only the summary", request.only_total).on("totals", "", request.only_total);
   line.on("se|rver", "the slots' resources", request.resources).on("nat|ural", "", usual);
   line.on("stat|e", "how long the slots have been in their states", request.states);
+  line.on("gpu|s", "the slots that have GPUs; with -compact, their machines", request.gpus);
   add_ad_type_flags(line, request);
   line.on("so|rt EXPR", "order by EXPR; may be repeated",
           [&](flag_reader& reader) { request.sort_keys.push_back(parse_argument("-sort", reader.value())); });
@@ -109,10 +111,13 @@ status_request read_status_request(arguments words) {
   add_unsupported_status_flags(line);
   if (const auto names = line.parse(words); !names.empty()) request.clauses.push_back(named_ads(names));
   if (request.type != "Machine" &&
-      (request.claimed || request.compact || request.resources || request.states)) {
-    throw input_error("-claimed, -run, -compact, -server and -state are for slots only");
+      (request.claimed || request.compact || request.resources || request.states || request.gpus)) {
+    throw input_error("-claimed, -run, -compact, -server, -state and -gpus are for slots only");
   }
   if (request.claimed) request.clauses.push_back(equals_text("State", "Claimed"));
+  if (request.gpus)
+    request.clauses.push_back(
+        classad::parse_expr("TotalSlotGPUs > 0 || OfflineGPUs =!= undefined && PartitionableSlot"));
   return request;
 }
 
@@ -123,6 +128,7 @@ view status_view(const status_request& request) {
   if (request.type == "DaemonMaster" || request.type == "Collector" || request.type == "Negotiator")
     return node_view(now);
   if (request.type != "Machine") return any_view();
+  if (request.gpus) return gpu_view(request.compact);
   if (request.claimed) return claimed_view();
   if (request.compact) return compact_view();
   if (request.resources) return resource_view();

@@ -19,6 +19,7 @@ NUM_CPUS = {cpus}
 MEMORY = {memory}
 STARTD_NOCLAIM_SHUTDOWN = {idle}
 KILLING_TIMEOUT = {killing}
+STARTD_DETECT_GPUS = false
 IsGlidein = true
 STARTD_ATTRS = IsGlidein GLIDEIN_Name GLIDEIN_ToRetire GLIDEIN_ToDie
 START = {whose}time() < GLIDEIN_ToRetire && \

@@ -20,6 +20,15 @@ view_column number_column(const char* heading, std::size_t width, const char* co
   return formatted_column({heading, width, align::right}, conversion, expression);
 }
 
+/// For what a slot may well lack.
+view_column or_dash(view_column plain) {
+  plain.cell = [cell = std::move(plain.cell)](const classad::ad& shown) {
+    std::string text = cell(shown);
+    return text == "??" ? "-" : text;
+  };
+  return plain;
+}
+
 view_column load_column() {
   return number_column("LoadAv", 6, "%.3f", "CondorLoadAvg ?: (LoadAvg ?: 0)");
 }
@@ -120,6 +129,21 @@ view compact_view() {
           number_column("FreeGb", 8, "%.2f", "Memory / 1024.0"),
           number_column("CpuLoad", 7, "%.2f", "real(TotalLoadAvg) / TotalCpus"),
           formatted_column({"ST"}, "%s", "strcat(substr(State, 0, 1), toLower(substr(Activity, 0, 1)))")};
+}
+
+view gpu_view(bool compact) {
+  // GPUs_X is absent where a slot's devices differ in X.
+  view shown{text_column(compact ? "Machine" : "Name", 18),
+             number_column("GPUs", 4, "%d", "TotalSlotGPUs"),
+             number_column("Free", 4, "%d", "DynamicSlot =?= true ? 0 : GPUs"),
+             or_dash(number_column("Capability", 10, "%.1f", "GPUs_Capability")),
+             or_dash(number_column("MemoryMb", 8, "%d", "GPUs_GlobalMemoryMb")),
+             or_dash(formatted_column({"DeviceName"}, "%s", "GPUs_DeviceName")),
+             or_dash(formatted_column({"Offline"}, "%s", R"(DynamicSlot =?= true ? "" : OfflineGPUs)"))};
+  if (compact) return shown;
+  shown.push_back(or_dash(formatted_column({"User"}, "%s", "RemoteUser")));
+  shown.push_back(or_dash(formatted_column({"Assigned"}, "%s", "AssignedGPUs")));
+  return shown;
 }
 
 view resource_view() {

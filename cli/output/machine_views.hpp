@@ -14,6 +14,7 @@ view slot_view(std::int64_t now);
 view claimed_view();
 /// For partitionable slots, each of which stands for its machine.
 view compact_view();
+view gpu_view(bool compact);
 view resource_view();
 view state_view(std::int64_t now);
 view server_view();

@@ -59,7 +59,12 @@ public:
     check_request("Cpus", 0);
     check_request("Memory", 1024);
     check_request("Disk", 1);
-    // The pool carves nothing else, so another request counts only where Requirements test it.
+    for (const std::string& resource : actors::named_resources_of(machine_)) {
+      if (job_.evaluate("Request" + resource, &machine_, now_).is_undefined()) continue;
+      check_request(resource, 0);
+      check_devices(resource);
+    }
+    // What the machine does not carve counts only where Requirements test it.
     for (const classad::name& tested : closure_of(job_, std::array{attr::requirements}).target) {
       if (tested == attr::cpus || tested == attr::memory || tested == attr::disk) continue;
       const std::string& name = tested.text();
@@ -122,6 +127,25 @@ private:
     found_.obstacles.push_back(std::move(found));
   }
 
+  /// Fewer of the devices that the job wants are better than any of those that it does not.
+  void check_devices(const std::string& resource) {
+    const classad::name constraint = "Require" + resource;
+    const std::int64_t asked = actors::amount_asked(job_, machine_, resource, now_).value_or(0);
+    const std::int64_t suitable = actors::count_suitable(job_, machine_, resource, now_);
+    if (suitable >= asked || !job_.contains(constraint)) return;
+    const std::string wish = expr_text(*job_.find(constraint));
+    const std::string lower = to_lower(resource);
+    found_.obstacles.push_back(
+        {.topic = "require_" + lower,
+         .problem = fmt::format("request_{} is {}, but {} has {} with {}", lower, asked, who_,
+                                suitable > 0 ? std::to_string(suitable) : "none", wish),
+         .remedy = suitable > 0 ? fmt::format("lowered request_{} from {} to {}", lower, asked, suitable)
+                                : fmt::format("set aside the wish for {} with {}", resource, wish)});
+    if (suitable > 0) return change("Request" + resource, suitable);
+    change(constraint, classad::expr());
+    told_requests_.push_back(constraint);
+  }
+
   bool sets_aside(const classad::expr& clause) {
     if (evaluate(clause, job_, &machine_, now_).is_true()) return false;
     const classad::closure read = closure_of_clause(clause, job_);
@@ -173,10 +197,11 @@ fit_check::fit_check(const std::vector<classad::ad>& slots, bool personal, std::
   for (classad::ad slot : slots) {
     const classad::expr* policy = slot.find(attr::requirements);
     if (slot.evaluate("DynamicSlot").is_true() || (policy != nullptr && *policy == false)) continue;
-    for (const classad::name& resource : {attr::cpus, attr::memory, attr::disk}) {
-      if (const auto whole = slot.integer("TotalSlot" + resource.text())) slot.set(resource, *whole);
-    }
-    for (const classad::name& read : closure_of(slot, std::array{attr::requirements}).target) {
+    actors::set_resources(slot, actors::capacity_of(slot));
+    name_list reads = closure_of(slot, std::array{attr::requirements}).target;
+    for (const std::string& resource : actors::named_resources_of(slot))
+      reads.insert(reads.end(), {"Request" + resource, "Require" + resource});
+    for (const classad::name& read : reads) {
       if (!lists(job_attributes_, read)) job_attributes_.push_back(read);
     }
     machines_.push_back(std::move(slot));

@@ -33,12 +33,12 @@ constexpr std::string_view condor_knobs =
     "ALLOW_* MASTER_* COLLECTOR_* NEGOTIATOR_* SCHEDD_* SHADOW_* STARTD_* STARTER_* "
     "DAGMAN_* "
     "GROUP_* PREEMPT PREEMPTION_* SUSPEND CONTINUE KILL WANT_* IS_OWNER MaxJobRetirementTime NUM_SLOTS* "
-    "SLOT_TYPE_* MACHINE_RESOURCE_* MAX_JOBS_* FLOCK_* CCB_* CGROUP_* CONCURRENCY_* HISTORY EVENT_LOG* "
+    "SLOT_TYPE_* MAX_JOBS_* FLOCK_* CCB_* CGROUP_* CONCURRENCY_* HISTORY EVENT_LOG* "
     "PRIVATE_NETWORK_* DEFAULT_DOMAIN_NAME NETWORK_HOSTNAME CONDOR_IDS";
 
 /// A job's environment holds these as _CONDOR_X, and a job may start a node.
 constexpr std::string_view job_variables =
-    "SCRATCH_DIR JOB_AD MACHINE_AD JOB_IWD JOB_PIDS SLOT* ANCESTOR_* BIN";
+    "SCRATCH_DIR JOB_AD MACHINE_AD JOB_IWD JOB_PIDS SLOT* ANCESTOR_* BIN Assigned*";
 
 /// Values that ask for what Troupe does anyway.
 constexpr std::pair<std::string_view, std::string_view> satisfied_knobs[] = {

@@ -20,6 +20,7 @@ std::span<const knob> knobs();
 /// The tables beside the one in knobs.cpp, each in the knobs_*.cpp of its name. A `*` in a name stands for
 /// any text.
 std::vector<knob> file_knobs();
+std::vector<knob> gpu_knobs();
 std::vector<knob> member_knobs();
 std::vector<knob> network_knobs();
 std::vector<knob> operation_knobs();

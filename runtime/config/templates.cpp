@@ -29,7 +29,7 @@ constexpr config_template template_table[] = {
       SLOT_TYPE_$(1:1)_PARTITIONABLE = false
       NUM_SLOTS_TYPE_$(1:1) = $(2:$(NUM_CPUS)))"},
     {"FEATURE", "GPUs", R"(
-      MACHINE_RESOURCE_INVENTORY_GPUs = $(LIBEXEC)/condor_gpu_discovery $(1+:-properties))"},
+      MACHINE_RESOURCE_INVENTORY_GPUs = $(LIBEXEC)/condor_gpu_discovery $(1+:-properties) $(GPU_DISCOVERY_EXTRA))"},
     {"FEATURE", "StartdCronOneShot", "use FEATURE : CronJob(STARTD, $(1), OneShot, 0, $(2+))"},
     {"FEATURE", "StartdCronContinuous", "use FEATURE : CronJob(STARTD, $(1), WaitForExit, 0, $(2+))"},
     {"FEATURE", "StartdCronPeriodic", "use FEATURE : CronJob(STARTD, $(1), Periodic, $(2+))"},

@@ -25,7 +25,7 @@ constexpr std::size_t requests_without_pause = 100;
 /// A new match takes milliseconds, so a claim is not spent on a job that would leave much of it unused.
 bool fills(const resources& share, const resources& slot) {
   constexpr std::int64_t negligible_mib = 256;
-  return share.cpus == slot.cpus &&
+  return share.cpus == slot.cpus && share.named == slot.named &&
          slot.memory_mib - share.memory_mib <= std::max(share.memory_mib, negligible_mib);
 }
 
@@ -80,7 +80,8 @@ void submitter::resume_claim_of(const job& row) {
                           provisioned(attr::cpus_provisioned),
                           provisioned(attr::memory_provisioned),
                           provisioned(attr::disk_provisioned),
-                          shares::limits_on(row.ad, {}, unix_time())};
+                          shares::limits_on(row.ad, {}, unix_time()),
+                          recorded_allotments(row.ad)};
   opened_.insert(claim);
 }
 
@@ -130,10 +131,11 @@ void submitter::open_claims() {
   while (const std::optional<claim_id> claim = ramp_.next(now())) {
     const grant& terms = claims_.at(*claim).terms;
     if (const job_request request = idle_.find(terms.request); request.count > 0 && !stopping_) {
-      world().spawn(fmt::format("shadow/{:x}", *claim),
-                    std::make_unique<shadow>(services_, world().self(), terms.machine,
-                                             request_claim{*claim, name(), key_.owner,
-                                                           services_->settings.uid_domain, request.ad}));
+      world().spawn(
+          fmt::format("shadow/{:x}", *claim),
+          std::make_unique<shadow>(services_, world().self(), terms.machine,
+                                   request_claim{*claim, name(), key_.owner, services_->settings.uid_domain,
+                                                 request.ad, terms.named}));
     } else {
       if (!key_.beside_server) unneeded.grants.push_back(terms);
       forget_claim(*claim);

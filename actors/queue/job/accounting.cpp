@@ -64,12 +64,15 @@ eventlog::usage total_usage(const classad::ad& job) {
 
 std::vector<eventlog::resource> resource_table(const classad::ad& job, const classad::ad& asked) {
   if (!job.contains(attr::cpus_provisioned)) return {};
-  return {
+  std::vector<eventlog::resource> rows{
       {"Cpus", job.real(attr::cpus_usage), asked.real(attr::request_cpus), job.real(attr::cpus_provisioned)},
       {"Disk", job.real(attr::disk_usage), asked.real(attr::request_disk), job.real(attr::disk_provisioned)},
       {"Memory", job.real(attr::memory_usage), asked.real(attr::request_memory),
        job.real(attr::memory_provisioned)},
   };
+  for (const std::string& each : recorded_resources(job))
+    rows.push_back({each, std::nullopt, asked.real("Request" + each), job.real(each + "Provisioned")});
+  return rows;
 }
 
 std::int64_t increment(classad::ad& job, const classad::name& counter) {

@@ -134,6 +134,7 @@ void transition::assign(claim_id claim, const address& machine, const classad::a
   ad.set(attr::cpus_provisioned, size.cpus);
   ad.set(attr::memory_provisioned, size.memory_mib);
   ad.set(attr::disk_provisioned, size.disk_kib);
+  record_allotments(ad, slot);
 }
 
 void transition::start(const attempt_started& facts) {

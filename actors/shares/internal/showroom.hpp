@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "actors/shares/policy.hpp"
@@ -55,6 +56,14 @@ private:
     std::optional<row_id> next;
   };
 
+  /// The standard part of `resources`, which takes half the cache.
+  struct space {
+    explicit space(const resources& room)
+        : cpus(room.cpus), memory_mib(room.memory_mib), disk_kib(room.disk_kib) {}
+    std::int64_t cpus, memory_mib, disk_kib;
+  };
+
+  void note_named_resources(const classad::ad& slot);
   void show(row_id row);
   void regroup();
   std::vector<double> rank(std::size_t which, const classad::ad& job, std::span<const row_id> rows);
@@ -66,7 +75,10 @@ private:
   std::vector<classad::question> everything_;
   std::vector<exhibit> slots_;
   /// By row, apart from `slots_` because every job reads them all.
-  std::vector<resources> rooms_;
+  std::vector<space> rooms_;
+  /// Those that any slot has, and the attributes that carving changes.
+  std::vector<std::string> named_;
+  std::vector<classad::name> amounts_;
   std::vector<row_id> shown_;
   std::vector<row_id> changes_;
   bool shows_full_slots_ = true;
