@@ -9,6 +9,7 @@
 #include "actors/protocol/resources.hpp"
 #include "cli/explanation.hpp"
 #include "cli/progress/summary.hpp"
+#include "cli/progress/usage.hpp"
 #include "cli/progress/wording.hpp"
 #include "cli/spooling/layout.hpp"
 #include "runtime/submit/job_paths.hpp"
@@ -249,6 +250,7 @@ void follower::read_for_summary(job_query query, const std::function<void(const 
 
 std::string follower::summary() {
   constexpr std::int64_t sampled_jobs = 200;
+  constexpr std::int64_t measured_jobs = 2000;
   const counts& jobs = tally_.totals();
   std::string text = headline(jobs, began_ ? std::optional(clock::now() - *began_) : std::nullopt);
   if (fetch_) text += fetch_();
@@ -260,6 +262,13 @@ std::string follower::summary() {
     text += outputs.text();
   } else if (jobs.active() == 0) {
     text += command_row("fetch", "transfer_data");
+  }
+  if (jobs.succeeded > 0) {
+    usage_review used;
+    source_.read(
+        {.constraint = "JobStatus == 4", .projection = usage_review::attributes(), .limit = measured_jobs},
+        [&](const classad::ad& job) { used.add(job); });
+    text += used.text(jobs.succeeded);
   }
   if (jobs.failed + jobs.removed + jobs.held > 0) {
     trouble_list troubles;

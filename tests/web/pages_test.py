@@ -196,6 +196,21 @@ class Pages(NodeTest):
         self.pool.run("submit_dag", "study.dag")
         self.browser.find(".batch a", "study.dag").click()
 
+    def test_a_batch_gets_the_advice_that_the_command_gives(self) -> None:
+        self.pool.environment |= {"_CONDOR_MEMORY": "16384", "_CONDOR_MACHINE_RESOURCE_GPUs": "2"}
+        self.pool.submit(
+            "executable = /bin/dd\narguments = if=/dev/zero of=/dev/null bs=150M count=1\n"
+            "request_memory = 4GB\nqueue 2"
+        )
+        self.assertIn("request_memory = 256MB,", self.pool.run("watch", "1"))
+        self.sign_in(self.pool, "jobs/1")
+        self.browser.find(".meter", "MiB of 4 GiB")
+        self.assertEqual([each.text for each in self.browser.all(".notice code")], ["request_memory = 256MB"])
+        self.browser.review("batch-usage")
+        self.browser.go("machines")
+        self.browser.find(".meter", "GPUs\n0 of 2")
+        self.browser.review("machine-gpus")
+
     def test_a_workflow_is_a_graph_of_its_nodes(self) -> None:
         nodes = {"split": "good", "<b>left": "stuck", "right": "bad", "merge": "good"}
         lines = [f"JOB {name} {kind}.sub" for name, kind in nodes.items()]

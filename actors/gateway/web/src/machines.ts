@@ -5,8 +5,10 @@ import { meter } from "./ui/widgets";
 export interface Capacity {
   cpus: number;
   memory: number;
+  gpus: number;
   usedCpus: number;
   usedMemory: number;
+  usedGpus: number;
 }
 
 export interface Machine {
@@ -15,7 +17,7 @@ export interface Machine {
   slots: Ad[];
 }
 
-const projection = "Name,State,Activity,Cpus,Memory,SlotType,JobId,GlobalJobId,RemoteUser,OpSysAndVer,Arch";
+const projection = "Name,State,Activity,Cpus,Memory,GPUs,SlotType,JobId,GlobalJobId,RemoteUser,OpSysAndVer,Arch";
 
 export function isClaimed(slot: Ad): boolean {
   return slot.State === "Claimed" || slot.State === "Preempting";
@@ -28,15 +30,18 @@ export function capacityOf(slots: Ad[]): Capacity {
   return {
     cpus: sum("Cpus", slots),
     memory: sum("Memory", slots) * mib,
+    gpus: sum("GPUs", slots),
     usedCpus: sum("Cpus", claimed),
     usedMemory: sum("Memory", claimed) * mib,
+    usedGpus: sum("GPUs", claimed),
   };
 }
 
-export function capacityMeters({ cpus, memory, usedCpus, usedMemory }: Capacity): HTMLElement[] {
+export function capacityMeters({ cpus, memory, gpus, usedCpus, usedMemory, usedGpus }: Capacity): HTMLElement[] {
   return [
     meter("CPUs", `${number(usedCpus)} of ${number(cpus)}`, usedCpus, cpus),
     meter("Memory", `${bytes(usedMemory)} of ${bytes(memory)}`, usedMemory, memory),
+    ...(gpus > 0 ? [meter("GPUs", `${number(usedGpus)} of ${number(gpus)}`, usedGpus, gpus)] : []),
   ];
 }
 

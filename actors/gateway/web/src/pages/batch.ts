@@ -3,6 +3,7 @@ import { batchProgress } from "../jobs/batches";
 import { JobBrowser } from "../jobs/browser";
 import { resultsCard } from "../jobs/results";
 import { store } from "../jobs/store";
+import { usageCard } from "../jobs/usage";
 import type { Page } from "../page";
 import { fill, h } from "../ui/dom";
 import { abridged, counted, moment } from "../ui/format";
@@ -10,7 +11,7 @@ import { card, emptyState, heading, link, loading } from "../ui/widgets";
 
 export function batchPage(page: Page, id: string): void {
   const cluster = Number(id);
-  const [top, progress, results] = [h("div"), h("div"), h("div", "stack")];
+  const [top, progress, usage, results] = [h("div"), h("div"), h("div", "stack"), h("div", "stack")];
   let isRecalled = false;
   const showBatch = () => {
     const batch = store.batch(cluster);
@@ -32,7 +33,7 @@ export function batchPage(page: Page, id: string): void {
   };
   const only = () => [store.batch(cluster)].flatMap((batch) => batch ?? []);
   const browser: JobBrowser = new JobBrowser(page, only, showBatch);
-  page.show(top, progress, results, browser.toolbar, browser.element);
+  page.show(top, progress, usage, results, browser.toolbar, browser.element);
   browser.update();
 
   page.keepFresh(
@@ -46,4 +47,15 @@ export function batchPage(page: Page, id: string): void {
     },
     (event) => event.job.startsWith(`${id}.`),
   );
+
+  let doneWhenReviewed = 0;
+  const reviewUsage = page.keepFresh(
+    async () => {
+      const done = store.batch(cluster)?.counts.done ?? 0;
+      if (done !== doneWhenReviewed) fill(usage, await usageCard(id));
+      doneWhenReviewed = done;
+    },
+    () => false,
+  );
+  store.changes.listen(reviewUsage, page.signal);
 }
