@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <map>
 
 #include "cli/client/destination.hpp"
 #include "cli/client/reply.hpp"
@@ -51,7 +52,10 @@ public:
 
 private:
   std::int64_t count(const char* attribute) const { return ad_.integer(attribute).value_or(0); }
-  void look() { ad_ = node_.request({"GET", fmt::format("/v1/jobs/{}.0", id_)}); }
+  void look() {
+    ad_ = node_.request({"GET", fmt::format("/v1/jobs/{}.0", id_)});
+    look_for_subdags();
+  }
 
   /// The counts change without an event of the workflow's job, so this waits only a moment.
   void await_news() {
@@ -73,19 +77,56 @@ private:
 
   /// Only a person can make it go on.
   bool is_stalled() const {
-    const std::int64_t busy = count("DAG_JobsIdle") + count("DAG_JobsRunning") + count("DAG_NodesPrerun") +
-                              count("DAG_NodesPostrun");
-    return status_of(ad_) == job_status::held ||
-           (status_of(ad_) == job_status::running && count("DAG_JobsHeld") > 0 &&
-            busy + count("DAG_NodesReady") == 0 && !held_jobs().empty());
+    return status_of(ad_) == job_status::held || (waits_for_held_jobs(ad_) && !held_jobs().empty());
+  }
+
+  /// To its parent, a SUBDAG is a running job whatever goes on inside it.
+  bool waits_for_held_jobs(const classad::ad& workflow) const {
+    const auto count_in = [&](const char* attribute) { return workflow.integer(attribute).value_or(0); };
+    std::int64_t stalled = 0;
+    for (const classad::ad& inner : subdags_) {
+      if (inner.integer("DAGManJobId") == progress::id_of(workflow).cluster && waits_for_held_jobs(inner))
+        ++stalled;
+    }
+    const std::int64_t busy = count_in("DAG_JobsIdle") + count_in("DAG_JobsRunning") +
+                              count_in("DAG_NodesPrerun") + count_in("DAG_NodesPostrun") +
+                              count_in("DAG_NodesReady");
+    return status_of(workflow) == job_status::running && busy == stalled &&
+           count_in("DAG_JobsHeld") + stalled > 0;
+  }
+
+  /// However many jobs the queue has, this takes a small share of the node's time.
+  void look_for_subdags() {
+    subdags_.clear();
+    const auto start = progress::clock::now();
+    if (!job_.has_subdags || start < next_search_) return;
+    std::map<int, classad::ad> running;
+    node_.queue({.owners = {node_.node().user},
+                 .constraint = "IsWorkflow && JobStatus == 2",
+                 .projection = {"ClusterId", "JobStatus", "DAGManJobId", "DAG_JobsIdle", "DAG_JobsRunning",
+                                "DAG_JobsHeld", "DAG_NodesPrerun", "DAG_NodesPostrun", "DAG_NodesReady"}},
+                [&](const classad::ad& workflow) {
+                  running[progress::id_of(workflow).cluster] = workflow;
+                  return true;
+                });
+    running.erase(static_cast<int>(id_));
+    for (std::size_t next = 0; next <= subdags_.size(); ++next) {
+      const std::int64_t parent = next == 0 ? id_ : progress::id_of(subdags_[next - 1]).cluster;
+      for (const auto& [cluster, workflow] : running) {
+        if (workflow.integer("DAGManJobId") == parent) subdags_.push_back(workflow);
+      }
+    }
+    next_search_ = progress::clock::now() + 10 * (progress::clock::now() - start);
   }
 
   /// Without those that their own policy may release.
   std::string held_jobs() const {
+    std::vector workflows{id_};
+    for (const classad::ad& inner : subdags_) workflows.push_back(progress::id_of(inner).cluster);
     std::string lines;
-    const job_query held{.constraint = fmt::format("DAGManJobId == {} && JobStatus == 5 && "
+    const job_query held{.constraint = fmt::format("JobStatus == 5 && member(DAGManJobId, {{{}}}) && "
                                                    "(unparse(PeriodicRelease) ?: \"\") is \"\"",
-                                                   id_),
+                                                   fmt::join(workflows, ",")),
                          .projection = {"ClusterId", "ProcId", "DAGNodeName", "HoldReason"},
                          .limit = most_listed};
     node_.queue(held, [&](const classad::ad& job) {
@@ -145,6 +186,9 @@ private:
   std::int64_t id_;
   event_feed feed_;
   classad::ad ad_;
+  /// The running workflows below it, at any depth, if they were read together with `ad_`.
+  std::vector<classad::ad> subdags_;
+  progress::clock::time_point next_search_;
 };
 
 }  // namespace

@@ -57,6 +57,7 @@ workflow_job describe_workflow_job(workflow_order order, const config::settings&
           .primary_path = asked.primary_path(),
           .report_path = asked.report_path(),
           .nodes = found.made.nodes.size(),
+          .has_subdags = std::ranges::any_of(found.made.descriptions, &dag::description::is_workflow),
           .resumes_from = found.rescue.read,
           .rescue_path = found.rescue.written,
           .warnings = std::move(found.warnings)};

@@ -26,6 +26,7 @@ struct workflow_job {
   std::string primary_path;
   std::string report_path;
   std::size_t nodes = 0;
+  bool has_subdags = false;
   /// The rescue files that it will read and, if it fails, write. Either may be empty.
   std::string resumes_from;
   std::string rescue_path;

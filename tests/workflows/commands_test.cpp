@@ -57,6 +57,16 @@ BOOST_FIXTURE_TEST_CASE(run_leaves_a_workflow_whose_jobs_are_all_held, workflow_
   BOOST_TEST(holds(ran.out, "Job 2.0 of node A is held"));
 }
 
+BOOST_FIXTURE_TEST_CASE(run_finds_the_held_jobs_of_a_subdag, workflow_pool) {
+  write("innermost.dag", "JOB H step.sub\nVARS H hold=\"true\"\n");
+  write("inner.dag", "SUBDAG EXTERNAL T innermost.dag\n");
+  write("w.dag", "SUBDAG EXTERNAL S inner.dag\nJOB A step.sub\nJOB B step.sub\nPARENT A CHILD B\n");
+  const outcome ran = run("troupe run w.dag");
+  BOOST_TEST(ran.status == 1);
+  BOOST_TEST(holds(ran.out, " of node H is held"));
+  BOOST_TEST(read("order") == "A\nB\n");
+}
+
 BOOST_FIXTURE_TEST_CASE(the_queue_shows_nodes_below_their_workflow, workflow_pool) {
   write("inner.dag", "JOB I step.sub\nVARS I requirements=\"false\"\n");
   write("w.dag", "JOB A step.sub\nSUBDAG EXTERNAL S inner.dag\nPARENT A CHILD S\n");
