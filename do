@@ -86,6 +86,18 @@ need_packages() {
   done
 }
 
+# Debian 12 has no Apptainer. The tests of containers run it as other accounts, and are skipped without it.
+need_apptainer() {
+  command -v apptainer >/dev/null && return
+  local folder=$root/build/apptainer
+  ((EUID != 0)) || folder=/opt/apptainer
+  if [[ ! -x $folder/bin/apptainer ]] && command -v micromamba >/dev/null; then
+    say "installing Apptainer into $folder"
+    micromamba create -q -y -p "$folder" -c conda-forge apptainer >&2 || say "could not install Apptainer"
+  fi
+  PATH+=:$folder/bin
+}
+
 need_programs() {
   local program
   for program; do
@@ -136,6 +148,7 @@ do_run() {
 
 do_test() {
   build_with_tests tests
+  need_apptainer
   cd "$root"
   ctest --preset release --parallel "$(parallel_jobs)" --no-tests=error "$@"
 }

@@ -48,7 +48,11 @@ launch_settings::launch_settings(const config::settings& knobs, const node_ident
     : thread_variables(knobs.list("STARTER_NUM_THREADS_ENV_VARS")),
       renice(knobs.expression("JOB_RENICE_INCREMENT").value_or(0)),
       allows_terminals(knobs.expression("ENABLE_SSH_TO_JOB").value_or(true)),
+      limits(knobs, node),
+      containers(knobs, node),
       uid_domain(knobs.string("UID_DOMAIN")) {
+  attributes.update(limits.attributes);
+  attributes.update(containers.attributes);
   // A personal pool has no network to spare.
   if (!knobs.personal())
     inputs.cache_bytes = knobs.integer("INPUT_CACHE_MAX_BYTES", 0, std::int64_t{1} << 60);
@@ -89,6 +93,8 @@ process::run_job launch_order(const start_attempt& attempt, const classad::ad& s
     order.inputs.user = attempt.job_ad->string(attr::user).value_or("");
   }
   order.arguments.insert(order.arguments.begin(), paths.executable);
+  order.limits = limits_for(*attempt.job_ad, slot, machine.limits, now);
+  add_container(order, *attempt.job_ad, slot, machine.containers, now);
   return order;
 }
 

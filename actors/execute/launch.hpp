@@ -1,6 +1,8 @@
 #pragma once
 
+#include "actors/execute/container_settings.hpp"
 #include "actors/execute/device_variables.hpp"
+#include "actors/execute/limit_settings.hpp"
 #include "actors/protocol/claim_messages.hpp"
 #include "actors/protocol/node_identity.hpp"
 #include "runtime/config/settings.hpp"
@@ -22,6 +24,8 @@ struct launch_settings {
   /// What the machine should advertise of its file transfer.
   classad::ad attributes{{"HasFileTransferPluginMethods", "http,https"}};
   process::input_options inputs;
+  limit_settings limits;
+  container_settings containers;
 
   std::string uid_domain;
   /// Set on a configured node with root. Any other runs all jobs under its own account.

@@ -13,6 +13,8 @@ void machine::start() {
   if (const auto fault = settings_->ad->string("GPUsDiscoveryError"))
     world().log("WARNING: offering no GPUs, since gpu_discovery failed: " + *fault);
   adopt_slots();
+  if (settings_->collector && !settings_->launch.containers.runtime.empty())
+    world().spawn("container-trial", std::make_unique<container_trial>(world().self(), settings_, host_));
   wake();
 }
 
@@ -26,7 +28,7 @@ bool machine::receive(const message& content) {
                   &machine::on_slot_changed, &machine::on_resume, &machine::on_preempt, &machine::on_resend,
                   &machine::on_peer_up, &machine::on_peer_down, &machine::on_set_aside, &machine::on_order,
                   &machine::on_empty, &machine::on_stop, &machine::on_hand_over, &machine::on_peek,
-                  &machine::on_terminal);
+                  &machine::on_terminal, &machine::on_tried);
 }
 
 /// Empty while it takes claims.

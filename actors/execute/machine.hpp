@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "actors/execute/container_trial.hpp"
 #include "actors/execute/slot.hpp"
 #include "actors/protocol/link_messages.hpp"
 #include "actors/protocol/machine_ads.hpp"
@@ -78,6 +79,7 @@ private:
   // In machine_reports.cpp.
   void on_slot_changed(slot_changed& change);
   void on_resend(const resend_report&);
+  void on_tried(const containers_tried& tried);
   void on_peer_up(const peer_up& peer);
   void on_peer_down(const peer_down&) {}
   void on_send_report(const send_report&);

@@ -68,6 +68,12 @@ void machine::on_resend(const resend_report&) {
   report_soon();
 }
 
+/// Slots that are open keep the settings that they have.
+void machine::on_tried(const containers_tried& tried) {
+  settings_ = tried.settings;
+  on_resend({});
+}
+
 void machine::on_peer_up(const peer_up& peer) {
   if (settings_->collector && peer.roles.contains(role::collector)) on_resend({});
 }

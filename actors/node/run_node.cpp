@@ -12,6 +12,7 @@
 #include <cstring>
 #include <future>
 
+#include "actors/execute/container_settings.hpp"
 #include "actors/gateway/service.hpp"
 #include "actors/node/id_role.hpp"
 #include "actors/node/membership_setup.hpp"
@@ -23,6 +24,7 @@
 #include "actors/node/succession.hpp"
 #include "actors/node/supervisor.hpp"
 #include "runtime/config/audit.hpp"
+#include "runtime/process/cgroups.hpp"
 #include "runtime/process/launcher.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/file.hpp"
@@ -180,6 +182,8 @@ std::optional<estates> serve(const config::settings& knobs, node_options chosen,
   node_setup setup{knobs, *stored, outside};
   establish_membership(setup);
   setup.identity.program = "/proc/self/exe";
+  setup.identity.cgroup_version = process::node_cgroups().version;
+  setup.identity.container_runtime = execute::find_container_runtime(knobs.for_subsystem("STARTD"));
   networking links(setup);
   const std::shared_ptr<void> gateway = open_gateway(setup, *restarts.host);
   const std::vector<role_recipe> listed =
@@ -205,6 +209,7 @@ void run_node(const config::settings& knobs) {
   testament before = read_testament().value_or(testament{});
   const descriptor lock = before.lock >= 0 ? descriptor(before.lock) : lock_local_folder(knobs);
   block_signals();
+  if (knobs.for_subsystem("STARTD").defined("BASE_CGROUP")) process::claim_node_cgroups(before.lock >= 0);
   const std::unique_ptr<process::lasting_host> host =
       process::start_host({.on_launcher_lost = [] { ::kill(::getpid(), launcher_lost_signal); },
                            .inheritance = std::move(before.helpers)});

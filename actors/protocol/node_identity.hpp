@@ -27,6 +27,10 @@ struct node_identity {
   std::string account;
   /// It can act as any user.
   bool has_root = false;
+  /// The version of the cgroups that its keepers may make, or 0.
+  int cgroup_version = 0;
+  /// Apptainer's path. Empty if there is none.
+  std::string container_runtime;
   address collector;
   address negotiator;
   address registry;

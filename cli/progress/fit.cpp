@@ -9,6 +9,7 @@
 #include "cli/progress/outlook.hpp"
 #include "cli/progress/tally.hpp"
 #include "cli/progress/wording.hpp"
+#include "runtime/submit/container_request.hpp"
 #include "runtime/submit/universe.hpp"
 #include "runtime/system/text.hpp"
 
@@ -150,10 +151,13 @@ private:
     if (evaluate(clause, job_, &machine_, now_).is_true()) return false;
     const classad::closure read = closure_of_clause(clause, job_);
     if (std::ranges::find_first_of(read.own, told_requests_) != read.own.end()) return true;
-    const bool passing = comes_true(clause, job_, &machine_, now_);
+    // Without such a clause, a job would only be held.
+    const bool needs_containers = std::ranges::any_of(read.target, submit::is_container_ability);
+    const bool passing = comes_true(clause, job_, &machine_, now_) ||
+                         (needs_containers && machine_.boolean(submit::container_trial_pending) == true);
     // Without this clause, a job would run where its files are not.
     const bool guards_files = !personal_ && lists(read.own, attr::file_system_domain);
-    const bool stays = passing || guards_files;
+    const bool stays = passing || guards_files || needs_containers;
     found_.obstacles.push_back(
         {.topic = "requirements " + to_string(clause),
          .problem = fmt::format("the requirement {} is not {}met{}", expr_text(clause), passing ? "yet " : "",

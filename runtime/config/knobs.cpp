@@ -123,8 +123,8 @@ std::span<const knob> knobs() {
   static const std::vector<knob> all = [] {
     std::vector<knob> joined(std::begin(knob_table), std::end(knob_table));
     for (const auto table :
-         {file_knobs, gpu_knobs, member_knobs, network_knobs, operation_knobs, share_knobs, queue_knobs,
-          policy_knobs, mirror_knobs, remote_knobs, terminal_knobs, dag_knobs, bridge_knobs}) {
+         {file_knobs, confinement_knobs, gpu_knobs, member_knobs, network_knobs, operation_knobs, share_knobs,
+          queue_knobs, policy_knobs, mirror_knobs, remote_knobs, terminal_knobs, dag_knobs, bridge_knobs}) {
       std::ranges::copy(table(), std::back_inserter(joined));
     }
     // A plain name wins over a pattern that it fits.

@@ -21,6 +21,7 @@ std::span<const knob> knobs();
 /// any text.
 std::vector<knob> file_knobs();
 std::vector<knob> gpu_knobs();
+std::vector<knob> confinement_knobs();
 std::vector<knob> member_knobs();
 std::vector<knob> network_knobs();
 std::vector<knob> operation_knobs();

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "runtime/process/confinement_messages.hpp"
 #include "runtime/process/terminal_messages.hpp"
 #include "runtime/process/transfer.hpp"
 #include "runtime/system/fields.hpp"
@@ -62,8 +64,11 @@ struct run_job {
   /// Its input is a tty, which becomes its controlling one. Only a keeper sets this.
   bool takes_terminal = false;
   input_options inputs;
+  job_limits limits;
+  std::optional<container_order> container;
   TROUPE_FIELDS(attempt, executable, arguments, environment, working_folder, input, output, error,
-                stream_output, stream_error, job_ad, machine_ad, has_inputs, nice, awaits_terminal_ms, inputs)
+                stream_output, stream_error, job_ad, machine_ad, has_inputs, nice, awaits_terminal_ms, inputs,
+                limits, container)
 };
 
 /// Answered by `input_taken`, or by `start_failed` once.
@@ -159,7 +164,11 @@ enum class start_stage : std::uint8_t {
   execute,
   stopped,
   /// The keeper has a slot's uid, under which no job runs outside the sandbox.
-  account
+  account,
+  /// The container's image is missing, or cannot be pulled or unpacked.
+  image,
+  /// Apptainer ended before the job began.
+  container
 };
 
 struct start_failed {
@@ -198,7 +207,10 @@ struct job_ended {
   /// The sandbox was its working folder.
   bool in_sandbox = false;
   failure unsynced;
-  TROUPE_FIELDS(attempt, code, by_signal, stopped, lease_expired, used, in_sandbox, unsynced)
+  /// Not 0 if it was killed for passing this limit.
+  std::int64_t passed_memory_mib = 0;
+  TROUPE_FIELDS(attempt, code, by_signal, stopped, lease_expired, used, in_sandbox, unsynced,
+                passed_memory_mib)
 };
 
 /// A missing or unreadable output does not show here: it travels in the stream, and the receiver reports it.

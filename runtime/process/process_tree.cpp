@@ -71,22 +71,43 @@ void kill_child(pid_t child) {
   ::kill(child, SIGKILL);
 }
 
+void visit_descendants(const std::function<void(pid_t)>& visit) {
+  for (auto pending = own_children(); !pending.empty();) {
+    const pid_t pid = pending.back();
+    pending.pop_back();
+    visit(pid);
+    const descriptor threads(::open(fmt::format("/proc/{}/task", pid).c_str(), O_RDONLY | O_CLOEXEC));
+    for (const auto& thread : list_folder(threads.get())) add_children(pid, thread, pending);
+  }
+}
+
+std::int64_t unreclaimable_memory_kib() {
+  std::int64_t total = 0;
+  visit_descendants([&](pid_t pid) {
+    auto words = split_list(read_proc(fmt::format("{}/smaps_rollup", pid)));
+    // A process may have closed that file to its own account.
+    if (words.empty()) words = split_list(read_proc(fmt::format("{}/status", pid)));
+    for (std::size_t next = 1; next < words.size(); ++next) {
+      const std::string& key = words[next - 1];
+      if (key == "Pss_Anon:" || key == "Pss_Shmem:" || key == "RssAnon:" || key == "RssShmem:")
+        total += to_integer(words[next]).value_or(0);
+    }
+  });
+  return total;
+}
+
 usage sample_descendants() {
   const std::int64_t tick_us = 1'000'000 / ::sysconf(_SC_CLK_TCK);
   const std::int64_t page_kib = ::sysconf(_SC_PAGESIZE) / 1024;
   usage total;
   // Parents come before their children, so a child that is reaped meanwhile is missed, not counted twice.
-  for (auto pending = own_children(); !pending.empty();) {
-    const pid_t pid = pending.back();
-    pending.pop_back();
+  visit_descendants([&](pid_t pid) {
     const auto fields = stat_fields(pid);
-    if (fields.size() <= resident_pages) continue;
+    if (fields.size() <= resident_pages) return;
     total.user_cpu_us += (fields[user_ticks] + fields[reaped_user_ticks]) * tick_us;
     total.system_cpu_us += (fields[system_ticks] + fields[reaped_system_ticks]) * tick_us;
     total.peak_memory_kib += fields[resident_pages] * page_kib;
-    const descriptor threads(::open(fmt::format("/proc/{}/task", pid).c_str(), O_RDONLY | O_CLOEXEC));
-    for (const auto& thread : list_folder(threads.get())) add_children(pid, thread, pending);
-  }
+  });
   return total;
 }
 

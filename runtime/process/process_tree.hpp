@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,13 @@ std::vector<pid_t> own_children();
 /// Sends SIGKILL to an unreaped child of the caller. If the child has left the caller's session, its process
 /// group gets the signal too, which no amount of forking outruns. Refuses whatever is not such a child.
 void kill_child(pid_t child);
+
+/// A process is visited before its children are listed.
+void visit_descendants(const std::function<void(pid_t)>& visit);
+
+/// The memory of all descendants that the kernel could not take back: no files' pages, and what processes
+/// share only once. It costs a walk of their page tables.
+std::int64_t unreclaimable_memory_kib();
 
 /// The CPU time of all living descendants and of what they have reaped, and their resident memory now.
 usage sample_descendants();

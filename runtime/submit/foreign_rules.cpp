@@ -105,8 +105,9 @@ void set_container_image(job_draft& job, const command& given) {
   const bool stays = scheme == "docker" || scheme == "oras" || image.starts_with("/cvmfs") ||
                      !job.boolean({"transfer_container", "TransferContainer"}).value_or(true);
   if (!stays) {
+    // With a final slash, only the folder's contents would be sent.
+    while (image.size() > 1 && image.ends_with('/')) image.remove_suffix(1);
     job.set("ContainerImageFullPath", image);
-    if (image.ends_with('/')) image.remove_suffix(1);
     image = image.substr(image.rfind('/') + 1);
   }
   job.set("ContainerImage", image);

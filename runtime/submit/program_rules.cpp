@@ -51,8 +51,17 @@ void check_executable(job_draft& job, const command& executable, const std::stri
   job.warn(executable, fault);
 }
 
-bool transfers_executable(job_draft& job) {
+/// The submit machine's own /bin/cat would seldom run in another system's image, and is seldom meant.
+bool is_program_of_image(job_draft& job, const std::string& path) {
+  if (!path.starts_with('/') || !(job.has("WantDocker") || job.has("WantContainer"))) return false;
+  constexpr std::array system_folders{"/bin/", "/sbin/", "/usr/"};
+  return std::ranges::any_of(system_folders, [&](const char* folder) { return path.starts_with(folder); }) ||
+         (job.may_look_around() && path.find("$$") == std::string::npos && ::access(path.c_str(), F_OK) != 0);
+}
+
+bool transfers_executable(job_draft& job, const std::optional<command>& executable) {
   const auto given = job.find({"transfer_executable", "TransferExecutable"});
+  if (!given && executable && is_program_of_image(job, executable->text)) return false;
   return !given || !(istarts_with(given->text, "f") || iequals(given->text, "no") || given->text == "0");
 }
 
@@ -144,7 +153,7 @@ void set_folder(job_draft& job) {
 
 void set_executable(job_draft& job) {
   const auto given = job.find({"executable", "Cmd"});
-  const bool transfer = transfers_executable(job);
+  const bool transfer = transfers_executable(job, given);
   if (const auto shell = job.find({"shell"})) {
     if (given) job.warn(*given, "`shell` takes its place");
     job.set("Cmd", "/bin/sh");

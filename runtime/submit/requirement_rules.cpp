@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "runtime/submit/container_request.hpp"
+#include "runtime/submit/memory_request.hpp"
 #include "runtime/submit/rules.hpp"
 #include "runtime/system/text.hpp"
 
@@ -62,6 +64,11 @@ void add_platform(job_draft& job, clause_list& clauses) {
     clauses.add(job.has("WantDockerImage") ? "TARGET.HasDockerURL"
                 : job.has("WantSIF")       ? "TARGET.HasSIF"
                                            : "TARGET.HasSandboxImage");
+  } else if (std::ranges::any_of(image_attributes(), [&](const classad::name& name) {
+               const classad::expr* image = job.attributes().find(name);
+               return image != nullptr && names_an_image(*image);
+             })) {
+    if (!clauses.tests("HasSingularity")) clauses.add("TARGET.HasSingularity");
   } else if (std::ranges::none_of(systems, [&](const char* name) { return clauses.tests(name); })) {
     add_same("OpSys", "OPSYS");
   }
@@ -128,6 +135,16 @@ void add_file_access(job_draft& job, clause_list& clauses) {
   }
 }
 
+/// Any other amount speaks for itself.
+void mark_named_memory(job_draft& job) {
+  const classad::expr* request = job.attributes().find("RequestMemory");
+  if (request == nullptr || *request != built_in_memory_mib) return;
+  const auto site_default = job.given().configured.definition_of("JOB_DEFAULT_REQUESTMEMORY");
+  if (job.find({"request_memory", "RequestMemory", "MY.RequestMemory"}) ||
+      (site_default && site_default->where.file != "<Default>"))
+    job.set(memory_is_named, true);
+}
+
 }  // namespace
 
 void set_rank(job_draft& job) {
@@ -163,6 +180,7 @@ void set_gpu_requirements(job_draft& job) {
 }
 
 void set_requirements(job_draft& job) {
+  mark_named_memory(job);
   const auto given = job.find({"requirements"});
   if (job.find({"MY.Requirements"})) {
     if (given) job.warn(*given, "+Requirements takes its place");

@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include "runtime/submit/container_request.hpp"
 #include "runtime/submit/file_lists.hpp"
 #include "runtime/submit/grid.hpp"
 #include "runtime/submit/universe.hpp"
@@ -32,21 +33,16 @@ struct feature {
   asks when = asks::if_set;
 };
 
-constexpr std::string_view containers = "containers";
+constexpr std::string_view containers = "containers without a named image";
 constexpr std::string_view checkpoints = "checkpoints";
 constexpr std::string_view credentials = "credentials";
 constexpr std::string_view timed_starts = "timed starts";
 
 constexpr feature missing_features[] = {
-    {"DockerImage", "docker_image", containers},
-    {"ContainerImage", "container_image", containers},
-    {"WantDocker", "universe = docker", containers},
-    {"WantContainer", "universe = container", containers},
-    {"SingularityImage", "+SingularityImage", containers},
-    {"ApptainerImage", "+ApptainerImage", containers},
     {"SingularityJob", "+SingularityJob", containers},
     {"WantOS", "+WantOS", containers},
     {"REQUIRED_OS", "+REQUIRED_OS", containers},
+    {"ContainerServiceNames", "container_service_names", "forwarding a container's ports"},
     {"SuccessCheckpointExitCode", "checkpoint_exit_code", checkpoints, asks::always},
     {"CheckpointExitCode", "+CheckpointExitCode", checkpoints, asks::always},
     {"SuccessCheckpointExitBySignal", "+SuccessCheckpointExitBySignal", checkpoints},
@@ -90,7 +86,7 @@ constexpr feature missing_features[] = {
 constexpr std::string_view no_limit = "the limit is not enforced";
 constexpr std::string_view no_encryption = "files that cross between nodes are always encrypted";
 constexpr std::string_view no_extra_attributes = "events carry no extra attributes";
-constexpr std::string_view never_evicted = "a job is not evicted for using more than it requested";
+constexpr std::string_view never_evicted = "a job is not evicted for using more disk than it requested";
 
 constexpr feature idle_features[] = {
     {"UserLogUseXML", "log_xml", "the log is in the classic text form"},
@@ -98,10 +94,7 @@ constexpr feature idle_features[] = {
     {"MaxTransferInputMB", "max_transfer_input_mb", no_limit},
     {"MaxTransferOutputMB", "max_transfer_output_mb", no_limit},
     {"CoreSize", "coresize", no_limit, asks::always},
-    {"RetryRequestMemory", "retry_request_memory", never_evicted},
     {"RetryRequestDisk", "retry_request_disk", never_evicted},
-    {"MaxRequestMemory", "retry_request_memory_max", never_evicted},
-    {"NextRequestMemory", "retry_request_memory_increase", never_evicted},
     {"TransformOnEvict", "on_evict_checks", "an evicted job stays as it was"},
     {"EncryptInputFiles", "encrypt_input_files", no_encryption},
     {"EncryptOutputFiles", "encrypt_output_files", no_encryption},
@@ -239,6 +232,7 @@ std::optional<std::string> unsupported(const classad::ad& job) {
     if (auto message = lack_of_universe(*given)) return message;
   }
   if (auto message = lack_in_grid(job)) return message;
+  if (auto message = lack_in_container(job)) return message;
   // The table's order decides, so that a job gets the same message in every process.
   const feature* first = nullptr;
   for (const classad::attribute& given : job) {

@@ -116,7 +116,7 @@ Each page gives its knobs' defaults and meanings. A `*` stands for any text.
 
 These are the commands of the vanilla universe, each under its usual spelling. A refusal or a warning comes only when the
 value asks for the feature. [Submit files](submit-files.md) explains the language and the commands that Troupe acts on.
-Some accepted commands only qualify a refused one, as `docker_pull_policy` does, and so just set an attribute.
+Some accepted commands only qualify a refused one, and so just set an attribute.
 
 | Command | In Troupe |
 |---|---|

@@ -83,8 +83,8 @@ BOOST_FIXTURE_TEST_CASE(errors_have_a_status_and_a_cause, web_pool) {
   };
   BOOST_TEST(holds(says(http("POST /v1/jobs", "{\"submit\": ")), "400 "));
   BOOST_TEST(holds(says(http("POST /v1/jobs", R"({"submit": {"executable": "/bin/true", "initialdir": "/",
-                                                             "container_image": "x.sif"}})")),
-                   "container"));
+                                                             "cron_minute": "0"}})")),
+                   "cron_minute"));
   BOOST_TEST(holds(says(http("GET /v1/jobs?constraint=1%2B")), "400 "));
   BOOST_TEST(holds(says(http("POST /v1/tokens")), "403 "));
   BOOST_TEST(holds(says(http("GET /v1/jobs/7.0")), "404 "));

@@ -64,7 +64,10 @@ private:
   void answer(int client) {
     std::string request;
     char next = 0;
-    while (!request.ends_with("\r\n\r\n") && ::read(client, &next, 1) == 1) request += next;
+    while (!request.ends_with("\r\n\r\n") && ::read(client, &next, 1) == 1) {
+      request += next;
+      if (request == "\x16") return;  // A client that tries TLS first.
+    }
     const std::size_t start = request.find(' ') + 1;
     const auto found = replies_.find(request.substr(start, request.find_first_of(" ?", start) - start));
     if (found != replies_.end()) {

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "actors/protocol/attributes.hpp"
+#include "actors/queue/job/memory_policy.hpp"
+#include "runtime/submit/container_request.hpp"
 #include "runtime/submit/match_macros.hpp"
 #include "runtime/system/error.hpp"
 
@@ -24,6 +26,10 @@ std::optional<hold_code> hold_code_for(process::start_stage stage) {
       return hold_code::unable_to_open_output;
     case process::start_stage::execute:
       return hold_code::failed_to_create_process;
+    case process::start_stage::image:
+      return hold_code::invalid_docker_image;
+    case process::start_stage::container:
+      return hold_code::singularity_test_failed;
     case process::start_stage::sandbox:
     case process::start_stage::stopped:
       break;
@@ -53,6 +59,7 @@ run::run(job_ptr row, std::uint64_t number, const setting& where)
       if (!expansion.problem.empty()) throw input_error(expansion.problem);
       ad_.update(expansion.changes);
     }
+    submit::check_container_support(ad_, where.slot);
     plan(needs_transfer(ad_, where.slot));
   } catch (const input_error& fault) {
     outcome_ = boxed({.hold = hold_cause{fault.what()}});
@@ -139,6 +146,8 @@ void run::on_ended(const process::job_ended& ended) {
   ended_ = boxed({.used = ended.used});
   if (ended.stopped) {
     ended_->interruption = stopping_ ? "The job was stopped" : "The machine is stopping";
+  } else if (ended.passed_memory_mib > 0) {
+    ended_->hold = memory_hold(row_->id(), slot_name_.text(), ended);
   } else {
     ended_->exit = {ended.by_signal, ended.code};
     if (ended.unsynced) {
@@ -146,7 +155,8 @@ void run::on_ended(const process::job_ended& ended) {
                       hold_code::transfer_output_error, ended.unsynced.number};
     }
   }
-  files_->conclude(!ended.stopped && !files_->failure(), returns_outputs(ad_, ended));
+  files_->conclude(!ended.stopped && !files_->failure(),
+                   ended.passed_memory_mib == 0 && returns_outputs(ad_, ended));
   settle();
 }
 

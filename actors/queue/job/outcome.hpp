@@ -24,6 +24,9 @@ enum class hold_code : std::uint8_t {
   transfer_input_error = 13,
   iwd_error = 14,
   system_policy = 26,
+  job_out_of_resources = 34,
+  invalid_docker_image = 35,
+  singularity_test_failed = 45,
   job_duration_exceeded = 46,
   job_execute_exceeded = 47,
 };

@@ -2,6 +2,7 @@
 
 #include "actors/protocol/attributes.hpp"
 #include "actors/queue/job/accounting.hpp"
+#include "actors/queue/job/memory_policy.hpp"
 
 namespace troupe::actors::queue {
 
@@ -220,7 +221,11 @@ void transition::end_run(const attempt_outcome& outcome, bool started) {
 void transition::finish_running(const attempt_outcome& outcome, bool started) {
   exit_ = outcome.exit;
   if (exit_) record_exit(after_.ad, *exit_);
-  if (outcome.hold) {
+  if (const auto reason =
+          outcome.hold ? raise_memory_request(after_.ad, *outcome.hold, now_) : std::nullopt) {
+    announce_eviction(outcome, *reason);
+    enter(job_status::idle);
+  } else if (outcome.hold) {
     if (started) announce_eviction(outcome, outcome.hold->reason);
     hold(*outcome.hold);
   } else if (outcome.exit) {

@@ -12,6 +12,7 @@
 #include "actors/queue/policy/letter.hpp"
 #include "actors/queue/policy/site_policy.hpp"
 #include "actors/shares/group_tree.hpp"
+#include "runtime/submit/container_request.hpp"
 #include "runtime/submit/file_lists.hpp"
 #include "runtime/submit/support.hpp"
 #include "runtime/system/error.hpp"
@@ -84,7 +85,7 @@ void check_own_attributes(const classad::ad& ad) {
   if (ad.find_own(attr::iwd) && !ad.string(attr::iwd).value_or("").starts_with('/')) {
     throw input_error("Iwd must be an absolute path");
   }
-  if (ad.find_own(attr::cmd) && ad.string(attr::cmd).value_or("").empty())
+  if (ad.find_own(attr::cmd) && ad.string(attr::cmd).value_or("").empty() && !submit::asks_for_container(ad))
     throw input_error("Cmd must name the executable");
   if (const classad::expr* status = ad.find_own(attr::job_status)) {
     if (*status != static_cast<int>(job_status::idle) && *status != static_cast<int>(job_status::held)) {

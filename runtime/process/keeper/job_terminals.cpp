@@ -29,10 +29,11 @@ void job_terminals::prepare(run_job& job) {
   order_ = job;
 }
 
-void job_terminals::take(terminal_call call, const std::string& sandbox_path, int job_pid) {
+void job_terminals::take(terminal_call call, const std::string& sandbox_path, int job_pid,
+                         const confinement& confined) {
   auto place = open_.find(call.terminal);
   try {
-    if (place == open_.end()) place = open(call, {order_, sandbox_path, job_pid});
+    if (place == open_.end()) place = open(call, {order_, sandbox_path, job_pid, confined});
   } catch (const std::exception& error) {
     answers_.push_back({.number = call.number, .failed = to_failure(error)});
     return;

@@ -18,7 +18,7 @@ public:
   void prepare(run_job& job);
 
   /// `job_pid` is 0 unless the job is running.
-  void take(terminal_call call, const std::string& sandbox_path, int job_pid);
+  void take(terminal_call call, const std::string& sandbox_path, int job_pid, const confinement& confined);
 
   /// Does what is due, and returns the answers that follow from it.
   std::vector<terminal_answer> advance();

@@ -42,7 +42,7 @@ private:
 
 class keeper_loop {
 public:
-  keeper_loop(int socket, sandbox& place) : socket_(socket), sandbox_(place) {}
+  keeper_loop(int socket, sandbox& place) : socket_(socket), sandbox_(place), confinement_(place.path()) {}
 
   void run() {
     for (;;) {
@@ -60,6 +60,7 @@ public:
       if ((node.revents & POLLIN) != 0 && !incoming_.receive(socket_)) return;
       while (const auto received = incoming_.next()) take(*received);
       advance_inputs();
+      if (confinement_.preparing()) start();
       for (terminal_answer& answer : terminals_.advance()) send(std::move(answer));
       advance_job();
       outgoing_.flush(socket_);
@@ -86,7 +87,8 @@ private:
   void take(const frame& received) {
     if (received.kind == peek_kind) return handle(decode<peek_file>(received.body));
     if (received.kind == terminal_kind)
-      return terminals_.take(decode<terminal_call>(received.body), sandbox_.path(), job_ ? job_->pid() : 0);
+      return terminals_.take(decode<terminal_call>(received.body), sandbox_.path(), job_ ? job_->pid() : 0,
+                             confinement_);
     auto request = decode_alternative<keeper_request>(received);
     std::visit([this](auto& held) { handle(held); }, request);
   }
@@ -117,7 +119,8 @@ private:
       // A node that has stopped reading needs no more figures.
       if (std::holds_alternative<usage_report>(event) && !outgoing_.empty()) continue;
       send(event);
-      if (std::holds_alternative<job_ended>(event)) job_.reset();
+      if (std::holds_alternative<job_ended>(event) || std::holds_alternative<start_failed>(event))
+        job_.reset();
     }
   }
 
@@ -131,14 +134,20 @@ private:
     send(start_failed{attempt_, stage, std::move(cause)});
     waiting_.reset();
     inputs_.reset();
+    confinement_.abandon();
   }
 
   void start() {
     inputs_.reset();
+    try {
+      if (!confinement_.ready_for(*waiting_)) return;
+    } catch (const std::exception& error) {
+      return fail_start(start_stage::image, to_failure(error));
+    }
     terminals_.prepare(*waiting_);
     const bool stream_output = waiting_->stream_output;
     const bool stream_error = waiting_->stream_error;
-    auto result = spawn_job(*std::exchange(waiting_, std::nullopt), sandbox_.path());
+    auto result = spawn_job(*std::exchange(waiting_, std::nullopt), sandbox_.path(), confinement_);
     if (const auto* failed = std::get_if<start_failed>(&result)) return send(*failed);
     auto& spawned = std::get<spawned_job>(result);
     output_streamer streamer;
@@ -209,6 +218,7 @@ private:
 
   int socket_;
   sandbox& sandbox_;
+  confinement confinement_;
   frame_reader incoming_;
   frame_writer outgoing_;
   child_signals children_;

@@ -1,12 +1,15 @@
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/file.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <filesystem>
 
+#include "runtime/process/cgroups.hpp"
 #include "runtime/process/folders.hpp"
 #include "runtime/process/keeper/input_cache.hpp"
 #include "runtime/process/keeper/sandbox.hpp"
@@ -39,6 +42,17 @@ bool ran_in(const abandoned_sandboxes& sandboxes, const std::string& pid) {
          facts.st_uid == home->second;
 }
 
+/// This also finds a process that has cleared its environment.
+bool is_in_cgroup_of(const abandoned_sandboxes& sandboxes, const std::string& pid) {
+  const std::string membership = read_proc(pid + "/cgroup");
+  return std::ranges::any_of(sandboxes, [&](const auto& sandbox) {
+    const std::string name = fmt::format("/{}{}\n", cgroup_prefix, last_component(folder_of(sandbox.first)));
+    struct stat facts {};
+    return membership.find(name) != std::string::npos && ::stat(("/proc/" + pid).c_str(), &facts) == 0 &&
+           facts.st_uid == sandbox.second;
+  });
+}
+
 /// Returns whether it found any.
 bool kill_processes_of(const abandoned_sandboxes& sandboxes) {
   bool found = false;
@@ -48,7 +62,7 @@ bool kill_processes_of(const abandoned_sandboxes& sandboxes) {
     if (pid <= 1 || pid == ::getpid()) continue;
     // Opened before the check, so that the signal cannot reach a later process with the same id.
     const descriptor process(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
-    if (!process || !ran_in(sandboxes, name)) continue;
+    if (!process || !(ran_in(sandboxes, name) || is_in_cgroup_of(sandboxes, name))) continue;
     if (::syscall(SYS_pidfd_send_signal, process.get(), SIGKILL, nullptr, 0) != 0) continue;
     found = true;
     pollfd death{process.get(), POLLIN, 0};
@@ -79,6 +93,7 @@ void remove_leftovers(const std::string& execute_folder) {
   for (int round = 0; round < 20; ++round) {
     if (!kill_processes_of(sandboxes)) break;
   }
+  sweep_cgroups(node_cgroups());
   for (const auto& [path, owner] : sandboxes) remove_tree(folder_of(path));
 }
 

@@ -16,6 +16,7 @@
 #include "runtime/process/keeper/report_interval.hpp"
 #include "runtime/process/paths.hpp"
 #include "runtime/process/process_tree.hpp"
+#include "runtime/system/text.hpp"
 
 namespace troupe::process {
 namespace {
@@ -30,6 +31,13 @@ constexpr duration stream_interval = 200ms;
 /// Each interval is as long as the job's age, within these bounds.
 constexpr duration shortest_sample_interval = 100ms;
 constexpr duration longest_sample_interval = 5s;
+/// While nothing else enforces a limit.
+constexpr duration longest_guarding_interval = 1s;
+
+/// A shorter job is not worth the move into a cgroup.
+constexpr duration weighed_from_age = 1s;
+/// Apptainer's exit code for a failure of its own.
+constexpr int runtime_failure_code = 255;
 
 constexpr std::int64_t longest_grace_ms = std::int64_t{365} * 24 * 3600 * 1000;
 
@@ -45,6 +53,7 @@ running_job::running_job(std::uint64_t attempt, spawned_job spawned, output_stre
       streamer_(std::move(streamer)),
       sandbox_(place),
       outcome_{.attempt = attempt, .in_sandbox = spawned_.in_sandbox},
+      announce_at_(started_at_ + announce_delay),
       sample_at_(started_at_ + shortest_sample_interval),
       report_at_(started_at_ + report_interval({})) {}
 
@@ -108,9 +117,18 @@ void running_job::kill_tree(clock::time_point now) {
 }
 
 void running_job::measure(clock::time_point now, std::vector<keeper_event>& events) {
-  meter_.sample();
+  confinement& confined = *spawned_.confined;
+  check_memory(meter_.sample());
   const duration age = now - started_at_;
-  sample_at_ = now + std::clamp(age, shortest_sample_interval, longest_sample_interval);
+  sample_at_ =
+      now + std::clamp(age, shortest_sample_interval,
+                       confined.relies_on_samples() ? longest_guarding_interval : longest_sample_interval);
+  if (!announced_) return;
+  if (age >= weighed_from_age && !std::exchange(shares_processors_, true)) confined.share_processors();
+  if (const container* box = confined.box();
+      box != nullptr && spawned_.error.path == box->spare_error_file()) {
+    if (age >= weighed_from_age) std::ignore = ::ftruncate(spawned_.error.file.get(), 0);
+  }
   if (now >= report_at_) {
     report_at_ = now + report_interval(age);
     const usage current = used();
@@ -119,6 +137,53 @@ void running_job::measure(clock::time_point now, std::vector<keeper_event>& even
   }
   // The job is a long one, and the buffers of its transfer should not stay for its life.
   ::malloc_trim(0);
+}
+
+void running_job::check_memory(std::int64_t resident_kib) {
+  const std::int64_t limit_kib = 1024 * spawned_.confined->memory_limit_mib();
+  if (limit_kib == 0) return;
+  // The sum of resident memory is cheap, but counts a page once for each process that shares it.
+  const bool passed =
+      spawned_.confined->ran_out_of_memory() ||
+      (resident_kib > limit_kib && !first_process_ended_ && unreclaimable_memory_kib() > limit_kib);
+  if (!passed) return;
+  outcome_.passed_memory_mib = limit_kib / 1024;
+  meter_.raise_peak(limit_kib);
+  kill_at_ = clock::now();
+}
+
+bool running_job::has_begun() const {
+  const container* box = spawned_.confined->box();
+  return box == nullptr || box->was_entered() || outcome_.passed_memory_mib > 0;
+}
+
+std::optional<start_failed> running_job::container_failure() const {
+  const container* box = spawned_.confined->box();
+  if (box == nullptr || outcome_.lease_expired) return std::nullopt;
+  if (!announced_ && outcome_.stopped)
+    return start_failed{outcome_.attempt, start_stage::stopped, {0, "the job was stopped before it started"}};
+  const std::string said = peek({.is_error = true, .most = 2000}).bytes;
+  if (!announced_) {
+    const std::string status =
+        (outcome_.by_signal ? "signal " : "exit code ") + std::to_string(outcome_.code);
+    return start_failed{
+        outcome_.attempt,
+        start_stage::container,
+        {0, "the container did not start: " + (said.empty() ? status : one_line(trim(said)))}};
+  }
+  if (outcome_.code != runtime_failure_code || !box->refused_job(said)) return std::nullopt;
+  return start_failed{outcome_.attempt,
+                      start_stage::execute,
+                      {0, "cannot run the job in its container: " + one_line(trim(said))}};
+}
+
+keeper_event running_job::last_event() {
+  if (auto failed = container_failure()) return std::move(*failed);
+  // Also where the kernel picked a child, and the first process made light of that.
+  if (outcome_.passed_memory_mib > 0) std::tie(outcome_.by_signal, outcome_.code) = std::pair(true, SIGKILL);
+  outcome_.unsynced = sync_standard_files();
+  outcome_.used = used();
+  return outcome_;
 }
 
 usage running_job::used() const {
@@ -144,28 +209,27 @@ std::vector<keeper_event> running_job::advance() {
   const auto now = clock::now();
   std::vector<keeper_event> events;
   if (has_processes_ && (now >= kill_at_ || killing_since_)) kill_tree(now);
-  if (!announced_ && (!has_processes_ || streamer_.active() || now >= started_at_ + announce_delay)) {
-    announced_ = true;
-    events.emplace_back(job_started{outcome_.attempt, spawned_.pid, sandbox_.path(), /*answers_peeks=*/true,
-                                    /*opens_terminals=*/true});
+  if (!has_processes_) check_memory(0);
+  if (!announced_ && (!has_processes_ || streamer_.active() || now >= announce_at_)) {
+    announced_ = has_begun();
+    announce_at_ = now + std::clamp<duration>((now - started_at_) / 4, announce_delay, 1s);
+    if (announced_)
+      events.emplace_back(job_started{outcome_.attempt, spawned_.pid, sandbox_.path(), /*answers_peeks=*/true,
+                                      /*opens_terminals=*/true});
   }
   if (has_processes_ && now >= sample_at_) measure(now, events);
-  if (auto piece = outcome_.lease_expired ? std::nullopt : streamer_.next()) {
+  if (auto piece = outcome_.lease_expired || !announced_ ? std::nullopt : streamer_.next()) {
     piece->attempt = outcome_.attempt;
     events.emplace_back(std::move(*piece));
   }
-  if (!has_processes_ && (outcome_.lease_expired || !streamer_.in_flight())) {
-    outcome_.unsynced = sync_standard_files();
-    outcome_.used = used();
-    events.emplace_back(outcome_);
-  }
+  if (!has_processes_ && (outcome_.lease_expired || !streamer_.in_flight())) events.push_back(last_event());
   return events;
 }
 
 running_job::clock::time_point running_job::wake_time() const {
   if (!has_processes_) return clock::time_point::max();
   auto time = std::min(sample_at_, kill_at_);
-  if (!announced_) time = std::min(time, started_at_ + announce_delay);
+  if (!announced_) time = std::min(time, announce_at_);
   if (streamer_.active() && !streamer_.in_flight()) time = std::min(time, clock::now() + stream_interval);
   return time;
 }

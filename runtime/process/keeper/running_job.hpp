@@ -25,7 +25,8 @@ public:
   void stream_taken() { streamer_.taken(); }
   file_peeked peek(const peek_file& request) const;
 
-  /// Does what is due, and returns the events that follow from it. After `job_ended`, the job is over.
+  /// Does what is due, and returns the events that follow from it. After `job_ended`, or the `start_failed`
+  /// of a container, the job is over.
   std::vector<keeper_event> advance();
 
   /// When to call `advance`, if nothing happens before.
@@ -38,6 +39,10 @@ public:
 private:
   void kill_tree(clock::time_point now);
   void measure(clock::time_point now, std::vector<keeper_event>& events);
+  void check_memory(std::int64_t resident_kib);
+  bool has_begun() const;
+  std::optional<start_failed> container_failure() const;
+  keeper_event last_event();
   failure sync_standard_files() const;
   usage used() const;
 
@@ -50,8 +55,10 @@ private:
   bool announced_ = false;
   bool first_process_ended_ = false;
   bool has_processes_ = true;
+  bool shares_processors_ = false;
 
   clock::time_point started_at_ = clock::now();
+  clock::time_point announce_at_;
   clock::time_point sample_at_;
   clock::time_point report_at_;
   clock::time_point kill_at_ = clock::time_point::max();

@@ -77,7 +77,7 @@ void kill_descendants() {
 
 shell_outcome watch_shell(const job_setting& job, const terminal_wish& wish, int keeper) try {
   child_signals children;
-  const auto started = spawn_job(shell_order(job, wish), job.sandbox_path);
+  const auto started = spawn_beside(shell_order(job, wish), job.sandbox_path, job.confined);
   if (const auto* failed = std::get_if<start_failed>(&started)) return {.failed = failed->cause};
   // The keeper's ends of pipes and sockets must close when the keeper closes them.
   const auto [low, high] = std::minmax({keeper, children.fd()});

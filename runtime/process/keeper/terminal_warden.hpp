@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "runtime/process/keeper/confinement.hpp"
 #include "runtime/process/keeper_messages.hpp"
 #include "runtime/system/file.hpp"
 
@@ -14,6 +15,7 @@ struct job_setting {
   const run_job& order;
   const std::string& sandbox_path;
   int pid = 0;
+  const confinement& confined;
 };
 
 struct shell_outcome {

@@ -30,8 +30,10 @@ void usage_meter::add_reaped(const rusage& used) {
   raise_to({.peak_memory_kib = peak_of_reaped_kib(used)});
 }
 
-void usage_meter::sample() {
-  raise_to(sample_descendants());
+std::int64_t usage_meter::sample() {
+  const usage living = sample_descendants();
+  raise_to(living);
+  return living.peak_memory_kib;
 }
 
 void usage_meter::raise_to(const usage& living) {

@@ -12,8 +12,11 @@ public:
   /// Counts a child that the keeper reaped, with all that this child had reaped.
   void add_reaped(const rusage& used);
 
-  /// Counts the living processes.
-  void sample();
+  /// Counts the living processes, and returns their resident memory in KiB.
+  std::int64_t sample();
+
+  /// The kernel has seen the job use this much.
+  void raise_peak(std::int64_t kib) { raise_to({.peak_memory_kib = kib}); }
 
   const usage& total() const { return total_; }
 

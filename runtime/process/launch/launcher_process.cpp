@@ -13,6 +13,7 @@
 #include <filesystem>
 #include <map>
 
+#include "runtime/process/cgroups.hpp"
 #include "runtime/process/child_signals.hpp"
 #include "runtime/process/files/file_helper.hpp"
 #include "runtime/process/folders.hpp"
@@ -80,15 +81,17 @@ class launcher_loop {
 public:
   explicit launcher_loop(int control) : control_(control) { title_.set("troupe-launcher"); }
 
-  void run() {
+  /// Returns whether the node has gone. Otherwise it has restarted, and has another launcher.
+  bool run() {
     for (bool retired = false; !retired || !helpers_.empty() || has_strays_;) {
       const short events = wait(control_, std::chrono::steady_clock::time_point::max());
       if (events == 0) continue;
       auto received = (events & POLLHUP) != 0 ? std::nullopt : receive_launch(control_);
-      if (!received) return;
+      if (!received) return true;
       retired = retired || received->request.retire;
       if (received->socket) launch(received->request, received->socket.get());
     }
+    return false;
   }
 
   /// The helpers have seen the node hang up too. Those that do not end by themselves are killed.
@@ -159,6 +162,7 @@ private:
     std::erase_if(strays, [&](pid_t pid) { return helpers_.contains(pid); });
     std::for_each(strays.rbegin(), strays.rend(), kill_child);
     has_strays_ = !strays.empty();
+    if (!has_strays_) sweep_cgroups(node_cgroups());
   }
 
   void remove_homes() {
@@ -196,8 +200,9 @@ void run_launcher(int control) {
     ::setsid();
     std::ignore = ::chdir("/");
     launcher_loop loop(drop_descriptors(control));
-    loop.run();
+    const bool node_has_gone = loop.run();
     loop.shut_down();
+    if (node_has_gone) close_cgroups(node_cgroups());
   } catch (...) {
     ::_exit(1);  // Never back into the node's own code.
   }

@@ -119,8 +119,7 @@ BOOST_AUTO_TEST_CASE(a_refused_submission_queues_nothing_and_takes_no_id) {
     spoil(request);
     return refusal_of([&] { site.call<actors::jobs_submitted>(request); });
   };
-  BOOST_TEST(
-      mentions(refusal_with([](auto& bad) { bad.jobs[1].set("SingularityImage", "x.sif"); }), "Job 1"));
+  BOOST_TEST(mentions(refusal_with([](auto& bad) { bad.jobs[1].set("WantIOProxy", true); }), "Job 1"));
   BOOST_TEST(mentions(refusal_with([](auto& bad) { bad.jobs[1].set("JobStatus", 2); }), "JobStatus"));
   BOOST_TEST(mentions(refusal_with([](auto& bad) { bad.cluster_ad.set("Iwd", "here"); }), "absolute"));
   BOOST_TEST(mentions(refusal_with([](auto& bad) { bad.jobs.resize(6); }), "MAX_JOBS_PER_SUBMISSION"));

@@ -179,9 +179,9 @@ BOOST_AUTO_TEST_CASE(idle_commands_get_one_warning_and_harmless_ones_none) {
 
 BOOST_AUTO_TEST_CASE(what_troupe_cannot_do_expands_and_is_named) {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"universe = docker\ndocker_image = a", "docker_image"},
-      {"container_image = docker://a", "container_image"},
-      {"+SingularityImage = \"a\"", "SingularityImage"},
+      {"docker_image = a\ndocker_network_type = bridge", "host or none"},
+      {"docker_image = a\ncontainer_service_names = b\nb_container_port = 1", "ports"},
+      {"universe = grid\ngrid_resource = batch slurm\n+SingularityImage = \"a\"", "grid universe"},
       {"checkpoint_exit_code = 0", "checkpoints"},
       {"x509userproxy = p", "credentials"},
       {"use_oauth_services = box", "credentials"},
