@@ -7,7 +7,7 @@
 #include "runtime/classad/ad.hpp"
 
 // HTCondor's JSON form. `undefined` is null, and what JSON cannot say is a string "\/Expr(TEXT)\/".
-// Every ad comes back from it exactly.
+// Every ad whose own names are UTF-8 comes back from it exactly.
 namespace troupe::classad {
 
 enum class json_layout : std::uint8_t {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <unordered_map>
 
@@ -199,7 +201,25 @@ private:
     if (only != nullptr && only->type() == value_type::string) {
       if (auto literal = spelled_literal(callee.text(), only->text(), offset)) return std::move(*literal);
     }
+    if (auto literal = unspellable_time(callee.text(), arguments)) return std::move(*literal);
     return make_node(node_kind::call, std::move(arguments), callee);
+  }
+
+  /// A time that no text spells is printed with numbers, and must come back as the literal that it was.
+  static std::optional<value> unspellable_time(std::string_view callee, const std::vector<expr>& arguments) {
+    const auto all_are = [&](value_type wanted) {
+      return std::ranges::all_of(arguments, [wanted](const expr& each) {
+        return each.literal() && each.literal()->type() == wanted;
+      });
+    };
+    if (callee == "relTime" && arguments.size() == 1 && all_are(value_type::real)) {
+      const double seconds = *arguments[0].literal()->as_real();
+      if (!std::isfinite(seconds)) return value(relative_time{seconds});
+    }
+    if (callee != "absTime" || arguments.size() != 2 || !all_are(value_type::integer)) return std::nullopt;
+    const std::int64_t offset = *arguments[1].literal()->as_integer();
+    const absolute_time time{*arguments[0].literal()->as_integer(), static_cast<std::int32_t>(offset)};
+    return time.offset != offset || has_exact_text(time) ? std::nullopt : std::optional(value(time));
   }
 
   /// Times, infinities and NaN are literals that are written as calls.

@@ -151,20 +151,23 @@ private:
   }
 
   void print_time(absolute_time time) {
-    const auto text = time_text(time);
-    const auto read_back = parse_absolute_time(text);
-    if (style_ == notation::display || (read_back && value(*read_back) == value(time))) {
-      out_ += fmt::format(R"(absTime("{}"))", text);
+    if (style_ == notation::display || has_exact_text(time)) {
+      out_ += fmt::format(R"(absTime("{}"))", time_text(time));
     } else {
       out_ += fmt::format("absTime({},{})", time.seconds, time.offset);
     }
   }
 
   void print_time(relative_time time) {
+    if (style_ != notation::display && !std::isfinite(time.seconds)) {
+      out_ += "relTime(";
+      print_real(time.seconds);
+      out_ += ')';
+      return;
+    }
     auto text = time_text(time);
     const auto read_back = parse_relative_time(text);
-    if (style_ != notation::display && std::isfinite(time.seconds) &&
-        (!read_back || read_back->seconds != time.seconds)) {
+    if (style_ != notation::display && (!read_back || read_back->seconds != time.seconds)) {
       std::array<char, 400> digits{};  // Room for any double without an exponent.
       text.assign(digits.data(),
                   std::to_chars(digits.begin(), digits.end(), time.seconds, std::chars_format::fixed).ptr);

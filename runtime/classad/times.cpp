@@ -137,4 +137,9 @@ std::string time_text(relative_time time) {
   return text + fmt::format("{:02g}", static_cast<double>(parts.seconds) + parts.fraction);
 }
 
+bool has_exact_text(absolute_time time) {
+  const auto read_back = parse_absolute_time(time_text(time));
+  return read_back && value(*read_back) == value(time);
+}
+
 }  // namespace troupe::classad

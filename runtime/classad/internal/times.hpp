@@ -38,4 +38,7 @@ std::optional<relative_time> parse_relative_time(std::string_view text);
 std::string time_text(absolute_time time);
 std::string time_text(relative_time time);
 
+/// Whether `time_text` reads back as the same time, which it does not for a year of other than four digits.
+bool has_exact_text(absolute_time time);
+
 }  // namespace troupe::classad
