@@ -1,6 +1,6 @@
 #pragma once
 
-// Only server.cpp and client.cpp include this.
+// Only server.cpp and client.cpp come to include this.
 
 #include <openssl/err.h>
 

@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "net/crowd.hpp"
 #include "net/http.hpp"
 
 namespace troupe::net {
@@ -89,6 +90,8 @@ struct server_callbacks {
   /// each, with the parameter `offset` moved on, and `more=true` but for the last. A refusal of one is the
   /// answer.
   std::function<bool(const request& head)> is_upload = {};
+  /// Optional. The user behind a name that `admit` gave on the port, where one user may have many names.
+  std::function<std::string(const std::string& caller)> user_of = {};
 };
 
 struct server_options {
@@ -106,9 +109,10 @@ struct server_options {
   std::uint32_t max_header_bytes = 1U << 20;
   std::uint64_t max_body_bytes = std::uint64_t{256} << 20;
   std::uint64_t max_stranger_body_bytes = 64 << 10;
-  /// For each listener, so that strangers on the port cannot lock out the socket. Further
-  /// clients wait in the kernel's queue.
-  std::size_t max_connections = 1024;
+  /// For each listener, so that strangers on the port cannot lock out the socket. Past it, whoever has the
+  /// most loses one.
+  std::size_t max_connections = 4096;
+  crowd_limits shares = {};
   /// How long a client may owe the server a header, the next bytes of a body or room for an answer.
   /// Time during which the server did not run does not count.
   std::chrono::milliseconds patience = std::chrono::seconds(60);

@@ -1,7 +1,9 @@
 #include "actors/gateway/service.hpp"
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 
+#include <algorithm>
 #include <mutex>
 #include <thread>
 
@@ -32,6 +34,17 @@ std::shared_ptr<const net::site_certificate> load_site_certificate(const config:
   return loaded;
 }
 
+/// Each of up to three listeners may have as many, and links may take half of the descriptors.
+std::size_t most_connections(const config::settings& configured) {
+  rlimit descriptors{};
+  ::getrlimit(RLIMIT_NOFILE, &descriptors);
+  return std::min<std::size_t>(configured.integer("GATEWAY_MAX_CONNECTIONS", 1), descriptors.rlim_cur / 8);
+}
+
+net::crowd_limits client_shares(const config::settings& configured) {
+  return {.requests_a_second = configured.integer("GATEWAY_MAX_REQUEST_RATE", 1)};
+}
+
 net::server_options transport_options(const config::settings& configured, const listening& where,
                                       std::shared_ptr<const net::site_certificate> certificate) {
   const auto port = static_cast<std::uint16_t>(configured.integer("GATEWAY_PORT", 0, 65535));
@@ -39,13 +52,17 @@ net::server_options transport_options(const config::settings& configured, const 
           .port = port == 0 ? where.usual_port : port,
           .interface = where.interface,
           .tls = where.tls,
-          .certificate = std::move(certificate)};
+          .certificate = std::move(certificate),
+          .max_connections = most_connections(configured),
+          .shares = client_shares(configured)};
 }
 
 }  // namespace
 
 void check_remote_settings(const config::settings& configured) {
   load_site_certificate(configured);
+  most_connections(configured);
+  client_shares(configured);
   const spool_book unused(configured, nullptr);
 }
 
@@ -78,6 +95,10 @@ public:
          .is_upload =
              [](const net::request& head) {
                return head.method == "PUT" && head.path.starts_with("/v1/spools/");
+             },
+         .user_of =
+             [this](const std::string& token) {
+               return rules_.tokens().holder(token, std::chrono::system_clock::now()).value_or("");
              }});
     sweeps_ = start_spool_sweeps(shared_from_this());
   }

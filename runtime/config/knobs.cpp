@@ -122,9 +122,9 @@ bool fits_knob(std::string_view pattern, std::string_view name) {
 std::span<const knob> knobs() {
   static const std::vector<knob> all = [] {
     std::vector<knob> joined(std::begin(knob_table), std::end(knob_table));
-    for (const auto table :
-         {file_knobs, confinement_knobs, gpu_knobs, member_knobs, network_knobs, operation_knobs, share_knobs,
-          queue_knobs, policy_knobs, mirror_knobs, remote_knobs, terminal_knobs, dag_knobs, bridge_knobs}) {
+    for (const auto table : {file_knobs, guard_knobs, confinement_knobs, gpu_knobs, member_knobs,
+                             network_knobs, operation_knobs, share_knobs, queue_knobs, policy_knobs,
+                             mirror_knobs, remote_knobs, terminal_knobs, dag_knobs, bridge_knobs}) {
       std::ranges::copy(table(), std::back_inserter(joined));
     }
     // A plain name wins over a pattern that it fits.

@@ -22,6 +22,7 @@ std::span<const knob> knobs();
 std::vector<knob> file_knobs();
 std::vector<knob> gpu_knobs();
 std::vector<knob> confinement_knobs();
+std::vector<knob> guard_knobs();
 std::vector<knob> member_knobs();
 std::vector<knob> network_knobs();
 std::vector<knob> operation_knobs();

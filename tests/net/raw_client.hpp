@@ -34,6 +34,8 @@ public:
     return text;
   }
 
+  void finish_writing() { ::shutdown(socket_.get(), SHUT_WR); }
+
   std::string read_to_end() { return read_all(socket_.get(), "the socket"); }
 
 private:
