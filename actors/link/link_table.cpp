@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "runtime/system/codec.hpp"
 
 namespace troupe::actors::link {
@@ -31,8 +33,7 @@ void link_table::accept(streams& carrier, connection_id connection, std::string 
 
 void link_table::open(streams& carrier, connection_id connection, std::optional<dial_order> order,
                       std::string origin) {
-  const bool is_full = sessions_.size() >= settings_.most_connections;
-  if (is_full) {
+  if (sessions_.size() - dropped_.size() >= settings_.most_connections && !drop_oldest_stranger()) {
     const auto cause = fmt::format("this node has {} connections, and may have no more (MAX_NODE_LINKS)",
                                    settings_.most_connections);
     complain_("Closing a connection: " + cause);
@@ -46,6 +47,17 @@ void link_table::open(streams& carrier, connection_id connection, std::optional<
                 .origin = std::move(origin),
                 .opened = world_.now()};
   write_out(sessions_.emplace(connection, std::move(fresh)).first->second);
+}
+
+/// So callers who never show a certificate cannot keep a node out.
+bool link_table::drop_oldest_stranger() {
+  const auto oldest = std::ranges::find_if(sessions_, [](const auto& each) {
+    const session& link = each.second;
+    return !link.order && link.other.card.id.empty() && link.state != phase::dropped;
+  });
+  if (oldest == sessions_.end()) return false;
+  drop(oldest->second, "it had shown no certificate when MAX_NODE_LINKS was reached");
+  return true;
 }
 
 void link_table::received(connection_id connection, std::string_view bytes) {

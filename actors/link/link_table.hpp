@@ -106,6 +106,7 @@ private:
   };
 
   void open(streams& carrier, connection_id connection, std::optional<dial_order> order, std::string origin);
+  bool drop_oldest_stranger();
   void identify(session& link, const net::member& certified);
   void handle(session& link, const frame& next);
   void greet(session& link, const hello& greeting);

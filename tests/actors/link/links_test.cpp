@@ -192,6 +192,21 @@ BOOST_AUTO_TEST_CASE(a_silent_caller_is_dropped_at_the_deadline) {
   BOOST_TEST(net.wires.connections("manager", "silent") == 0U);
 }
 
+BOOST_AUTO_TEST_CASE(silent_callers_make_room_for_a_node) {
+  pool& narrow = net.add("narrow", "STARTD", "MAX_NODE_LINKS = 5");
+  narrow.pass(1s);
+  const auto caller = net.wires.plug("silent", "10.0.0.99:1", "");
+  caller->listen([](const message&) {});
+  for (int count = 0; count < 50; ++count) caller->dial(route(submit.id(), narrow.id()).to.contact.address);
+  narrow.pass(1s);
+  BOOST_TEST(net.wires.connections("narrow", "silent") == 4U);
+  knock(submit, narrow);
+  narrow.pass(1s);
+  BOOST_TEST(link_between(narrow, submit) == "direct");
+  BOOST_TEST(link_between(narrow, manager) == "direct");
+  BOOST_TEST(net.wires.connections("narrow", "silent") == 3U);
+}
+
 BOOST_AUTO_TEST_CASE(a_failed_link_role_starts_again) {
   start_job(submit, worker);
   submit.crash(role::link);
