@@ -1,10 +1,15 @@
 #include "actors/gateway/ad_listing.hpp"
 
+#include <fmt/format.h>
+
 #include <memory>
 #include <vector>
 
 #include "actors/protocol/listing_messages.hpp"
 #include "runtime/classad/json.hpp"
+#include "runtime/classad/limits.hpp"
+#include "runtime/classad/work.hpp"
+#include "runtime/system/error.hpp"
 
 namespace troupe::actors::gateway {
 namespace {
@@ -54,6 +59,8 @@ private:
 
   void print(const std::vector<shared_ad>& ads) {
     std::string& text = printed_.emplace_back();
+    const classad::work_allowance allowance(classad::max_evaluation_steps +
+                                            classad::max_steps_for_an_ad * std::ssize(ads));
     for (const shared_ad& ad : ads) {
       if (query_.constraint && !classad::evaluate(*query_.constraint, *ad).is_true()) continue;
       text += std::exchange(separator_, ",\n");
@@ -63,6 +70,9 @@ private:
         classad::append_json(text, *ad, classad::closure_of(*ad, query_.shown).own);
       }
     }
+    if (allowance.is_used_up())
+      throw input_error(fmt::format("the constraint takes more than the limit of {} steps for each ad",
+                                    classad::max_steps_for_an_ad));
     text.shrink_to_fit();
   }
 

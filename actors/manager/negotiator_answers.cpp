@@ -1,6 +1,10 @@
+#include <fmt/format.h>
+
 #include "actors/manager/negotiator.hpp"
 #include "actors/protocol/gateway_messages.hpp"
 #include "actors/shares/explain.hpp"
+#include "runtime/classad/limits.hpp"
+#include "runtime/classad/work.hpp"
 #include "runtime/system/error.hpp"
 
 namespace troupe::actors::manager {
@@ -35,10 +39,38 @@ quotas_found quotas_under(const shares::policy& rules, const shares::snapshot& p
   return found;
 }
 
+/// Any user may ask, and cycles wait meanwhile.
+std::int64_t steps_for_a_question(const shares::snapshot& pool) {
+  return classad::max_evaluation_steps + classad::max_steps_for_an_ad * std::ssize(pool.offers);
+}
+
+job_explained explain_within_bounds(const shares::policy& rules, const shares::snapshot& pool,
+                                    const explain_job& asked) {
+  const classad::work_allowance allowance(steps_for_a_question(pool));
+  auto [summary, evidence, remedy, stuck] = shares::explain(rules, pool, asked.submitter, *asked.job);
+  const auto spent = pool.carried.efforts.find(asked.submitter);
+  if (spent != pool.carried.efforts.end() && spent->second.steps >= rules.steps_per_submitter) {
+    evidence.push_back(fmt::format(
+        "{} has used up NEGOTIATOR_MAX_STEPS_PER_SUBMITTER, so its costly requests wait for up to a minute.",
+        asked.submitter));
+  }
+  if (!allowance.is_used_up()) return {std::move(summary), std::move(evidence), std::move(remedy), stuck};
+  return {fmt::format("The job's expressions take more than {} steps to hold against the pool.",
+                      steps_for_a_question(pool)),
+          {},
+          "Simplify its requirements, rank and requests.",
+          /*stuck=*/false};
+}
+
 message quotas_on_trial(const std::string& configuration, shares::snapshot pool) {
+  const classad::work_allowance allowance(steps_for_a_question(pool));
   pool.carried = {};  // It speaks of the groups in force.
   try {
-    return quotas_under(shares::policy(config::settings::from_text(configuration, "NEGOTIATOR")), pool);
+    quotas_found found =
+        quotas_under(shares::policy(config::settings::from_text(configuration, "NEGOTIATOR")), pool);
+    if (!allowance.is_used_up()) return found;
+    return refusal{refusal::kind::invalid, fmt::format("the configuration takes more than {} steps to try",
+                                                       steps_for_a_question(pool))};
   } catch (const input_error& fault) {
     return refusal{refusal::kind::invalid, fault.what()};
   }
@@ -48,11 +80,8 @@ message quotas_on_trial(const std::string& configuration, shares::snapshot pool)
 
 void negotiator::answer_question(const envelope& question, const shares::snapshot& pool) {
   const requester waiting{question.from, question.ticket};
-  if (const auto* asked = question.content.get<explain_job>()) {
-    auto [summary, evidence, remedy, stuck] =
-        shares::explain(*settings_.rules, pool, asked->submitter, *asked->job);
-    return answer(waiting, job_explained{std::move(summary), std::move(evidence), std::move(remedy), stuck});
-  }
+  if (const auto* asked = question.content.get<explain_job>())
+    return answer(waiting, explain_within_bounds(*settings_.rules, pool, *asked));
   const std::optional<std::string>& trial = question.content.get<find_quotas>()->configuration;
   answer(waiting, trial ? quotas_on_trial(*trial, pool) : quotas_under(*settings_.rules, pool));
 }

@@ -16,6 +16,7 @@ void name_obstacles(negotiation& cycle) {
   for (std::size_t party = 0; party < cycle.books.parties.size(); ++party) {
     for (line& each : cycle.books.parties[party].lines) {
       if (each.left <= 0 || each.stopped_by.value_or(obstacle::no_room) != obstacle::no_room) continue;
+      const effort_book::look paid(cycle.sale.efforts(), *each.request->ad, 1);
       const std::string limits = limits_on(*each.request->ad, any_machine, cycle.pool.now);
       const auto blocked = cycle.books.check({party, each.weight, limits});
       each.stopped_by = blocked ? blocked->cause : obstacle::no_room;
@@ -88,6 +89,8 @@ void close_books(negotiation& cycle) {
   std::ranges::sort(result.recalls, {}, &recall::claim);
   const auto repeated = std::ranges::unique(result.recalls, {}, &recall::claim);
   result.recalls.erase(repeated.begin(), repeated.end());
+  result.carried.efforts = cycle.sale.efforts().spent();
+  std::ranges::copy(cycle.sale.efforts().complaints(), std::back_inserter(result.log));
   result.work.groups_visited = books.branches.size();
   result.work.judgements = cycle.sale.judgements();
   result.work.machines_visited = cycle.sale.machines_visited();

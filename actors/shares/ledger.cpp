@@ -4,6 +4,8 @@
 #include <limits>
 #include <numeric>
 
+#include "actors/shares/internal/effort_book.hpp"
+
 namespace troupe::actors::shares {
 
 namespace {
@@ -73,6 +75,7 @@ void ledger::enrol(const snapshot& pool) {
     if (!entry.claims.empty() && joined.last_served == 0) joined.last_served = pool.carried.cycles + 1;
     for (const job_request& request : entry.requests) {
       if (request.count <= 0) continue;
+      const classad::work_allowance estimate(free_steps_of_a_look);
       joined.lines.push_back({index, &request, request.count, rules_.weigh_request(*request.ad, pool.now)});
     }
   }

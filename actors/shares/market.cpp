@@ -56,9 +56,11 @@ std::optional<std::size_t> market::find_stall(const address& machine) const {
 
 std::optional<fit> market::judge(const classad::ad& job, const classad::ad& slot) {
   ++judgements_;
+  const effort_book::look paid(efforts_, job, 1);
   const auto share = share_for(job, slot, pool_.now);
   if (!share || !classad::matches(job, slot, pool_.now)) return std::nullopt;
-  return fit{*share, rules_.weigh(slot, *share), limits_on(job, slot, pool_.now)};
+  fit terms{*share, rules_.weigh(slot, *share), limits_on(job, slot, pool_.now)};
+  return paid.was_cut_short() ? std::nullopt : std::optional(std::move(terms));
 }
 
 std::optional<fit> market::judge(const classad::ad& job, std::size_t stall, const resources& room) {
@@ -81,6 +83,8 @@ market::knowledge& market::knowledge_of(const job_request& request) {
   knowledge& known = known_[request.id];
   // Ids come from many queue servers, so an equal id is only a hint of an equal request.
   if (known.request && known.request != request.ad && *known.request != *request.ad) known = {};
+  // What was learnt without a reserve may be incomplete.
+  if (known.request && known.request != request.ad && efforts_.is_exhausted(*known.request)) known = {};
   known.request = request.ad;
   return known;
 }
@@ -130,6 +134,7 @@ const candidate* market::best(const job_request& request, const std::function<bo
   if (sold_out()) return nullptr;
   knowledge& known = knowledge_of(request);
   const classad::ad& job = *known.request;
+  const effort_book::look paid(efforts_, job, stalls_with_room_);
   refused_cpus_.clear();
   if (!std::exchange(known.admitted, true)) {
     free_room().admit(job);
@@ -199,6 +204,7 @@ const classad::ad& market::emptied(std::size_t stall) {
 const fit* market::ever_fits(const job_request& request) {
   knowledge& known = knowledge_of(request);
   if (std::exchange(known.tried_emptied, true)) return known.on_emptied ? &*known.on_emptied : nullptr;
+  const effort_book::look paid(efforts_, *request.ad, size());
   const auto fits_on = [&](std::size_t stall) {
     return (known.on_emptied = judge(*request.ad, emptied(stall))).has_value();
   };

@@ -38,6 +38,7 @@ policy::policy(const config::settings& knobs)
       rounds(knobs.integer("GROUP_QUOTA_MAX_ALLOCATION_ROUNDS", 1)),
       round_robin_rate(knobs.real("GROUP_QUOTA_ROUND_ROBIN_RATE", 1)),
       most_wide_holds(knobs.integer("NEGOTIATOR_MAX_HELD_MACHINES", 0)),
+      steps_per_submitter(knobs.integer("NEGOTIATOR_MAX_STEPS_PER_SUBMITTER", 1, std::int64_t{1} << 60)),
       group_order(knobs.expression("GROUP_SORT_EXPR").value_or(0)),
       pool_constraint(knobs.expression("NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT")),
       pre_job_rank(knobs.expression("NEGOTIATOR_PRE_JOB_RANK").value_or(0)),

@@ -56,6 +56,7 @@ public:
   std::int64_t rounds;
   double round_robin_rate;
   std::int64_t most_wide_holds;
+  std::int64_t steps_per_submitter;
   classad::expr group_order;
   std::optional<classad::expr> pool_constraint;
   /// In these, MY is the slot. Between them comes the job's Rank.

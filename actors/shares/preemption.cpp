@@ -123,6 +123,8 @@ private:
 
   std::vector<victim> victims_for(std::size_t waiter, const line& waiting) const {
     const classad::ad& job = *waiting.request->ad;
+    constexpr std::size_t expressions_for_a_target = 10;
+    const effort_book::look paid(cycle_.sale.efforts(), job, expressions_for_a_target * targets_.size());
     std::vector<victim> victims;
     for (const target& running : targets_) {
       const double rank = classad::rank(running.slot, job, cycle_.pool.now);
@@ -131,6 +133,7 @@ private:
       const double merit = weigh_by(cycle_.rules.preemption_rank, running, waiter, waiting);
       victims.push_back({{cycle_.sale.ranks_of(job, running.slot), by_rank, merit}, &running, by_rank});
     }
+    if (paid.was_cut_short()) return {};
     std::ranges::stable_sort(victims, {}, &victim::merit);
     return victims;
   }

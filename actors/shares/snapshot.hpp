@@ -67,6 +67,12 @@ struct group_credit {
   double promised = 0;
 };
 
+/// The steps of evaluation that a submitter has taken from its reserve.
+struct effort {
+  std::int64_t since = 0;
+  std::int64_t steps = 0;
+};
+
 /// What one cycle leaves for the next. It is safe to lose, and belongs to one `policy`.
 struct carry_over {
   std::int64_t time = 0;
@@ -77,6 +83,7 @@ struct carry_over {
   std::map<group_id, group_credit> credits;
   /// The cycle of each submitter's last match. Of two equals, the one that has waited longer goes first.
   std::map<std::string, std::uint64_t> last_served;
+  std::map<std::string, effort> efforts;
 };
 
 struct snapshot {

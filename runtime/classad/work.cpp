@@ -20,8 +20,17 @@ work_allowance::~work_allowance() {
   thread_work.ceiling = outer_ceiling_;
 }
 
+void work_allowance::extend(std::int64_t steps) {
+  thread_work.ceiling += std::min(steps, outer_ceiling_ - thread_work.ceiling);
+}
+
 bool work_allowance::is_used_up() const {
   return thread_work.left() < 0;
+}
+
+bool spend_work(std::int64_t steps) {
+  thread_work.spent += steps;
+  return thread_work.left() >= 0;
 }
 
 }  // namespace troupe::classad

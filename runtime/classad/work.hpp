@@ -25,10 +25,14 @@ public:
   work_allowance& operator=(const work_allowance&) = delete;
   ~work_allowance();
 
+  void extend(std::int64_t steps);
   bool is_used_up() const;
 
 private:
   std::int64_t outer_ceiling_;
 };
+
+/// Counts other work on users' text as steps. False once an allowance is used up.
+[[nodiscard]] bool spend_work(std::int64_t steps);
 
 }  // namespace troupe::classad

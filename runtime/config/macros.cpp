@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "runtime/classad/work.hpp"
 #include "runtime/config/expansion.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
@@ -23,6 +24,9 @@ void expansion::spend(std::size_t references, std::size_t bytes) {
   if (references_ > max_macro_references) {
     throw input_error(fmt::format("macros need more than the limit of {} references", max_macro_references));
   }
+  constexpr std::size_t bytes_in_a_step = 16;
+  if (!classad::spend_work(static_cast<std::int64_t>(references + bytes / bytes_in_a_step)))
+    throw input_error("macros and expressions take more steps than one request may");
 }
 
 void expansion::append(std::string& out, std::string_view text) {

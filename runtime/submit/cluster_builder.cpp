@@ -1,4 +1,5 @@
 #include "runtime/submit/cluster_builder.hpp"
+#include "runtime/classad/limits.hpp"
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
@@ -152,8 +153,17 @@ void cluster_builder::add_jobs(std::size_t item_index, std::int64_t count) {
   for (std::int64_t step = 0; step < count; ++step) {
     set_counter(step_, static_cast<std::size_t>(step));
     set_counter(process_, built_.jobs.size());
+    allowance_.extend(classad::max_steps_for_an_ad);
     add_job();
+    check_allowance();
   }
+}
+
+void cluster_builder::check_allowance() const {
+  if (!allowance_.is_used_up()) return;
+  throw input_error(fmt::format(
+      "the description's macros and expressions take more than the limit of {} steps, and {} for each job",
+      max_description_steps, classad::max_steps_for_an_ad));
 }
 
 void cluster_builder::add_job() {
@@ -194,6 +204,7 @@ submission cluster_builder::build(std::string_view source, const std::function<v
   } catch (const no_executable&) {
     refuse_without_executable();
   } catch (const input_error& error) {
+    check_allowance();  // Past it, any expression looks faulty.
     // A doubtful row or command is often the cause of a fault that shows elsewhere.
     std::string message = error.what();
     for (const std::string& text : warnings_.take()) message += "\nAlso: " + text;

@@ -6,9 +6,13 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/classad/work.hpp"
 #include "runtime/submit/job_draft.hpp"
 
 namespace troupe::submit {
+
+/// Of macros and evaluation, before each job adds its own.
+inline constexpr std::int64_t max_description_steps = 100'000'000;
 
 /// Turns the macros as they stand into job after job.
 class cluster_builder {
@@ -54,8 +58,10 @@ private:
   void add_rules_for_new_macros();
   void define_automatic_macros();
   void add_job();
+  void check_allowance() const;
   [[noreturn]] void refuse_without_executable();
 
+  classad::work_allowance allowance_{max_description_steps};
   agenda agenda_;
   warning_list warnings_;
   job_draft draft_;

@@ -8,6 +8,8 @@
 #include "actors/protocol/demand.hpp"
 #include "actors/queue/claim/shadow.hpp"
 #include "actors/shares/limits.hpp"
+#include "runtime/classad/limits.hpp"
+#include "runtime/classad/work.hpp"
 
 namespace troupe::actors::queue {
 
@@ -181,8 +183,10 @@ job_ptr submitter::pick_job(const held_claim& claim, const classad::ad& slot) {
   const resources size = resources_of(slot);
   // The claim ends for a job that would waste it, or lesser jobs would keep that one waiting for ever.
   bool gives_way = false;
+  // It also ends if the search is too costly. The negotiator keeps account of such requests.
+  const classad::work_allowance allowance(classad::max_evaluation_steps);
   return idle_.take([&](std::uint64_t id, const classad::ad& request) {
-    if (gives_way || !classad::matches(request, slot, time)) return false;
+    if (gives_way || allowance.is_used_up() || !classad::matches(request, slot, time)) return false;
     if (key_.beside_server) return true;
     if (shares::limits_on(request, slot, time) != claim.terms.limits) return false;
     if (id == claim.terms.request) return true;

@@ -6,6 +6,7 @@
 #include "actors/queue/state/history.hpp"
 #include "actors/queue/state/keys.hpp"
 #include "actors/queue/state/records.hpp"
+#include "runtime/classad/work.hpp"
 
 namespace troupe::actors::queue {
 
@@ -87,7 +88,8 @@ queue_slice slice_queue(const job_table& jobs, const find_jobs& query) {
 jobs_found page_of(const queue_slice& slice, const find_jobs& query, std::int64_t now) {
   jobs_found page{.shared_clusters = slice.shared_clusters};
   auto row = slice.rows.begin();
-  for (; row != slice.rows.end() && page.jobs.size() < query.limit; ++row)
+  const classad::work_meter work;
+  for (; row != slice.rows.end() && page.jobs.size() < query.limit && work.steps() < steps_per_search; ++row)
     add_if_wanted(page, *row, query, now);
   if (row != slice.rows.begin() && (slice.more || row != slice.rows.end()))
     page.next = cursor_of((*(row - 1))->id());
@@ -101,9 +103,11 @@ jobs_found search_history(const store::snapshot& stored, const find_jobs& query,
   jobs_found page;
   std::size_t looked_at = 0;
   std::uint64_t last = before;
+  const classad::work_meter work;
 
   const auto visit = [&](std::string_view key, std::string_view record) {
-    if (page.jobs.size() >= query.limit || ++looked_at > rows_per_search) {
+    if (page.jobs.size() >= query.limit || ++looked_at > rows_per_search ||
+        work.steps() >= steps_per_search) {
       page.next = last;
       return false;
     }

@@ -8,6 +8,8 @@ namespace troupe::actors::queue {
 
 /// The most rows that one page looks at, so that no query keeps others waiting long.
 inline constexpr std::size_t rows_per_search = 50'000;
+/// A page also ends once its constraint has taken so many steps.
+inline constexpr std::int64_t steps_per_search = 2'000'000;
 
 struct queue_slice {
   std::vector<job_ptr> rows;

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "actors/shares/internal/effort_book.hpp"
 #include "actors/shares/internal/showroom.hpp"
 #include "actors/shares/snapshot.hpp"
 
@@ -51,6 +52,7 @@ public:
   bool sold_out() const { return stalls_with_room_ == 0; }
   std::size_t judgements() const { return judgements_; }
   std::size_t machines_visited() const { return stalls_.size(); }
+  effort_book& efforts() { return efforts_; }
 
   /// The best machine with room for `request` that `acceptable` takes, and of equals the first; valid until
   /// the next call. `acceptable` must go by weight and limits alone.
@@ -106,6 +108,7 @@ private:
 
   const policy& rules_;
   const snapshot& pool_;
+  effort_book efforts_{rules_, pool_};
   /// Only without a summary.
   std::vector<std::size_t> offers_in_order_;
   std::unordered_map<std::size_t, stall> stalls_;

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "actors/shares/snapshot.hpp"
+#include "runtime/classad/work.hpp"
+
+namespace troupe::actors::shares {
+
+/// What a look at a request may take for nothing. Ordinary requests need less, so they are never held back.
+inline constexpr std::int64_t free_steps_of_a_look = 2000;
+inline constexpr std::int64_t free_steps_for_a_machine = 20;
+
+/// Keeps one submitter's expressions from stalling the cycle: all beyond the free steps comes from its
+/// reserve, which is renewed each minute.
+class effort_book {
+public:
+  /// Both arguments must outlive it.
+  effort_book(const policy& rules, const snapshot& pool);
+
+  /// Pays for the evaluations while it lives. One within another is part of that.
+  class look {
+  public:
+    /// `job` is the ad of a request in the snapshot; any other has a reserve of its own.
+    look(effort_book& book, const classad::ad& job, std::size_t machines);
+    look(const look&) = delete;
+    look& operator=(const look&) = delete;
+    ~look();
+
+    /// The results of its evaluations then mean nothing.
+    bool was_cut_short() const { return book_.allowance_->is_used_up(); }
+
+  private:
+    effort_book& book_;
+    const classad::ad& job_;
+    bool is_outermost_;
+    std::int64_t free_steps_;
+    classad::work_meter meter_;
+  };
+
+  bool is_exhausted(const classad::ad& job) { return reserve_for(job) == 0; }
+
+  /// For the next cycle.
+  const std::map<std::string, effort>& spent() const { return spent_; }
+  /// A line for each submitter whose reserve has run out in this cycle.
+  const std::vector<std::string>& complaints() const { return complaints_; }
+
+private:
+  const std::string& owner_of(const classad::ad& job);
+  std::int64_t reserve_for(const classad::ad& job);
+  void charge(const classad::ad& job, std::int64_t steps);
+
+  const policy& rules_;
+  const snapshot& pool_;
+  std::map<std::string, effort> spent_;
+  std::vector<std::string> complaints_;
+  std::optional<classad::work_allowance> allowance_;
+  /// Empty until a request is costly.
+  std::unordered_map<const classad::ad*, std::string> owners_;
+};
+
+}  // namespace troupe::actors::shares

@@ -1,0 +1,64 @@
+#include <boost/test/unit_test.hpp>
+
+#include "runtime/classad/work.hpp"
+#include "tests/actors/shares/model_pool.hpp"
+
+namespace troupe::testing {
+
+/// A pattern that takes all the steps of an evaluation.
+constexpr std::string_view endless_search =
+    R"(regexp("(a+)+b", strcat("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!b", TARGET.Name)))";
+
+struct frugal_pool : model_pool {
+  frugal_pool() : model_pool("NEGOTIATOR_MAX_STEPS_PER_SUBMITTER = 50000") {
+    for (int count = 0; count < 20; ++count) add_machine(1);
+  }
+};
+
+BOOST_FIXTURE_TEST_SUITE(efforts, frugal_pool)
+
+BOOST_AUTO_TEST_CASE(no_expression_of_a_job_stalls_a_cycle) {
+  for (const char* attribute :
+       {"Requirements", "Rank", "RequestCpus", "RequestMemory", "ConcurrencyLimits"}) {
+    frugal_pool pool;
+    for (int kind = 0; kind < 10; ++kind)
+      pool.submit("eve", 1, fmt::format("Kind = {}; {} = {}", kind, attribute, endless_search));
+    pool.submit("eve", 2);
+    pool.submit("ada", 3);
+    const classad::work_meter work;
+    BOOST_TEST_CONTEXT(attribute) {
+      BOOST_TEST(pool.running_after_cycle() == "2 3");
+      BOOST_TEST(work.steps() < 200'000);
+      BOOST_TEST_REQUIRE(pool.last.log.size() == 1U);
+      BOOST_TEST(pool.last.log[0].starts_with("The requests of eve@localdomain have taken 50000 steps"));
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_reserve_is_one_submitter_s_and_lasts_a_minute) {
+  const std::string costly = fmt::format("Requirements = size(\"{}\") > 0", std::string(20'000, 'x'));
+  submit("eve", 1, fmt::format("Requirements = {}", endless_search));
+  cycle();
+  user("eve").requests.clear();
+  submit("eve", 1, costly);
+  submit("ada", 1, costly);
+  state.now += 59;
+  BOOST_TEST(running_after_cycle() == "0 1");
+  BOOST_TEST(last.log.empty());
+  state.now += 1;
+  BOOST_TEST(running_after_cycle() == "1 1");
+}
+
+BOOST_AUTO_TEST_CASE(ordinary_requests_take_nothing_from_the_reserve) {
+  for (int kind = 0; kind < 100; ++kind) {
+    submit("ada", 1,
+           fmt::format("Requirements = TARGET.Memory >= {} && regexp(\"^m\", TARGET.Name); Rank = Memory",
+                       kind));
+  }
+  BOOST_TEST(running_after_cycle() == "20");
+  BOOST_TEST(last.carried.efforts.empty());
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace troupe::testing
