@@ -47,7 +47,13 @@ wire_type wire(std::string_view name, role_set senders, std::string_view receive
     row.encode = [](std::string& bytes, const message& content) {
       encode_into(bytes, *content.get<Content>());
     };
-    row.decode = [](std::string_view bytes) { return message(unpack_message(bytes).as<Content>()); };
+    row.decode = [](std::string_view bytes) {
+      // What the sender leaves out is as a blank message has it on arrival, so no ad is null.
+      static const auto blank = decode<Content>(encode(Content{}));
+      Content content = blank;
+      unpack_message(bytes).convert(content);
+      return message(std::move(content));
+    };
   }
   return row;
 }

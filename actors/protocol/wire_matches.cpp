@@ -2,6 +2,17 @@
 #include "actors/protocol/share_messages.hpp"
 #include "actors/protocol/wire.hpp"
 
+/// An item of a list does not start as part of a blank message.
+template <>
+struct msgpack::adaptor::convert<troupe::actors::job_request> {
+  const msgpack::object& operator()(const msgpack::object& packed,
+                                    troupe::actors::job_request& request) const {
+    request.msgpack_unpack(packed);
+    if (!request.ad) throw msgpack::type_error();
+    return packed;
+  }
+};
+
 namespace troupe::actors {
 
 std::vector<wire_type> match_wire_types() {

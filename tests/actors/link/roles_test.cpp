@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "actors/protocol/collector_messages.hpp"
+#include "actors/protocol/share_messages.hpp"
 #include "actors/protocol/wire.hpp"
 #include "tests/actors/link/small_pool.hpp"
 
@@ -20,7 +22,7 @@ BOOST_FIXTURE_TEST_CASE(each_message_is_ignored_from_a_node_without_its_role, sm
       {&worker, {role::master, role::startd}},
       {&submit, {role::master, role::schedd}},
       {&manager, {role::master, role::collector, role::negotiator, role::registry}}};
-  int tried = 0;
+  BOOST_TEST(wire_types().size() >= 100U);
   for (const wire_type* type : wire_types()) {
     const auto check = [&](pool& from, const std::string& receiver) {
       pool& to = &from == &manager ? submit : manager;
@@ -29,14 +31,12 @@ BOOST_FIXTURE_TEST_CASE(each_message_is_ignored_from_a_node_without_its_role, sm
       to.settle();
       BOOST_TEST(to.logged(fmt::format("roles do not allow a {} to", type->name)),
                  type->name << " to " << receiver);
-      ++tried;
     };
     for (const auto& [from, certified] : senders) {
-      if (!type->senders.overlaps(certified)) check(*from, receivers_of(*type).front());
-      if (type->senders.overlaps(certified)) check(*from, "reader");
+      // One with the role may still not send it to just anybody.
+      check(*from, type->senders.overlaps(certified) ? "reader" : receivers_of(*type).front());
     }
   }
-  BOOST_TEST(tried > 300);
   start_job(submit, worker);
   check_one_clean_run(submit, worker);
 }
@@ -47,6 +47,7 @@ BOOST_FIXTURE_TEST_CASE(no_blank_message_of_an_execute_node_fails_a_role, small_
   for (const wire_type* type : wire_types()) {
     if (!type->senders.overlaps({role::master, role::startd})) continue;
     for (const std::string& receiver : receivers_of(*type)) {
+      if (receiver == names::gateway) continue;  // The kit's would take it for an answer.
       for (const pool* to : {&manager, &submit}) rogue.ask(address{to->id(), receiver}, type->decode("\x80"));
       rogue.settle();
     }
@@ -54,6 +55,13 @@ BOOST_FIXTURE_TEST_CASE(no_blank_message_of_an_execute_node_fails_a_role, small_
   check_one_clean_run(submit, worker);
   for (const pool* each : {&manager, &submit})
     BOOST_TEST((!each->logged("ERROR") && !each->logged("has failed, and will start again")));
+}
+
+BOOST_AUTO_TEST_CASE(no_ad_arrives_null_though_its_key_is_left_out) {
+  const auto blank = [](std::string_view name) { return wire_type_named(name)->decode("\x80"); };
+  BOOST_CHECK(blank("explain_job").get<explain_job>()->job);
+  BOOST_CHECK(blank("server_report").get<server_report>()->server);
+  BOOST_CHECK_THROW(wire_type_named("submitter_demand")->decode("\x81\xa8requests\x91\x80"), std::exception);
 }
 
 /// Whoever has root on an execute node is no admin. An addition here belongs in docs/security.md too.
