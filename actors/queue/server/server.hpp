@@ -40,6 +40,11 @@ private:
   };
   /// To itself, so that what is already in the mailbox joins the commit.
   struct flush {};
+  /// Not by place in memory, so that a simulated run repeats exactly.
+  struct by_name {
+    bool operator()(const address* a, const address* b) const { return a != b && a->name < b->name; }
+  };
+
   struct submission {
     std::string owner;
     std::string idempotency_key;
@@ -145,7 +150,7 @@ private:
   std::shared_ptr<claim_budget> claim_budget_;
   std::map<std::string, address> log_writers_;
   /// Gathered during one message, so that a submitter sees a whole command at once.
-  std::map<const address*, idle_changes> idle_news_;
+  std::map<const address*, idle_changes, by_name> idle_news_;
 
   /// By their intake's address.
   std::map<address, submission> submissions_;
