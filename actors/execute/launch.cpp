@@ -57,6 +57,7 @@ launch_settings::launch_settings(const config::settings& knobs, const node_ident
   if (!knobs.personal())
     inputs.cache_bytes = knobs.integer("INPUT_CACHE_MAX_BYTES", 0, std::int64_t{1} << 60);
   inputs.url_patience_s = static_cast<int>(knobs.integer("URL_TRANSFER_TIMEOUT", 1, 1'000'000));
+  urls.patience_s = inputs.url_patience_s;
   if (!node.has_root || knobs.personal()) return;
   const std::int64_t first = knobs.integer("SLOT_UID_FIRST", 1, INT_MAX);
   slot_uids = {static_cast<uid_t>(first), static_cast<uid_t>(knobs.integer("SLOT_UID_LAST", first, INT_MAX))};
@@ -92,6 +93,11 @@ process::run_job launch_order(const start_attempt& attempt, const classad::ad& s
     order.inputs = machine.inputs;
     order.inputs.user = attempt.job_ad->string(attr::user).value_or("");
   }
+  order.terms = paths.terms;
+  if (paths.terms.urls) {
+    order.terms.urls = machine.urls;
+    std::ranges::copy(paths.terms.urls->plugins, std::back_inserter(order.terms.urls->plugins));
+  }
   order.arguments.insert(order.arguments.begin(), paths.executable);
   order.limits = limits_for(*attempt.job_ad, slot, machine.limits, now);
   add_container(order, *attempt.job_ad, slot, machine.containers, now);
@@ -99,6 +105,7 @@ process::run_job launch_order(const start_attempt& attempt, const classad::ad& s
 }
 
 process::stop_job stop_order(const classad::ad& job, stop_reason why, duration longest) {
+  if (why == stop_reason::vacate_fast) return {SIGKILL, 0};
   std::optional<int> signal;
   if (why == stop_reason::hold) signal = submit::signal_of(job, attr::hold_kill_sig);
   if (why == stop_reason::remove) signal = submit::signal_of(job, attr::remove_kill_sig);

@@ -22,10 +22,12 @@ struct launch_settings {
   /// Evaluated in the slot's ad, against the job.
   classad::expr allows_terminals;
   /// What the machine should advertise of its file transfer.
-  classad::ad attributes{{"HasFileTransferPluginMethods", "http,https"}};
+  classad::ad attributes{{"HasFileTransferPluginMethods", "file,http,https"},
+                         {"HasSelfCheckpointTransfers", true}};
   process::input_options inputs;
   limit_settings limits;
   container_settings containers;
+  process::url_options urls;
 
   std::string uid_domain;
   /// Set on a configured node with root. Any other runs all jobs under its own account.

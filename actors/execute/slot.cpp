@@ -94,6 +94,15 @@ void slot::on_stop(const stop_attempt& order) {
 /// The table of wire types decides which of a keeper's requests a shadow may send.
 bool slot::pass_to_keeper(const message& content) {
   if (auto& attempt = state_.attempt) {
+    if (content.get<process::run_again>()) {
+      // An eviction that came between two runs has found nothing to signal.
+      if (!state_.cause.empty()) {
+        end_claim(state_.cause);
+        return true;
+      }
+      attempt->ended.reset();
+      world().wake_at(now());
+    }
     if (content.get<process::stream_taken>()) attempt->unwritten_stream.reset();
     if (content.get<process::pack_outputs>()) attempt->chunks_owed = 0;
     if (content.get<process::pull_output>() && attempt->chunks_owed) ++*attempt->chunks_owed;

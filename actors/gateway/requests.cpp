@@ -18,7 +18,8 @@ constexpr std::int64_t largest_page = 50'000;
 constexpr std::size_t longest_idempotency_key = 256;
 constexpr std::size_t longest_reason = 4096;
 
-const key_list action_words{"hold", "release", "remove", "force_remove", "edit", "adjust_priority"};
+const key_list action_words{"hold", "release",         "remove", "force_remove",
+                            "edit", "adjust_priority", "vacate", "vacate_fast"};
 
 /// An empty parameter counts as absent.
 std::optional<std::string_view> parameter(const net::query_map& query, std::string_view name) {

@@ -14,7 +14,7 @@
 //
 // Those marked "ordered" go over an `ordered_link`. So do the keeper's own messages, which the slot passes
 // on: to the shadow all its events but `keeper_lost`, and from the shadow `feed_input`, `stream_taken`,
-// `pack_outputs` and `pull_output`.
+// `pack_outputs`, `pull_output` and `run_again`.
 namespace troupe::actors {
 
 /// The lease of a claim that has not had a job yet.
@@ -72,7 +72,9 @@ struct job_paths {
   bool stream_output = false;
   bool stream_error = false;
   bool has_inputs = false;
-  TROUPE_FIELDS(working_folder, executable, input, output, error, stream_output, stream_error, has_inputs)
+  process::run_terms terms;
+  TROUPE_FIELDS(working_folder, executable, input, output, error, stream_output, stream_error, has_inputs,
+                terms)
 };
 
 /// Shadow → slot, ordered. It also says that the result of the attempt before is committed.
@@ -91,7 +93,7 @@ struct start_attempt {
   TROUPE_FIELDS(attempt, job, epoch, job_ad, paths, lease, is_chained, cluster_ad)
 };
 
-enum class stop_reason : std::uint8_t { vacate, hold, remove };
+enum class stop_reason : std::uint8_t { vacate, hold, remove, vacate_fast };
 
 /// Shadow → slot, ordered.
 struct stop_attempt {

@@ -129,7 +129,16 @@ struct queue_summary {
   double commit_seconds = 0;
 };
 
-enum class job_action : std::uint8_t { hold, release, remove, force_remove, edit, adjust_priority };
+enum class job_action : std::uint8_t {
+  hold,
+  release,
+  remove,
+  force_remove,
+  edit,
+  adjust_priority,
+  vacate,
+  vacate_fast
+};
 
 /// The jobs that meet all that is given. With neither id nor owner, only those that the caller may change.
 struct job_selector {

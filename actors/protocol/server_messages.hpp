@@ -90,7 +90,9 @@ struct parcel_verdict {
 /// Target → courier → `spool_chunk`. Chunk 0 starts the stream afresh.
 struct pull_spool {
   std::uint64_t chunk = 0;
-  TROUPE_FIELDS(chunk)
+  /// It is of the stream of the jobs' checkpoints, and not of their spool.
+  bool of_checkpoints = false;
+  TROUPE_FIELDS(chunk, of_checkpoints)
 };
 struct spool_chunk {
   process::chunk part;

@@ -11,6 +11,7 @@ std::vector<wire_type> file_wire_types() {
       wire<process::stream_taken>("stream_taken", {role::schedd}, "slot/"),
       wire<process::pack_outputs>("pack_outputs", {role::schedd}, "slot/"),
       wire<process::pull_output>("pull_output", {role::schedd}, "slot/"),
+      wire<process::run_again>("run_again", {role::schedd}, "slot/"),
       wire<process::input_taken>("input_taken", {role::startd}, "shadow/"),
       wire<process::want_inputs>("want_inputs", {role::startd}, "shadow/"),
       wire<process::job_started>("job_started", {role::startd}, "shadow/"),

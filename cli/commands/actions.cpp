@@ -1,4 +1,4 @@
-// `rm`, `hold` and `release`, which differ in a few words and flags.
+// `rm`, `hold`, `release` and `vacate_job`, which differ in a few words and flags.
 #include <fmt/format.h>
 
 #include "cli/client/pool_action.hpp"
@@ -9,7 +9,7 @@ namespace troupe::cli {
 
 namespace {
 
-/// The command line that the three share. Each adds its own flags to `line` before `run`.
+/// The command line that they share. Each adds its own flags to `line` before `run`.
 class action_command {
 public:
   action_command(std::string_view name, const action_words& chosen, std::string_view description,
@@ -91,6 +91,17 @@ int run_release(arguments words) {
       .run(words);
 }
 
+int run_vacate_job(arguments words) {
+  action_command vacate("vacate_job", vacate_words,
+                        "Evicts running jobs, which then wait for a machine again.",
+                        "troupe vacate_job 12.0");
+  vacate.line.on("f|ast", "kill them at once, and save nothing",
+                 [&](flag_reader&) { vacate.words = &vacate_fast_words; });
+  return vacate.run(words);
+}
+
+const registration vacate_job_command({"vacate_job", "condor_vacate_job", "Evict running jobs",
+                                       run_vacate_job});
 const registration rm_command({"rm", "condor_rm", "Remove jobs", run_rm});
 const registration hold_command({"hold", "condor_hold", "Hold jobs", run_hold});
 const registration release_command({"release", "condor_release", "Release held jobs", run_release});

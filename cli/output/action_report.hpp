@@ -27,6 +27,10 @@ inline constexpr action_words force_remove_words{"force_remove", "force removal 
                                                  "removed locally (remote state unknown)",
                                                  "not in `X' state to be forcibly removed"};
 
+inline constexpr action_words vacate_words{"vacate", "vacate", "vacated", "not running to be vacated"};
+inline constexpr action_words vacate_fast_words{"vacate_fast", "fast-vacate", "fast-vacated",
+                                                "not running to be fast-vacated"};
+
 struct action_report {
   std::string out;
   std::string errors;

@@ -112,7 +112,7 @@ private:
   }
 
   std::string input(const std::string& path) {
-    if (is_web_url(path) || path == "/dev/null") return path;
+    if (is_url(path) || path == "/dev/null") return path;
     if (path.find("$$(") != std::string::npos)
       throw input_error(fmt::format("the input {} depends on the machine, so it cannot be spooled", path));
     place found = place_of(path);
@@ -121,12 +121,12 @@ private:
   }
 
   std::string program(const std::string& path) {
-    if (!is_web_url(path)) contents_.programs.insert(place_of(path).name);
+    if (!is_url(path)) contents_.programs.insert(place_of(path).name);
     return input(path);
   }
 
   std::string output(const std::string& path) {
-    if (path == "/dev/null") return path;
+    if (is_url(path) || path == "/dev/null") return path;
     place found = place_of(path);
     if (std::string folder = process::folder_of(found.name); folder.find("$$(") == std::string::npos)
       contents_.folders.insert(std::move(folder));

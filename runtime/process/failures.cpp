@@ -7,6 +7,8 @@
 namespace troupe::process {
 
 failure to_failure(const std::exception& error) {
+  if (const auto* reported = dynamic_cast<const reported_failure*>(&error))
+    return {reported->number, one_line(error.what())};
   const auto* system = dynamic_cast<const std::system_error*>(&error);
   return {system != nullptr ? system->code().value() : 0, one_line(error.what())};
 }

@@ -18,7 +18,7 @@ struct path_check {
     folder,
     /// A file or folder that the user can read. A URL passes, since only the job's machine can tell.
     readable,
-    /// A file that the user could write or create: its folder exists. Nothing is created.
+    /// A file that the user could write or create: its folder exists. Nothing is created. A URL passes.
     writable,
     /// As `writable`. If every check passes, the file is created when it is missing.
     log,

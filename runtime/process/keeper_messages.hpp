@@ -16,6 +16,7 @@
 //   run_job [feed_input → input_taken]* [want_inputs [feed_input → input_taken]*]* → job_started
 //   → [usage_report | streamed_output]* → job_ended [pack_outputs [pull_output → packed_output]*]
 //
+// After `run_again`, it goes on from just after `job_started`.
 // `start_failed` replaces everything from `job_started` on. `attempt` numbers the run, and the keeper repeats
 // it in each event, so that a late event cannot be mistaken for the next job's.
 namespace troupe::process {
@@ -66,9 +67,10 @@ struct run_job {
   input_options inputs;
   job_limits limits;
   std::optional<container_order> container;
+  run_terms terms;
   TROUPE_FIELDS(attempt, executable, arguments, environment, working_folder, input, output, error,
                 stream_output, stream_error, job_ad, machine_ad, has_inputs, nice, awaits_terminal_ms, inputs,
-                limits, container)
+                limits, container, terms)
 };
 
 /// Answered by `input_taken`, or by `start_failed` once.
@@ -108,6 +110,12 @@ struct pack_outputs {
 /// Answered by one `packed_output`; by nothing after the last chunk.
 struct pull_output : no_fields {};
 
+/// Starts a job that has ended once more, in the sandbox as it is. Only with `run_terms::may_run_again`.
+struct run_again {
+  std::uint64_t attempt = 0;
+  TROUPE_FIELDS(attempt)
+};
+
 /// Answered by `file_peeked`. It is no `keeper_request`, which every keeper must understand: see
 /// `job_started::answers_peeks`.
 struct peek_file {
@@ -119,8 +127,8 @@ struct peek_file {
 };
 
 /// New alternatives go at the end: the index is on the wire.
-using keeper_request =
-    std::variant<run_job, feed_input, stop_job, renew_lease, stream_taken, pack_outputs, pull_output>;
+using keeper_request = std::variant<run_job, feed_input, stop_job, renew_lease, stream_taken, pack_outputs,
+                                    pull_output, run_again>;
 
 /// Of the job's whole process tree.
 struct usage {

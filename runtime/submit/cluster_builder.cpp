@@ -75,6 +75,7 @@ void cluster_builder::add_standing_rules() {
     add_rule(commands_stage, {apply});
   }
   add_rule(requirements_stage, {set_gpu_requirements});
+  add_rule(requirements_stage, {set_url_schemes});
   add_rule(requirements_stage, {set_requirements});
 }
 

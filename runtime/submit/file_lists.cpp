@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
-#include "runtime/system/web_url.hpp"
 
 namespace troupe::submit {
 
@@ -41,18 +39,8 @@ std::vector<output_remap> parse_remaps(std::string_view remaps) {
   return parsed;
 }
 
-std::string_view url_scheme(std::string_view name) {
-  const auto end = name.find("://");
-  if (end == std::string_view::npos || std::isalpha(static_cast<unsigned char>(name.front())) == 0) return {};
-  const std::string_view scheme = name.substr(0, end);
-  const bool is_valid = std::ranges::all_of(scheme, [](unsigned char next) {
-    return std::isalnum(next) != 0 || next == '+' || next == '-' || next == '.' || next == '_';
-  });
-  return is_valid ? scheme : std::string_view{};
-}
-
 std::string path_from(std::string_view folder, std::string_view path) {
-  if (is_web_url(path)) return std::string(path);
+  if (is_url(path)) return std::string(path);
   std::string whole = path.starts_with('/') ? std::string(path) : fmt::format("{}/{}", folder, path);
   whole.erase(std::unique(whole.begin(), whole.end(), [](char a, char b) { return a == '/' && b == '/'; }),
               whole.end());

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/system/web_url.hpp"
+
 namespace troupe::submit {
 
 /// The names in TransferInput or TransferOutput. Commas part them, so a name may hold blanks.
@@ -22,11 +24,10 @@ struct output_remap {
 /// input_error for an entry that lacks either side.
 std::vector<output_remap> parse_remaps(std::string_view remaps);
 
-/// The `https` of `https://host/file`. Empty for what is no URL.
-std::string_view url_scheme(std::string_view name);
+using troupe::url_scheme;
 
 /// `path` if it is absolute, or else `path` under `folder`. Repeated slashes become one; a last slash stays.
-/// An http or https URL stays as it is.
+/// A URL stays as it is.
 std::string path_from(std::string_view folder, std::string_view path);
 
 }  // namespace troupe::submit

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "runtime/submit/file_lists.hpp"
+#include "runtime/submit/job_urls.hpp"
 #include "runtime/submit/rules.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
@@ -41,6 +43,27 @@ std::string normal_file_list(const command& given) {
   return fmt::to_string(fmt::join(parse_file_list(given.unquoted()), ","));
 }
 
+/// A job's own plugins travel as its inputs.
+void add_plugins(job_draft& job, std::string& inputs) {
+  const auto given = job.find({"transfer_plugins", "TransferPlugins"});
+  if (!given) return;
+  std::vector<own_plugin> plugins;
+  try {
+    plugins = parse_plugins(given->unquoted());
+  } catch (const input_error& error) {
+    given->reject(error.what());
+  }
+  for (const own_plugin& each : plugins) {
+    job.require_on_shelf(*given, path_from(job.text_of("Iwd"), each.path));
+    if (std::ranges::count(parse_file_list(inputs), each.path) == 0)
+      inputs += (inputs.empty() ? "" : ",") + each.path;
+  }
+}
+
+std::optional<command> checkpoint_files(job_draft& job) {
+  return job.find({"transfer_checkpoint_files", "TransferCheckpoint"});
+}
+
 std::string transfer_mode(const command& given) {
   std::string mode = to_upper(given.text);
   if (mode == "TRUE") return "YES";
@@ -56,6 +79,8 @@ void check_without_transfer(job_draft& job, const command& mode, const std::opti
   if (when && !iequals(when->text, "NEVER")) refuse("when_to_transfer_output");
   if (job.has("TransferInput")) refuse("transfer_input_files");
   if (job.has("TransferOutput")) refuse("transfer_output_files");
+  if (checkpoint_files(job)) refuse("transfer_checkpoint_files");
+  if (job.find({"output_destination", "OutputDestination"})) refuse("output_destination");
   const auto executable = job.find({"transfer_executable", "TransferExecutable"});
   if (executable && job.constant(*executable).is_true()) refuse("transfer_executable");
 }
@@ -120,6 +145,7 @@ void set_file_lists(job_draft& job) {
   if (const std::string image = job.text_of("ContainerImageFullPath"); !image.empty()) {
     inputs += (inputs.empty() ? "" : ",") + image;
   }
+  add_plugins(job, inputs);
   if (!inputs.empty()) job.set("TransferInput", inputs);
   // `""` is a list too: nothing comes back.
   if (const auto outputs = job.find({"transfer_output_files", "TransferOutputFiles"})) {
@@ -152,6 +178,13 @@ void set_transfer_mode(job_draft& job) {
     if (when == "ON_EXIT_OR_EVICT" && mode == "IF_NEEDED") {
       if (asked) when_asked->reject("this needs should_transfer_files = YES, not IF_NEEDED");
       mode = "YES";
+    }
+    if (const auto saved = checkpoint_files(job)) {
+      // In place, nothing would be saved for another machine to go on from.
+      mode = "YES";
+      if (when != "ON_EXIT_OR_EVICT" && !job.find({"checkpoint_exit_code", "SuccessCheckpointExitCode",
+                                                   "MY.SuccessCheckpointExitCode", "MY.WantFTOnCheckpoint"}))
+        job.warn(*saved, "this has no effect without checkpoint_exit_code or ON_EXIT_OR_EVICT");
     }
     job.set("WhenToTransferOutput", when);
   }

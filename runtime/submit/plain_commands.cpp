@@ -91,9 +91,9 @@ std::span<const plain_command> plain_commands() {
 
       // Transfers.
       {"preserve_relative_paths", "PreserveRelativePaths", boolean},
-      {"output_destination", "OutputDestination", text},
+      {"output_destination", "OutputDestination", unquoted},
       {"output_directory", "OutputDirectory", path},
-      {"transfer_plugins", "TransferPlugins", text},
+      {"transfer_plugins", "TransferPlugins", unquoted},
       {"transfer_common_input", "CommonInputFiles", unquoted},
       {"public_input_files", "PublicInputFiles", text},
       {"max_transfer_input_mb", "MaxTransferInputMB", expression},
@@ -104,7 +104,7 @@ std::span<const plain_command> plain_commands() {
       {"dont_encrypt_output_files", "DontEncryptOutputFiles", text},
       {"checkpoint_exit_code", "SuccessCheckpointExitCode", integer},
       {"checkpoint_destination", "CheckpointDestination", text},
-      {"transfer_checkpoint_files", "TransferCheckpoint", text},
+      {"transfer_checkpoint_files", "TransferCheckpoint", unquoted},
       {"erase_output_and_error_on_restart", "EraseOutputAndErrorOnRestart", boolean},
       {"aws_region", "AWSRegion", text},
       {"aws_access_key_id_file", "EC2AccessKeyId", text, "s3_access_key_id_file"},

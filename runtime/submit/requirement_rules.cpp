@@ -3,6 +3,7 @@
 #include <array>
 
 #include "runtime/submit/container_request.hpp"
+#include "runtime/submit/job_urls.hpp"
 #include "runtime/submit/memory_request.hpp"
 #include "runtime/submit/rules.hpp"
 #include "runtime/system/text.hpp"
@@ -133,6 +134,10 @@ void add_file_access(job_draft& job, clause_list& clauses) {
     clauses.add(mode == "YES" || tests_domain ? "(TARGET.HasFileTransfer)"
                                               : fmt::format("({} || (TARGET.HasFileTransfer))", same_files));
   }
+  if (job.value_of("WantFTOnCheckpoint").is_true()) clauses.add("TARGET.HasSelfCheckpointTransfers");
+  for (const std::string& scheme : split_list(job.text_of(url_schemes)))
+    clauses.add(fmt::format("stringListIMember({}, TARGET.HasFileTransferPluginMethods)",
+                            to_string(classad::value(scheme))));
 }
 
 /// Any other amount speaks for itself.

@@ -30,6 +30,9 @@ void set_transfer_mode(job_draft& job);
 /// Looks at every input, so it runs for the first job only.
 void set_sizes(job_draft& job);
 
+// job_urls.cpp. A rule apart, so that `output = $(Process)` does not have each job's requirements built anew.
+void set_url_schemes(job_draft& job);
+
 // resource_rules.cpp: what a job asks of a machine.
 void set_cpus(job_draft& job);
 void set_memory(job_draft& job);

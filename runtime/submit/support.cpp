@@ -5,12 +5,11 @@
 #include <unordered_map>
 
 #include "runtime/submit/container_request.hpp"
-#include "runtime/submit/file_lists.hpp"
 #include "runtime/submit/grid.hpp"
+#include "runtime/submit/job_urls.hpp"
 #include "runtime/submit/universe.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
-#include "runtime/system/web_url.hpp"
 
 namespace troupe::submit {
 
@@ -34,7 +33,6 @@ struct feature {
 };
 
 constexpr std::string_view containers = "containers without a named image";
-constexpr std::string_view checkpoints = "checkpoints";
 constexpr std::string_view credentials = "credentials";
 constexpr std::string_view timed_starts = "timed starts";
 
@@ -43,13 +41,9 @@ constexpr feature missing_features[] = {
     {"WantOS", "+WantOS", containers},
     {"REQUIRED_OS", "+REQUIRED_OS", containers},
     {"ContainerServiceNames", "container_service_names", "forwarding a container's ports"},
-    {"SuccessCheckpointExitCode", "checkpoint_exit_code", checkpoints, asks::always},
-    {"CheckpointExitCode", "+CheckpointExitCode", checkpoints, asks::always},
-    {"SuccessCheckpointExitBySignal", "+SuccessCheckpointExitBySignal", checkpoints},
-    {"WantFTOnCheckpoint", "checkpoint_exit_code", checkpoints},
-    {"WantCheckpointSignal", "+WantCheckpointSignal", checkpoints},
-    {"TransferCheckpoint", "transfer_checkpoint_files", checkpoints},
-    {"CheckpointDestination", "checkpoint_destination", checkpoints},
+    {"CheckpointExitCode", "+CheckpointExitCode", "this older name of checkpoint_exit_code", asks::always},
+    {"WantCheckpointSignal", "+WantCheckpointSignal", "periodic signals to take a checkpoint"},
+    {"CheckpointDestination", "checkpoint_destination", "checkpoints at a URL"},
     {"x509userproxy", "x509userproxy", credentials},
     {"ScitokensFile", "use_scitokens", credentials},
     {"OAuthServicesNeeded", "use_oauth_services", credentials},
@@ -64,9 +58,7 @@ constexpr feature missing_features[] = {
     {"CronDayOfWeek", "cron_day_of_week", timed_starts, asks::always},
     {"DeferralTime", "deferral_time", timed_starts, asks::always},
     {"WantParallelScheduling", "+WantParallelScheduling", "jobs that span machines"},
-    {"OutputDestination", "output_destination", "a destination for all outputs"},
-    {"OutputDirectory", "output_directory", "a destination for all outputs"},
-    {"TransferPlugins", "transfer_plugins", "transfer plugins"},
+    {"OutputDirectory", "output_directory", "a folder for all outputs"},
     {"CommonInputFiles", "transfer_common_input", "inputs that jobs share"},
     {"PublicInputFiles", "public_input_files", "inputs through a web cache"},
     {"EncryptExecuteDirectory", "encrypt_execute_directory", "encrypted sandboxes"},
@@ -143,49 +135,6 @@ std::string lack(std::string_view request, std::string_view what) {
   return fmt::format("the job uses {}, and Troupe does not support {} yet", request, what);
 }
 
-std::optional<std::string> lack_of_url(std::string_view command, std::string_view path) {
-  const std::string_view scheme = url_scheme(path);
-  if (scheme.empty()) return std::nullopt;
-  if (is_web_url(path) &&
-      (command == "executable" || command == "input" || command == "transfer_input_files")) {
-    if (!url_file_name(path).empty()) return std::nullopt;
-    return fmt::format("the URL {} in {} does not end in a file's name", url_to_show(path), command);
-  }
-  return lack(fmt::format("a URL in {}", command), fmt::format("{}:// transfers", scheme));
-}
-
-std::optional<std::string> lack_in_paths(const classad::ad& job, const classad::name& attribute) {
-  static const classad::name remaps{"TransferOutputRemaps"};
-  static const std::unordered_map<classad::name, std::string_view> commands{
-      {"Cmd", "executable"},
-      {"In", "input"},
-      {"Out", "output"},
-      {"Err", "error"},
-      {"TransferInput", "transfer_input_files"},
-      {"TransferOutput", "transfer_output_files"},
-      {remaps, "transfer_output_remaps"}};
-  const auto command = commands.find(attribute);
-  if (command == commands.end()) return std::nullopt;
-  const classad::value given = job.evaluate(attribute);
-  if (given.text().find("://") == std::string_view::npos) return std::nullopt;
-  std::vector<std::string> paths;
-  if (attribute == remaps) {
-    try {
-      for (output_remap& each : parse_remaps(given.text())) paths.push_back(std::move(each.path));
-    } catch (const input_error& error) {
-      return error.what();
-    }
-  } else if (command->second.starts_with("transfer_")) {
-    paths = parse_file_list(given.text());
-  } else {
-    paths.emplace_back(given.text());
-  }
-  for (const std::string& path : paths) {
-    if (auto message = lack_of_url(command->second, path)) return message;
-  }
-  return std::nullopt;
-}
-
 std::optional<std::string> lack_of_universe(const classad::expr& given) {
   const auto number = given.literal() != nullptr ? given.literal()->as_integer() : std::nullopt;
   if (!number) return "JobUniverse must be a number";
@@ -210,6 +159,8 @@ std::optional<std::string> lack_in_grid(const classad::ad& job) {
   if (job.parent() && is_grid(number) != is_grid(job.parent()->integer(job_universe)))
     return "grid jobs cannot share a cluster with jobs of another universe";
   if (number && !is_grid(number)) return std::nullopt;
+  if (number && job.boolean("WantFTOnCheckpoint").value_or(false))
+    return "a grid job cannot take checkpoints";
   try {
     if (job.find_own(resource) || job.find_own(job_universe)) {
       if (!job.string(resource)) return "a grid job needs a grid_resource";
@@ -241,7 +192,7 @@ std::optional<std::string> unsupported(const classad::ad& job) {
   }
   if (first != nullptr) return lack(first->command, first->remark);
   for (const classad::attribute& given : job) {
-    if (auto message = lack_in_paths(job, given.name)) return message;
+    if (auto message = fault_in_urls(job, given.name)) return message;
   }
   return std::nullopt;
 }
@@ -255,9 +206,10 @@ std::vector<std::string> without_effect(const classad::ad& job) {
     }
   }
   static const classad::name when{"WhenToTransferOutput"};
-  if (job.find_own(when) && iequals(job.string(when).value_or(""), "ON_EXIT_OR_EVICT"))
+  if (job.find_own(when) && iequals(job.string(when).value_or(""), "ON_EXIT_OR_EVICT") &&
+      job.contains("GridResource"))
     warnings.emplace_back(
-        "ON_EXIT_OR_EVICT acts as ON_EXIT: an evicted job starts again with its inputs alone");
+        "ON_EXIT_OR_EVICT acts as ON_EXIT: an evicted grid job starts again with its inputs alone");
   return warnings;
 }
 

@@ -43,6 +43,16 @@ void check_retries(const pool& here, const fs::path& results) {
   BOOST_TEST(here.read(results / "primes.100000.out") == "9592 primes below 100000, on try 3\n");
 }
 
+void check_checkpoints(const pool& here, const fs::path& results) {
+  BOOST_TEST(here.read(results / "count.out") ==
+             "2762 primes up to 25000\n5133 primes up to 50000\n7393 primes up to 75000\n9592 primes up to "
+             "100000\n");
+}
+
+void check_urls(const pool& here, const fs::path& results) {
+  BOOST_TEST(here.read(results / "primes.txt") == "2\n3\n5\n7\n11\n13\n17\n19\n23\n29\n");
+}
+
 /// The examples lie in a folder with a space in its name, without the results of anybody's earlier run.
 struct example_pool {
   example_pool() {
@@ -56,7 +66,11 @@ struct example_pool {
 
 BOOST_FIXTURE_TEST_CASE(each_gives_its_results_from_any_folder, example_pool) {
   const std::map<std::string, void (*)(const pool&, const fs::path&)> checks{
-      {"hello", check_hello}, {"sweep", check_sweep}, {"retries", check_retries}};
+      {"hello", check_hello},
+      {"sweep", check_sweep},
+      {"retries", check_retries},
+      {"checkpoints", check_checkpoints},
+      {"urls", check_urls}};
   // These need nodes, Slurm or a client: see tests/members, tests/bridge and tests/remote.
   const std::set<fs::path> tested_elsewhere{"pool",    "gpus",        "requests", "bridge",   "glidein",
                                             "clients", "interactive", "memory",   "container"};

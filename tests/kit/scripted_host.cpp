@@ -109,6 +109,10 @@ private:
     if (!awaiting_inputs_) start();
   }
 
+  void obey(const run_again&) {
+    if (!running()) start();
+  }
+
   void obey(const feed_input& input) {
     if (!awaiting_inputs_) return;
     tell_(input_taken{order_.attempt});
@@ -310,12 +314,16 @@ private:
     }
   }
 
-  file_reply serve(const open_outputs&) { return {}; }
+  file_reply serve(const open_outputs& request) {
+    is_checkpoint_ = request.placement.makes_folder;
+    return {};
+  }
 
   file_reply serve(const write_chunk& request) {
     is_garbled_ |= !request.part.bytes.starts_with(chunk_heading(chunks_written_++));
     if (!request.part.last) return {};
     if (request.part.bytes == missing_output_mark) return {{ENOENT, "the job did not create its output"}};
+    if (is_checkpoint_ && !is_garbled_) return {};
     const run_news news =
         run_in(request.part.bytes, is_garbled_ ? run_news::kind::garbled : run_news::kind::delivered);
     ++host_.deliveries[news.job];
@@ -345,6 +353,7 @@ private:
   int chunks_left_ = 0;
   int chunks_written_ = 0;
   bool is_garbled_ = false;
+  bool is_checkpoint_ = false;
   bool has_stream_ = false;
   bool has_lost_stream_ = false;
   std::optional<time_point> due_;

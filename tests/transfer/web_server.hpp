@@ -42,6 +42,12 @@ public:
   const std::string& host() const { return host_; }
   std::string url(std::string_view path) const { return fmt::format("http://{}{}", host_, path); }
 
+  /// The target, a blank and the body of each PUT so far.
+  std::string uploads() {
+    const std::scoped_lock lock(mutex_);
+    return uploads_;
+  }
+
   /// Whether a client came to wait for an unknown path, and whether it has left.
   bool await_waiter() { return await_stage(1); }
   bool await_hang_up() { return await_stage(2); }
@@ -71,12 +77,21 @@ private:
     const std::size_t start = request.find(' ') + 1;
     const auto found = replies_.find(request.substr(start, request.find_first_of(" ?", start) - start));
     if (found != replies_.end()) {
+      if (request.starts_with("PUT ")) take_upload(client, request);
       ::send(client, found->second.data(), found->second.size(), 0);
       return;
     }
     reach_stage(1);
     while (::read(client, &next, 1) == 1) continue;
     reach_stage(2);
+  }
+
+  void take_upload(int client, const std::string& head) {
+    constexpr std::string_view length = "Content-Length: ";
+    std::string body(std::stoul(head.substr(head.find(length) + length.size())), '\0');
+    if (!body.empty()) ::recv(client, body.data(), body.size(), MSG_WAITALL);
+    const std::scoped_lock lock(mutex_);
+    uploads_ += head.substr(4, head.find(' ', 4) - 3) + body;
   }
 
   static void shake_hands(int client) {
@@ -117,6 +132,7 @@ private:
   std::mutex mutex_;
   std::condition_variable changed_;
   int stage_ = 0;
+  std::string uploads_;
   std::jthread thread_;
 };
 

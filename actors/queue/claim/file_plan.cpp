@@ -4,8 +4,11 @@
 #include <filesystem>
 
 #include "actors/protocol/attributes.hpp"
+#include "actors/queue/checkpoint/checkpoints.hpp"
 #include "actors/queue/job/job.hpp"
+#include "runtime/process/stream/records.hpp"
 #include "runtime/submit/file_lists.hpp"
+#include "runtime/submit/job_urls.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
 #include "runtime/system/web_url.hpp"
@@ -19,12 +22,11 @@ std::string text_of(const classad::ad& job, const classad::name& attribute) {
 }
 
 std::string last_component(const std::string& path) {
-  return is_web_url(path) ? url_file_name(path) : std::filesystem::path(path).filename().string();
+  return is_url(path) ? url_file_name(path) : std::filesystem::path(path).filename().string();
 }
 
-bool has_url_input(const classad::ad& job) {
-  return is_web_url(text_of(job, attr::cmd)) || is_web_url(text_of(job, attr::in)) ||
-         std::ranges::any_of(submit::parse_file_list(text_of(job, attr::transfer_input)), is_web_url);
+bool has_urls(const classad::ad& job) {
+  return !submit::url_schemes_of(job).empty();
 }
 
 bool shares_files_and_accounts(const classad::ad& job, const classad::ad& slot) {
@@ -53,7 +55,7 @@ void plan_inputs(const classad::ad& job, file_plan& plan) {
   const bool keep_paths = job.boolean(attr::preserve_relative_paths).value_or(false);
   for (const std::string& entry : submit::parse_file_list(text_of(job, attr::transfer_input))) {
     const std::filesystem::path tidy = std::filesystem::path(entry).lexically_normal();
-    const bool keeps_path = keep_paths && !is_web_url(entry) && tidy.is_relative() && *tidy.begin() != "..";
+    const bool keeps_path = keep_paths && !is_url(entry) && tidy.is_relative() && *tidy.begin() != "..";
     std::string name = keeps_path ? tidy.string() : last_component(entry);
     if (name.ends_with('/')) name.pop_back();
     std::string path = submit::path_from(iwd, entry);
@@ -94,8 +96,12 @@ void plan_outputs(const classad::ad& job, const std::vector<submit::output_remap
   back.selection = {.new_files = !listed,
                     .names = submit::parse_file_list(listed.value_or("")),
                     .keep_relative_paths = job.boolean(attr::preserve_relative_paths).value_or(false)};
+  const std::string& shared_url = back.selection.destination = text_of(job, submit::output_destination);
   for (const auto& [name, path] : remaps) {
-    back.remaps.push_back({name, submit::path_from(back.folder, path)});
+    const bool is_stream = name == text_of(job, attr::out) || name == text_of(job, attr::err);
+    const bool goes_below = !shared_url.empty() && !is_stream && !is_url(path) && !path.starts_with('/');
+    back.remaps.push_back(
+        {name, goes_below ? url_below(shared_url, path) : submit::path_from(back.folder, path)});
   }
 
   // Sets where the job writes one of its streams, and returns the user's file if that is fed while it runs.
@@ -110,14 +116,19 @@ void plan_outputs(const classad::ad& job, const std::vector<submit::output_remap
     std::erase(back.selection.names, given);  // People list it among the outputs too.
     const auto remapped = std::ranges::find(back.remaps, given, &process::remap::name);
     if (remapped != back.remaps.end()) destination = remapped->path;
-    if (job.boolean(streamed).value_or(false)) return destination;
+    if (destination == shared_url) destination = url_below(shared_url, in_sandbox);
+    if (job.boolean(streamed).value_or(false)) {
+      if (is_url(destination)) throw input_error("Standard output or error cannot be streamed to a URL");
+      return destination;
+    }
     back.remaps.push_back({in_sandbox, destination});
     return {};
   };
   job_paths& paths = plan.paths;
   plan.streamed_output =
       route(attr::out, attr::transfer_out, attr::stream_out, process::sandbox_stdout, paths.output);
-  if (same_place(standard_file(job, attr::err), standard_file(job, attr::out))) {
+  const std::string error_file = standard_file(job, attr::err);
+  if (error_file != shared_url && same_place(error_file, standard_file(job, attr::out))) {
     paths.error = paths.output;
   } else {
     plan.streamed_error =
@@ -127,6 +138,23 @@ void plan_outputs(const classad::ad& job, const std::vector<submit::output_remap
   paths.stream_error = !plan.streamed_error.empty();
 }
 
+/// Leaves the remaps to URLs to the keeper, and tells it of the job's own plugins.
+void plan_urls(const classad::ad& job, file_plan& plan) {
+  process::output_placement& back = *plan.outputs;
+  for (const auto& [name, path] : std::exchange(back.remaps, {})) {
+    (is_url(path) ? back.selection.uploads : back.remaps).push_back({process::tidy_name(name), path});
+    if (!is_url(path)) back.selection.kept_back.push_back(back.remaps.back().name);
+  }
+  process::url_options& options = plan.paths.terms.urls.emplace();
+  for (const auto& [scheme, path] : submit::parse_plugins(text_of(job, submit::transfer_plugins))) {
+    const auto sent =
+        std::ranges::find(plan.inputs, last_component(path),
+                          [](const process::input_file& input) { return last_component(input.name); });
+    if (sent == plan.inputs.end()) throw input_error("The plugin " + path + " is not among the job's inputs");
+    options.plugins.push_back({scheme, sent->name});
+  }
+}
+
 }  // namespace
 
 bool allows_transfer(const classad::ad& job) {
@@ -134,13 +162,14 @@ bool allows_transfer(const classad::ad& job) {
 }
 
 bool needs_transfer(const classad::ad& job, const classad::ad& slot) {
-  return allows_transfer(job) && (iequals(text_of(job, attr::should_transfer_files), "YES") ||
-                                  !shares_files_and_accounts(job, slot) || has_url_input(job));
+  return allows_transfer(job) &&
+         (iequals(text_of(job, attr::should_transfer_files), "YES") ||
+          !shares_files_and_accounts(job, slot) || has_urls(job) || !checkpoint_of(job).empty());
 }
 
 file_plan plan_files(const classad::ad& job, bool transfer) {
-  if (!allows_transfer(job) && has_url_input(job)) {
-    throw input_error("A URL as an input needs file transfer, in the vanilla universe");
+  if (!allows_transfer(job) && has_urls(job)) {
+    throw input_error("A URL as an input or output needs file transfer, in the vanilla universe");
   }
   // Also for a job in place, which the machine may yet refuse.
   const auto remaps = submit::parse_remaps(text_of(job, attr::transfer_output_remaps));
@@ -148,6 +177,7 @@ file_plan plan_files(const classad::ad& job, bool transfer) {
   file_plan plan;
   plan_inputs(job, plan);
   plan_outputs(job, remaps, plan);
+  if (has_urls(job)) plan_urls(job, plan);
   return plan;
 }
 

@@ -23,8 +23,8 @@ struct file_plan {
 /// False if ShouldTransferFiles is NO, and for the local and scheduler universes.
 bool allows_transfer(const classad::ad& job);
 
-/// ShouldTransferFiles decides. IF_NEEDED runs in place if no input is a URL, and job and slot share both
-/// their FILESYSTEM_DOMAIN and their UID_DOMAIN.
+/// ShouldTransferFiles decides. IF_NEEDED runs in place if the job has no URL and no saved checkpoint, and
+/// job and slot share both their FILESYSTEM_DOMAIN and their UID_DOMAIN.
 bool needs_transfer(const classad::ad& job, const classad::ad& slot);
 
 /// Throws input_error if the ad's remaps cannot be read, or a job with a URL is to run in place.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "actors/protocol/attributes.hpp"
+#include "actors/queue/checkpoint/checkpoint_rules.hpp"
 #include "actors/queue/job/memory_policy.hpp"
 #include "runtime/submit/container_request.hpp"
 #include "runtime/submit/match_macros.hpp"
@@ -37,6 +38,12 @@ std::optional<hold_code> hold_code_for(process::start_stage stage) {
   return std::nullopt;
 }
 
+const char* interruption_for(std::optional<stop_reason> stop) {
+  if (!stop) return "The machine is stopping";
+  return stop == stop_reason::vacate || stop == stop_reason::vacate_fast ? "The job was vacated"
+                                                                         : "The job was stopped";
+}
+
 /// A run lasts for hours and has an outcome for a moment, so it keeps no room for one.
 std::unique_ptr<attempt_outcome> boxed(attempt_outcome outcome) {
   return std::make_unique<attempt_outcome>(std::move(outcome));
@@ -51,6 +58,7 @@ run::run(job_ptr row, std::uint64_t number, const setting& where)
       world_(where.world),
       link_(where.link),
       ads_sent_(where.ads_sent),
+      spool_(where.spool),
       slot_name_(where.slot.evaluate(attr::name)),
       ad_(row_->ad) {
   try {
@@ -67,7 +75,9 @@ run::run(job_ptr row, std::uint64_t number, const setting& where)
 }
 
 void run::plan(bool transfer) {
-  files_.emplace(plan_files(ad_, transfer), row_->cluster->owner, host_, world_, link_);
+  file_plan files = plan_files(ad_, transfer);
+  plan_resumption(ad_, spool_, files);
+  files_.emplace(std::move(files), row_->cluster->owner, host_, world_, link_);
 }
 
 /// Only the keeper knows whether the owner has an account there. It refuses to start in place without one,
@@ -87,19 +97,24 @@ void run::begin(duration lease) {
 
 void run::stop(stop_reason why) {
   if (outcome_ || delivering()) return;
+  const bool is_news = !stop_ || (why == stop_reason::vacate_fast && stop_ != why);
+  if (is_news) stop_ = why;
   if (!ended_) {
-    if (!std::exchange(stopping_, true)) link_.send(stop_attempt{why});
-  } else if (why != stop_reason::vacate) {
-    // The user no longer wants the outputs that are on their way.
-    outcome_ = boxed({.interruption = "The job was stopped", .used = ended_->used});
-    files_.reset();
+    if (is_news) link_.send(stop_attempt{why});
+    return;
   }
+  // Whether the user still wants the files that are on their way.
+  const bool lets_finish = why == stop_reason::vacate ||
+                           why == (saving_ == saving::no ? stop_reason::vacate_fast : stop_reason::hold);
+  if (lets_finish) return;
+  outcome_ = boxed({.interruption = interruption_for(why), .used = ended_->used});
+  files_.reset();
 }
 
 bool run::receive(const message& content) {
   if (outcome_) return false;
   return dispatch(content, this, &run::on_ended, &run::on_lane, &run::on_input_taken, &run::on_streamed,
-                  &run::on_packed, &run::on_want_inputs, &run::on_start_failed);
+                  &run::on_packed, &run::on_want_inputs, &run::on_start_failed, &run::on_checkpoint_answer);
 }
 
 void run::on_input_taken(const process::input_taken& taken) {
@@ -124,7 +139,7 @@ void run::on_start_failed(const process::start_failed& failed) {
   if (failed.attempt != number_ || ended_) return;
   const bool can_transfer =
       failed.stage == process::start_stage::account && files_->in_place() && allows_transfer(ad_);
-  if (can_transfer && !stopping_) {
+  if (can_transfer && !stop_) {
     switch_to_transfer();
     return begin(lease_);
   }
@@ -144,19 +159,24 @@ void run::on_ended(const process::job_ended& ended) {
   if (ended.attempt != number_ || ended_) return;
   if (ended.in_sandbox) switch_to_transfer();
   ended_ = boxed({.used = ended.used});
-  if (ended.stopped) {
-    ended_->interruption = stopping_ ? "The job was stopped" : "The machine is stopping";
-  } else if (ended.passed_memory_mib > 0) {
+  // It has said that it is done, or has no way on.
+  bool is_over = false;
+  runs_again_ = false;
+  if (!ended.stopped && ended.passed_memory_mib > 0) {
+    is_over = true;
     ended_->hold = memory_hold(row_->id(), slot_name_.text(), ended);
-  } else {
-    ended_->exit = {ended.by_signal, ended.code};
+  } else if (!ended.stopped) {
+    runs_again_ = is_checkpoint_exit(ad_, ended);
+    is_over = !runs_again_;
+    if (is_over) ended_->exit = {ended.by_signal, ended.code};
     if (ended.unsynced) {
       ended_->hold = {fmt::format("Error from {}: {}", slot_name_.text(), ended.unsynced.text),
                       hold_code::transfer_output_error, ended.unsynced.number};
     }
   }
-  files_->conclude(!ended.stopped && !files_->failure(),
-                   ended.passed_memory_mib == 0 && returns_outputs(ad_, ended));
+  const bool sound = !files_->failure();
+  files_->conclude(is_over && sound, ended.passed_memory_mib == 0 && returns_outputs(ad_, ended));
+  if (!is_over && !ended_->hold && sound && is_worth_saving(ad_, ended, stop_)) save_checkpoint();
   settle();
 }
 
@@ -168,7 +188,10 @@ void run::on_lane(lane_reply& mail) {
 
 void run::settle() {
   if (!ended_ || !files_->finished()) return;
+  if (saving_ == saving::fetching && !files_->failure()) return commit_checkpoint_files();
+  if (saving_ == saving::beginning || saving_ == saving::committing) return;
   outcome_ = std::move(ended_);
+  if (!outcome_->exit && outcome_->interruption.empty()) outcome_->interruption = interruption_for(stop_);
   outcome_->bytes_in = files_->bytes_in();
   outcome_->bytes_out = files_->bytes_out();
   if (const auto& trouble = files_->failure(); trouble && trouble->passing) {
@@ -177,6 +200,7 @@ void run::settle() {
     outcome_->fault = true;
   } else if (trouble) {
     outcome_->hold = trouble->cause;
+    if (saving_ == saving::fetching) outcome_->hold->reason.insert(0, "Cannot save the checkpoint. ");
   }
   files_.reset();
 }

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "actors/protocol/cluster_ad_memory.hpp"
+#include "actors/queue/checkpoint/checkpoints.hpp"
 #include "actors/queue/claim/transfers.hpp"
 #include "actors/queue/job/job.hpp"
 
@@ -18,6 +19,7 @@ public:
     ordered_link& link;
     cluster_ad_memory& ads_sent;
     const classad::ad& slot;
+    const std::string& spool;
   };
 
   /// Sends nothing yet. A job that cannot be started at all has its outcome at once.
@@ -26,18 +28,23 @@ public:
   /// Tells the slot to start the job. An attempt that is resumed goes on without this.
   void begin(duration lease);
   void stop(stop_reason why);
+  /// The machine wants the job gone, so it does not run again here after a checkpoint.
+  void expect_eviction() { evicting_ = true; }
 
-  /// Takes a keeper's event or a lane's reply, and says whether it was one.
+  /// Takes a keeper's event, a lane's reply or a `checkpoint_answer`, and says whether it was one.
   bool receive(const message& content);
 
   /// Whether the outputs will arrive whatever becomes of the claim.
-  bool delivering() const { return files_ && files_->delivering(); }
+  bool delivering() const { return saving_ == saving::no && files_ && files_->delivering(); }
 
   std::uint64_t number() const { return number_; }
   /// Set once nothing of the attempt runs or moves any more.
   const attempt_outcome* outcome() const { return outcome_.get(); }
 
 private:
+  /// The steps of saving a checkpoint.
+  enum class saving : std::uint8_t { no, beginning, fetching, committing };
+
   void on_input_taken(const process::input_taken&);
   void on_want_inputs(const process::want_inputs& wanted);
   void on_streamed(const process::streamed_output& part);
@@ -49,19 +56,32 @@ private:
   void switch_to_transfer();
   void settle();
 
+  // In run_checkpoints.cpp.
+  void save_checkpoint();
+  void on_checkpoint_answer(const checkpoint_answer& answer);
+  void commit_checkpoint_files();
+  void tell_server(message content) const;
+
   job_ptr row_;
   std::uint64_t number_;
   process::host& host_;
   context& world_;
   ordered_link& link_;
   cluster_ad_memory& ads_sent_;
+  const std::string& spool_;
   duration lease_{};
   /// Only for messages.
   classad::value slot_name_;
   /// With `$$()` filled in.
   classad::ad ad_;
   std::optional<transfers> files_;
-  bool stopping_ = false;
+  std::optional<stop_reason> stop_;
+  bool evicting_ = false;
+  saving saving_ = saving::no;
+  /// Once saved, the job goes on in its sandbox.
+  bool runs_again_ = false;
+  /// Tells the answers about this save from those about any other.
+  std::uint64_t save_number_ = 0;
   /// What the keeper said; files may still be moving.
   std::unique_ptr<attempt_outcome> ended_;
   std::unique_ptr<attempt_outcome> outcome_;

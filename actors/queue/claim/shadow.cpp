@@ -90,7 +90,7 @@ bool shadow::receive(const message& content) {
   if (opens_link(content)) link_.emplace(world(), sender());
   if (link_ && sender() == link_->peer()) return receive_from_slot(content);
   if (mail().sequence != 0) return true;  // It overtook the message that opens the link, and will come again.
-  if (content.get<lane_reply>()) {
+  if (content.get<lane_reply>() || content.get<checkpoint_answer>()) {
     pass_to_run(content);
     return true;
   }
@@ -135,11 +135,16 @@ void shadow::on_resumed(const claim_resumed& resumed) {
     link_->send_unordered(release_claim{});
     return lose_claim("the order to start was lost while the machine restarted");
   }
-  run_.emplace(row_, attempts_, run::setting{services_->host, world(), *link_, ads_sent_, *slot_});
+  make_run();
   if (run_->outcome())
     give_up_claim(false);  // An edit has made it unfit to go on, so the slot must let go of it.
   if (stop_) run_->stop(*stop_);
   check_run();
+}
+
+void shadow::make_run() {
+  run_.emplace(row_, attempts_,
+               run::setting{services_->host, world(), *link_, ads_sent_, *slot_, services_->settings.spool});
 }
 
 void shadow::on_started(const process::job_started& started) {
@@ -153,6 +158,7 @@ void shadow::on_usage(const process::usage_report& report) {
 
 void shadow::on_retiring(const claim_retiring& notice) {
   if (!notice.cause.empty()) eviction_cause_ = notice.cause;
+  if (!notice.cause.empty() && run_) run_->expect_eviction();
   give_up_claim(false);
 }
 
@@ -183,7 +189,8 @@ void shadow::on_begin(const begin_attempt& order) {
   lease_ = lease_of(*row_);
   world().wake_at(deadline());
   if (attempts_ == 0) send(submitter_, claim_in_use{claim_});
-  run_.emplace(row_, ++attempts_, run::setting{services_->host, world(), *link_, ads_sent_, *slot_});
+  ++attempts_;
+  make_run();
   run_->begin(lease_);
   check_run();
 }
@@ -191,6 +198,8 @@ void shadow::on_begin(const begin_attempt& order) {
 void shadow::on_stop(const stop_attempt& order) {
   if (!row_ || sender() != job_) return;
   stop_ = order.why;
+  // A vacated job is to be matched anew.
+  if (order.why == stop_reason::vacate || order.why == stop_reason::vacate_fast) give_up_claim(false);
   if (!run_) return;
   run_->stop(order.why);
   check_run();

@@ -45,6 +45,7 @@ private:
 
   duration lease_of(const job& row) const;
   time_point deadline() const;
+  void make_run();
   void check_run();
   void finish(attempt_outcome outcome);
   void lose_claim(const std::string& cause);

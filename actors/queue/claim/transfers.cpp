@@ -51,6 +51,8 @@ void transfers::write_streamed(const process::streamed_output& part) {
   if (path.empty()) return slot_.send(process::stream_taken{});
   stream_owed_credit_ = true;
   write_at(path, part.offset, part.bytes);
+  // With the credit the slot forgets the piece, and a later shadow would not know to sync it.
+  streams_.send(process::sync_writes{});
 }
 
 void transfers::write_at(const std::string& path, std::uint64_t offset, std::string bytes) {
@@ -70,11 +72,20 @@ void transfers::conclude(bool with_standard_files, bool with_outputs) {
   offered_.clear();
   if (streams_) streams_.send(process::sync_writes{});
   if (!plan_.outputs || !with_standard_files) return;
-  if (!with_outputs) plan_.outputs->selection = {};
-  slot_.send(process::pack_outputs{plan_.outputs->selection});
+  if (!with_outputs) {
+    plan_.outputs->selection.new_files = false;
+    plan_.outputs->selection.names.clear();
+  }
+  fetch(std::move(*plan_.outputs));
+}
+
+void transfers::fetch(process::output_placement placement) {
+  outputs_flowing_ = last_output_sent_ = false;
+  bytes_out_earlier_streams_ = bytes_out_;
+  slot_.send(process::pack_outputs{placement.selection});
   slot_.send(process::pull_output{});
   outputs_ = file_lane(host_, owner_, world_);
-  outputs_.send(process::open_outputs{std::move(*plan_.outputs)});
+  outputs_.send(process::open_outputs{std::move(placement)});
 }
 
 void transfers::write_output(const process::packed_output& part) {
@@ -87,7 +98,7 @@ void transfers::write_output(const process::packed_output& part) {
 }
 
 void transfers::on_output(const process::file_reply& reply) {
-  bytes_out_ = std::max(bytes_out_, static_cast<std::int64_t>(reply.size));
+  bytes_out_ = std::max(bytes_out_, bytes_out_earlier_streams_ + static_cast<std::int64_t>(reply.size));
   if (reply.failed) fail(reply, "Transfer output files failure", hold_code::transfer_output_error);
   if (reply.failed || (last_output_sent_ && outputs_.unanswered() == 0)) {
     outputs_ = {};

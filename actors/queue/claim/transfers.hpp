@@ -35,6 +35,8 @@ public:
 
   /// After the job: syncs what was streamed, and fetches the outputs that are wanted.
   void conclude(bool with_standard_files, bool with_outputs);
+  /// Has the keeper send these files. `conclude` does so for the outputs.
+  void fetch(process::output_placement placement);
   void write_output(const process::packed_output& part);
 
   void on_reply(lane_reply& mail);
@@ -77,6 +79,7 @@ private:
   std::int64_t bytes_in_ = 0;
   std::int64_t bytes_in_earlier_streams_ = 0;
   std::int64_t bytes_out_ = 0;
+  std::int64_t bytes_out_earlier_streams_ = 0;
 };
 
 }  // namespace troupe::actors::queue

@@ -5,6 +5,7 @@
 #include "actors/protocol/attributes.hpp"
 #include "runtime/dag/attributes.hpp"
 #include "runtime/submit/file_lists.hpp"
+#include "runtime/submit/job_urls.hpp"
 #include "runtime/submit/match_macros.hpp"
 
 namespace troupe::actors::queue {
@@ -91,7 +92,7 @@ shared_ad visible_ad(const job_ptr& row, const caller& by) {
   for (const classad::name& name : private_attributes) {
     if (shown.contains(name)) shown.set(name, {});
   }
-  for (const classad::name& name : {attr::transfer_input, attr::cmd, attr::in}) {
+  for (const classad::name& name : submit::attributes_with_urls()) {
     if (shown.evaluate(name).text().find("://") != std::string_view::npos) shown.set(name, {});
   }
   return share(std::move(shown));

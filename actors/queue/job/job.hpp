@@ -58,6 +58,9 @@ struct attempt {
   bool started = false;
   /// After `condor_rm -forcex`: nobody waits for the machine.
   bool abandoned = false;
+  /// After `condor_vacate_job`, and after it with -fast.
+  bool vacated = false;
+  bool vacated_fast = false;
 };
 
 /// A row of the queue. Rows never change; a transition makes a new one.

@@ -94,6 +94,8 @@ bool job_actor::apply_policy(transition& change) {
 }
 
 void job_actor::follow_row() {
+  if (row_->attempt->vacated_fast) send(shadow_, stop_attempt{stop_reason::vacate_fast});
+  if (row_->attempt->vacated) stop(stop_reason::vacate);
   if (row_->attempt->abandoned) {
     send(shadow_, abandon_attempt{});
   } else if (row_->status != job_status::running) {

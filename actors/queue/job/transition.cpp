@@ -98,6 +98,12 @@ bool transition::force_remove() {
   return true;
 }
 
+bool transition::vacate(bool fast) {
+  if (!after_.attempt || (after_.status != job_status::running && !fast)) return false;
+  change_attempt(fast ? &attempt::vacated_fast : &attempt::vacated);
+  return true;
+}
+
 bool transition::edit(const classad::ad& changes) {
   after_.ad.update(changes);
   announce(event_kind::edited);

@@ -23,6 +23,8 @@ public:
   bool release(const std::string& reason);
   bool remove(const std::string& reason);
   bool force_remove();
+  /// The job stays `running` until its attempt has ended.
+  bool vacate(bool fast);
   bool edit(const classad::ad& changes);
 
   /// Carries out a hold, release or removal. To vacate is the job actor's business.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "actors/protocol/attributes.hpp"
+#include "actors/queue/checkpoint/parcel_checkpoints.hpp"
 #include "actors/queue/move/spool_folder.hpp"
 #include "actors/queue/policy/screening.hpp"
 #include "actors/queue/server/admission.hpp"
@@ -34,7 +36,7 @@ void arrival::start() {
     return end(fault.what());
   }
   world().wake_at(until_ = now() + patience);
-  if (!parcel_.cluster_ad.contains(submit::spool_attribute)) return check_paths();
+  if (!parcel_.cluster_ad.contains(submit::spool_attribute)) return prepare_for_checkpoints();
   // Making the folder blocks, as the store's tasks may.
   services_->store.read(
       [post = world().own_mailbox(), spool = services_->settings.spool, owner = owner_,
@@ -49,7 +51,8 @@ void arrival::start() {
 
 bool arrival::receive(const message& content) {
   until_ = now() + patience;
-  return dispatch(content, this, &arrival::on_chunk, &arrival::on_lane, &arrival::on_folder);
+  return dispatch(content, this, &arrival::on_chunk, &arrival::on_lane, &arrival::on_folder,
+                  &arrival::on_checkpoint_folder);
 }
 
 void arrival::wake() {
@@ -75,6 +78,39 @@ void arrival::on_folder(const folder_made& folder) {
   lane_.send(process::open_outputs{{.folder = folder.path, .selection = {.names = {"./"}}}});
 }
 
+void arrival::prepare_for_checkpoints() {
+  if (checkpoints_in(parcel_).empty()) return check_paths();
+  services_->store.read([post = world().own_mailbox(), spool = services_->settings.spool,
+                         owner = owner_](const store::snapshot&) {
+    try {
+      make_checkpoint_folder(spool, owner);
+      post(checkpoint_answer{.folder = checkpoint_folder(spool, owner)});
+    } catch (const std::exception& fault) {
+      post(checkpoint_answer{.error = fault.what()});
+    }
+  });
+}
+
+/// Each gets a new name, since the removal of one that was here before may still be under way.
+void arrival::on_checkpoint_folder(const checkpoint_answer& made) {
+  if (!made.error.empty()) return end(made.error);
+  const auto cluster = static_cast<int>(parcel_.cluster_ad.integer(attr::cluster_id).value());
+  process::output_placement placement{.folder = made.folder};
+  for (const auto& [place, name] : checkpoints_in(parcel_)) {
+    classad::ad& job = parcel_.jobs[place];
+    const job_id id{cluster, static_cast<int>(job.integer(attr::proc_id).value())};
+    const std::string& renamed = checkpoints_.emplace_back(new_checkpoint_name(id, world().random()));
+    job.set(checkpoint_name_attribute, renamed);
+    placement.selection.names.push_back(name);
+    placement.remaps.push_back({name, made.folder + '/' + renamed});
+  }
+  fetching_ = true;
+  has_last_chunk_ = false;
+  chunks_pulled_ = 0;
+  lane_ = file_lane(services_->host, owner_, world());
+  lane_.send(process::open_outputs{std::move(placement)});
+}
+
 void arrival::on_chunk(spool_chunk& chunk) {
   if (!fetching_ || has_last_chunk_ || sender() != courier_) return;
   if (chunk.failed) return end(chunk.failed.text);
@@ -86,9 +122,9 @@ void arrival::on_lane(const lane_reply& mail) {
   if (!lane_.take(mail)) return;
   if (mail.reply.helper_lost) return give_no_verdict();
   if (mail.reply.failed || !fetching_) return end(mail.reply.failed.text);
-  if (!has_last_chunk_) return send(courier_, pull_spool{chunks_pulled_++});
+  if (!has_last_chunk_) return send(courier_, pull_spool{chunks_pulled_++, !checkpoints_.empty()});
   fetching_ = false;
-  check_paths();
+  checkpoints_.empty() ? prepare_for_checkpoints() : check_paths();
 }
 
 void arrival::check_paths() {
@@ -98,6 +134,7 @@ void arrival::check_paths() {
 
 void arrival::end(std::string objection) {
   send(local(names::server), parcel_unpacked{courier_, std::move(parcel_), std::move(objection)});
+  if (!checkpoints_.empty()) send(local(names::server), review_checkpoints{owner_, std::move(checkpoints_)});
   world().quit();
 }
 

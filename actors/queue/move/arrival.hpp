@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/protocol/server_messages.hpp"
+#include "actors/queue/checkpoint/checkpoints.hpp"
 #include "actors/queue/file_lane.hpp"
 #include "actors/queue/queue_settings.hpp"
 
@@ -40,6 +41,8 @@ private:
   void on_folder(const folder_made& folder);
   void on_chunk(spool_chunk& chunk);
   void on_lane(const lane_reply& mail);
+  void prepare_for_checkpoints();
+  void on_checkpoint_folder(const checkpoint_answer& made);
   void check_paths();
   void give_no_verdict();
   void end(std::string objection);
@@ -51,6 +54,8 @@ private:
   classad::ad server_ad_;
   std::string owner_;
   file_lane lane_;
+  /// Their new names, from when they are fetched.
+  std::vector<std::string> checkpoints_;
   bool fetching_ = false;
   bool has_last_chunk_ = false;
   std::uint64_t chunks_pulled_ = 0;

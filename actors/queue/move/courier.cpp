@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "actors/protocol/attributes.hpp"
+#include "actors/queue/checkpoint/parcel_checkpoints.hpp"
 #include "actors/queue/move/spool_folder.hpp"
 #include "actors/queue/server/log_writer.hpp"
 #include "actors/queue/workflow/journal.hpp"
@@ -68,16 +69,28 @@ void courier::on_verdict(const parcel_verdict& verdict) {
   const bool from_server = sender() == local(names::server);
   if (verdict.number != parcel_.number || (sender().node != target_ && !from_server)) return;
   if (!from_server) send(local(names::server), verdict);
+  review_checkpoints left{parcel_.cluster_ad.string(attr::owner).value()};
+  for (auto& [place, name] : checkpoints_in(parcel_)) left.names.push_back(std::move(name));
+  if (!left.names.empty()) send(local(names::server), std::move(left));
   world().quit();
 }
 
 void courier::on_pull(const pull_spool& wanted) {
   const classad::ad& shared = parcel_.cluster_ad;
-  if (sender().node != target_ || !shared.contains(submit::spool_attribute)) return;
+  if (sender().node != target_ || !(wanted.of_checkpoints || shared.contains(submit::spool_attribute)))
+    return;
   if (wanted.chunk == 0) {
     puller_ = sender();
-    files_ = file_lane(services_->host, shared.string(attr::owner).value(), world());
-    files_.send(process::open_inputs{{{.path = spool_folder(shared) + '/'}}});
+    const std::string owner = shared.string(attr::owner).value();
+    process::open_inputs stream;
+    if (wanted.of_checkpoints) {
+      const std::string folder = checkpoint_folder(services_->settings.spool, owner) + '/';
+      for (const auto& [place, name] : checkpoints_in(parcel_)) stream.files.push_back({folder + name, name});
+    } else {
+      stream.files.push_back({.path = spool_folder(shared) + '/'});
+    }
+    files_ = file_lane(services_->host, owner, world());
+    files_.send(std::move(stream));
   }
   if (sender() != puller_) return;
   files_.send(process::read_chunk{});

@@ -31,7 +31,8 @@ server::desks::desks(const desk::setting& where, std::map<std::uint64_t, job_com
       grid(where),
       turns(where),
       sweep(where),
-      mail(where) {}
+      mail(where),
+      checkpoints(where) {}
 
 void server::start() {
   // If only the role has restarted, commits of the server before may still be on their way to the disk.

@@ -5,6 +5,7 @@
 
 #include "actors/protocol/attempt_messages.hpp"
 #include "actors/protocol/link_messages.hpp"
+#include "actors/queue/checkpoint/checkpoint_desk.hpp"
 #include "actors/queue/claim/submitter.hpp"
 #include "actors/queue/grid/grid_desk.hpp"
 #include "actors/queue/ids/id_desk.hpp"
@@ -55,8 +56,9 @@ private:
   struct desks {
     desks(const desk::setting& where, std::map<std::uint64_t, job_command> unfinished,
           std::map<int, journal_size> journals);
-    std::array<desk*, 9> all() {
-      return {&workflows, &commands, &ids, &departures, &arrivals, &history, &grid, &turns, &sweep};
+    std::array<desk*, 10> all() {
+      return {&workflows, &commands, &ids,   &departures, &arrivals,
+              &history,   &grid,     &turns, &sweep,      &checkpoints};
     }
 
     workflow_desk workflows;
@@ -69,6 +71,7 @@ private:
     turn_desk turns;
     sweep_desk sweep;
     mail_desk mail;
+    checkpoint_desk checkpoints;
   };
 
   job_queue& queue() override { return *queue_; }

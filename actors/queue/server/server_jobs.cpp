@@ -104,6 +104,7 @@ job_ptr server::record(const transition& change) {
   if (change.before()->runnable()) tell_submitter(change.before(), false);
   desks_->workflows.on_change(change);
   desks_->mail.on_change(change);
+  desks_->checkpoints.on_change(*change.before(), after);
   tell_runner(*change.before(), after);
   if (const int id = change.before()->cluster->id; !after && !queue_->jobs().has_cluster(id))
     machines_.forget_cluster(id);

@@ -68,6 +68,9 @@ bool job_command::perform(transition& change) const {
       return change.remove(reason);
     case job_action::force_remove:
       return change.force_remove();
+    case job_action::vacate:
+    case job_action::vacate_fast:
+      return change.vacate(action == job_action::vacate_fast);
     case job_action::edit:
       return change.edit(attributes);
     case job_action::adjust_priority:

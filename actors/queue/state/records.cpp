@@ -21,7 +21,9 @@ struct stored_attempt {
   std::string machine;
   bool started = false;
   bool abandoned = false;
-  MSGPACK_DEFINE_MAP(epoch, claim, node, machine, started, abandoned)
+  bool vacated = false;
+  bool vacated_fast = false;
+  MSGPACK_DEFINE_MAP(epoch, claim, node, machine, started, abandoned, vacated, vacated_fast)
 };
 
 struct stored_job {
@@ -62,16 +64,22 @@ std::shared_ptr<const cluster> read_cluster(std::uint64_t serial, std::string_vi
 std::string job_record(const job& row) {
   if (!row.attempt) return encode(stored_ad{row.ad});
   const attempt& run = *row.attempt;
-  return encode(stored_job{row.ad, stored_attempt{run.epoch, run.claim, run.machine.node, run.machine.name,
-                                                  run.started, run.abandoned}});
+  return encode(
+      stored_job{row.ad, stored_attempt{run.epoch, run.claim, run.machine.node, run.machine.name, run.started,
+                                        run.abandoned, run.vacated, run.vacated_fast}});
 }
 
 job read_job(std::shared_ptr<const cluster> of, std::string_view record) {
   auto stored = decode<stored_job>(record);
   job row = make_job(std::move(of), std::move(stored.ad));
   if (const auto& run = stored.attempt) {
-    row.attempt = std::make_shared<const attempt>(
-        attempt{run->epoch, run->claim, {run->node, run->machine}, run->started, run->abandoned});
+    row.attempt = std::make_shared<const attempt>(attempt{run->epoch,
+                                                          run->claim,
+                                                          {run->node, run->machine},
+                                                          run->started,
+                                                          run->abandoned,
+                                                          run->vacated,
+                                                          run->vacated_fast});
   }
   return row;
 }

@@ -89,11 +89,11 @@ void run_checks(const check_paths& request) {
   std::vector<const path_check*> logs;
   for (const auto& check : request.checks) {
     if (!seen.at(static_cast<std::size_t>(check.wanted)).insert(check.path).second) continue;
+    if (check.wanted != need::folder && check.wanted != need::log && is_url(check.path)) continue;
     if (check.wanted == need::folder) {
       if (const int number = folder_trouble(check.path, X_OK)) fail_check(number, "enter", check);
     } else if (check.wanted == need::readable) {
-      if (!is_web_url(check.path) && ::access(check.path.c_str(), R_OK) != 0)
-        fail_check(errno, "read", check);
+      if (::access(check.path.c_str(), R_OK) != 0) fail_check(errno, "read", check);
     } else {
       check_writable(check, request.checks.size(), folders);
       if (check.wanted == need::log) logs.push_back(&check);

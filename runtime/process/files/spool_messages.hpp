@@ -8,8 +8,8 @@
 #include "runtime/process/file_messages.hpp"
 #include "runtime/process/frames.hpp"
 
-// What a gateway asks of a user's file helper. Each request names its `answer`. A `spool` is an absolute
-// path, and a `name` in one is a `is_spool_name`; no link in a spool is followed.
+// What a gateway or a queue server asks of a user's file helper. Each request names its `answer`. A `spool`
+// is an absolute path, and a `name` in one is a `is_spool_name`; no link in a spool is followed.
 namespace troupe::process {
 
 /// What a file or a folder counts for at least, so that empty ones use up a quota too.
@@ -125,8 +125,18 @@ struct empty_spool {
   TROUPE_FIELDS(spool, unchanged_since)
 };
 
-using spool_request =
-    std::variant<store_piece, read_piece, list_spool, prepare_spool, measure_spools, empty_spool>;
+/// Removes each of these files and folders that is there, however deep. It loses its name first, so
+/// that a backup never finds half of it.
+struct remove_from_spool {
+  using answer = spool_done;
+  std::string spool;
+  /// Each is one component.
+  std::vector<std::string> names;
+  TROUPE_FIELDS(spool, names)
+};
+
+using spool_request = std::variant<store_piece, read_piece, list_spool, prepare_spool, measure_spools,
+                                   empty_spool, remove_from_spool>;
 
 inline spool_errand to_errand(const spool_request& request) {
   return {static_cast<std::uint32_t>(request.index()),

@@ -202,6 +202,19 @@ spool_emptied serve(const empty_spool& wanted) {
   return {true};
 }
 
+spool_done serve(const remove_from_spool& wanted) {
+  const descriptor spool = open_spool(wanted.spool);
+  int trouble = 0;
+  for (const std::string& name : wanted.names) {
+    if (!stays_inside(name) || last_component(name) != name) continue;
+    const std::string doomed = random_name(hidden_prefix);
+    const bool is_renamed = ::renameat(spool.get(), name.c_str(), spool.get(), doomed.c_str()) == 0;
+    if (is_renamed ? !remove_tree(spool.get(), doomed) : errno != ENOENT) trouble = errno;
+  }
+  if (trouble != 0) throw_error(trouble, "cannot remove all that was to go from " + wanted.spool);
+  return {};
+}
+
 }  // namespace
 
 bool is_spool_name(std::string_view name) {

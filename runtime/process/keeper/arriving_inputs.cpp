@@ -47,7 +47,10 @@ private:
 
   void confirm_offer() override { as_offered_ = true; }
 
+  void begin_restored() override { restoring_ = true; }
+
   void end_file(int fd) override {
+    if (restoring_) return owner_.sandbox_.forget_input(name_);
     if (!filling_) return owner_.sandbox_.end_input(name_, fd);
     // A file that has changed since its offer serves this job, but no other.
     const off_t size = ::lseek(fd, 0, SEEK_CUR);
@@ -85,10 +88,11 @@ private:
   std::string name_;
   std::optional<offer> filling_;
   bool as_offered_ = false;
+  bool restoring_ = false;
 };
 
-arriving_inputs::arriving_inputs(sandbox& place, const input_options& options)
-    : sandbox_(place), cache_(place.execute_folder(), options), url_patience_s_(options.url_patience_s) {
+arriving_inputs::arriving_inputs(sandbox& place, const input_options& options, url_options for_urls)
+    : sandbox_(place), cache_(place.execute_folder(), options), for_urls_(std::move(for_urls)) {
   stream_ = std::make_unique<receiver>(*this);
 }
 
@@ -163,16 +167,18 @@ void arriving_inputs::copy_some() {
 }
 
 void arriving_inputs::fetch_urls() {
-  if (download_) {
-    if (!download_->finished()) return;
-    download_.reset();
-    sandbox_.end_input(urls_.extract(urls_.begin()).key(), fetched_.get());
-    fetched_.reset();
-  }
   if (urls_.empty()) return;
-  const absent_file& next = urls_.begin()->second;
-  fetched_ = sandbox_.begin_input(next.name, next.mode, next.is_executable);
-  download_.emplace(next.source, fetched_.get(), url_patience_s_);
+  if (!download_) {
+    url_batch batch{.sandbox = sandbox_.path(), .options = for_urls_};
+    for (const auto& [name, file] : urls_)
+      batch.files.push_back({file.source, join_path(batch.sandbox, name)});
+    download_.emplace(batch);
+    return;
+  }
+  if (!download_->finished()) return;
+  if (download_->failed()) throw reported_failure(download_->failed());
+  download_.reset();
+  for (const auto& [name, file] : std::exchange(urls_, {})) sandbox_.adopt_input(name, file.is_executable);
 }
 
 arriving_inputs::clock::time_point arriving_inputs::wake_time() const {

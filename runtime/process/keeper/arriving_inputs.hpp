@@ -6,9 +6,9 @@
 #include <memory>
 #include <optional>
 
-#include "runtime/process/keeper/download.hpp"
 #include "runtime/process/keeper/input_cache.hpp"
 #include "runtime/process/keeper/sandbox.hpp"
+#include "runtime/process/keeper/urls/url_transfer.hpp"
 #include "runtime/process/stream/unpacker.hpp"
 
 namespace troupe::process {
@@ -19,7 +19,7 @@ class arriving_inputs {
 public:
   using clock = std::chrono::steady_clock;
 
-  arriving_inputs(sandbox& place, const input_options& options);
+  arriving_inputs(sandbox& place, const input_options& options, url_options for_urls);
   ~arriving_inputs();
 
   failure take(const chunk& part);
@@ -47,7 +47,7 @@ private:
 
   sandbox& sandbox_;
   input_cache cache_;
-  int url_patience_s_;
+  url_options for_urls_;
   /// Null between streams.
   std::unique_ptr<receiver> stream_;
 
@@ -63,8 +63,7 @@ private:
   std::optional<clock::time_point> waiting_since_;
 
   std::map<std::string, absent_file> urls_;
-  descriptor fetched_;
-  std::optional<download> download_;
+  std::optional<url_transfer> download_;
 };
 
 }  // namespace troupe::process

@@ -10,9 +10,10 @@
 #include "runtime/process/frames.hpp"
 #include "runtime/process/keeper/arriving_inputs.hpp"
 #include "runtime/process/keeper/job_terminals.hpp"
+#include "runtime/process/keeper/leaving_outputs.hpp"
+#include "runtime/process/keeper/run_series.hpp"
 #include "runtime/process/keeper/running_job.hpp"
 #include "runtime/process/launch/identity.hpp"
-#include "runtime/process/stream/packer.hpp"
 #include "runtime/system/error.hpp"
 
 namespace troupe::process {
@@ -63,6 +64,7 @@ public:
       if (confinement_.preparing()) start();
       for (terminal_answer& answer : terminals_.advance()) send(std::move(answer));
       advance_job();
+      advance_outputs();
       outgoing_.flush(socket_);
     }
   }
@@ -115,13 +117,20 @@ private:
 
   void advance_job() {
     if (!job_) return;
-    for (const auto& event : job_->advance()) {
+    for (auto& event : job_->advance()) {
+      if (!runs_.admit(event)) continue;
       // A node that has stopped reading needs no more figures.
       if (std::holds_alternative<usage_report>(event) && !outgoing_.empty()) continue;
       send(event);
       if (std::holds_alternative<job_ended>(event) || std::holds_alternative<start_failed>(event))
         job_.reset();
     }
+  }
+
+  void advance_outputs() {
+    if (outputs_ && lease_.expired()) outputs_->stop_uploads({0, "the lease ran out during an upload"});
+    while (auto part = outputs_ ? outputs_->next() : std::nullopt)
+      send(packed_output{attempt_, std::move(*part)});
   }
 
   void lose_lease() {
@@ -151,8 +160,9 @@ private:
     if (const auto* failed = std::get_if<start_failed>(&result)) return send(*failed);
     auto& spawned = std::get<spawned_job>(result);
     output_streamer streamer;
-    if (stream_output) streamer.follow(streamed_.emplace_back(spawned.output.path), false);
-    if (stream_error) streamer.follow(streamed_.emplace_back(spawned.error.path), true);
+    if (stream_output)
+      streamer.follow(streamed_.emplace_back(spawned.output.path), false, runs_.streamed(false));
+    if (stream_error) streamer.follow(streamed_.emplace_back(spawned.error.path), true, runs_.streamed(true));
     job_.emplace(attempt_, std::move(spawned), std::move(streamer), sandbox_);
   }
 
@@ -161,6 +171,8 @@ private:
     attempt_ = request.attempt;
     outputs_.reset();
     streamed_.clear();
+    runs_.begin(request);
+    for_urls_ = request.terms.urls.value_or(url_options{request.inputs.url_patience_s});
     waiting_ = std::move(request);
     if (lease_.expired()) return lose_lease();
     if (has_slot_uid() && !waiting_->working_folder.empty()) {
@@ -175,7 +187,18 @@ private:
       return fail_start(start_stage::sandbox, to_failure(error));
     }
     if (!waiting_->has_inputs) return start();
-    inputs_ = std::make_unique<arriving_inputs>(sandbox_, waiting_->inputs);
+    inputs_ = std::make_unique<arriving_inputs>(sandbox_, waiting_->inputs, for_urls_);
+  }
+
+  void handle(const run_again& request) {
+    if (job_ || waiting_ || request.attempt != attempt_) return;
+    outputs_.reset();
+    streamed_.clear();
+    waiting_ = runs_.next_order();
+    if (!waiting_)
+      return fail_start(start_stage::stopped, {0, "the job was not started as one that runs again"});
+    if (lease_.expired()) return lose_lease();
+    start();
   }
 
   void handle(const feed_input& request) {
@@ -201,14 +224,17 @@ private:
   }
 
   void handle(const pack_outputs& request) {
-    outputs_ = std::make_unique<packer>(sandbox_.outputs(request.selection, streamed_));
+    // The slot counts on an answer to the pulls of the stream before.
+    if (outputs_ && outputs_->owes_chunk()) send(packed_output{attempt_, {{}, true}});
+    outputs_.reset();
+    outputs_ = std::make_unique<leaving_outputs>(sandbox_.outputs(request.selection, streamed_),
+                                                 request.selection, sandbox_.path(), for_urls_);
   }
 
   void handle(const pull_output& /*request*/) {
     if (!outputs_) return;
-    chunk part = outputs_->next();
-    if (part.last) outputs_.reset();
-    send(packed_output{attempt_, std::move(part)});
+    outputs_->pull();
+    advance_outputs();
   }
 
   void handle(const peek_file& request) {
@@ -231,7 +257,9 @@ private:
   std::unique_ptr<arriving_inputs> inputs_;
   std::optional<running_job> job_;
   std::vector<std::string> streamed_;
-  std::unique_ptr<packer> outputs_;
+  std::unique_ptr<leaving_outputs> outputs_;
+  run_series runs_;
+  url_options for_urls_;
 };
 
 }  // namespace

@@ -8,11 +8,12 @@
 
 namespace troupe::process {
 
-void output_streamer::follow(const std::string& path, bool is_error) {
+void output_streamer::follow(const std::string& path, bool is_error, std::uint64_t offset) {
   struct stat facts {};
   if (::stat(path.c_str(), &facts) != 0 || !S_ISREG(facts.st_mode)) return;
   if (!files_.empty() && files_.front().path == path) return;
-  files_.push_back({path, descriptor(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)), is_error});
+  files_.push_back({path, descriptor(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)), is_error,
+                    offset > 0, static_cast<off_t>(offset)});
 }
 
 std::optional<streamed_output> output_streamer::next() {

@@ -13,8 +13,9 @@ namespace troupe::process {
 /// so it never waits for a slow or absent submit node.
 class output_streamer {
 public:
-  /// A file that is followed already, or is not a regular one, is passed over.
-  void follow(const std::string& path, bool is_error);
+  /// A file that is followed already, or is not a regular one, is passed over. What lies before `offset`
+  /// has been sent.
+  void follow(const std::string& path, bool is_error, std::uint64_t offset = 0);
 
   /// The next piece, unless there is none or the last has not been taken. Each file's first piece comes even
   /// if it is empty, so that the user's copy is created.

@@ -147,6 +147,22 @@ void sandbox::end_input(const std::string& name, int fd) {
   if (name.find('/') == std::string::npos) ::fstat(fd, &inputs_[name]);
 }
 
+void sandbox::adopt_input(const std::string& name, bool is_executable) {
+  const descriptor file(::openat(folder_.get(), name.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+  if (!file) throw_errno("cannot find the input " + name + " after its transfer");
+  if (is_executable) {
+    ::fchmod(file.get(), 0755);
+    executable_ = name;
+  }
+  // A plugin may leave a link to another's file, whose times are not ours to set.
+  if (struct stat facts{};
+      ::fstatat(folder_.get(), name.c_str(), &facts, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(facts.st_mode)) {
+    ::fstat(file.get(), &inputs_[name]);
+    return;
+  }
+  end_input(name, file.get());
+}
+
 void sandbox::seize_earlier_homes() const {
   const uid_t own = ::geteuid();
   const root_file_rights rights;
@@ -188,7 +204,8 @@ std::vector<input_file> sandbox::outputs(const output_selection& selection,
   for (const char* name : {sandbox_stdout, sandbox_stderr}) {
     std::string path = join_path(path_, name);
     const bool is_streamed = std::find(streamed.begin(), streamed.end(), path) != streamed.end();
-    if (!is_streamed && is_new_file(name)) files.push_back({std::move(path), name});
+    if ((!is_streamed || selection.with_streamed) && is_new_file(name))
+      files.push_back({std::move(path), name});
   }
   bool everything = false;
   for (const auto& listed : selection.names) {

@@ -37,6 +37,10 @@ public:
   descriptor begin_input(const std::string& name, mode_t mode, bool is_executable);
   /// The file is whole, and will come back only if the job changes it.
   void end_input(const std::string& name, int fd);
+  /// The same for a file or folder that another process has put there.
+  void adopt_input(const std::string& name, bool is_executable);
+  /// The file is the job's own work, even if an input had that name.
+  void forget_input(const std::string& name) { inputs_.erase(name); }
 
   /// For a keeper that has its uid to itself: gives root the homes that dead keepers left with that uid and
   /// that are not yet removed, so that no job can look into them.

@@ -179,7 +179,7 @@ std::variant<spawned_job, start_failed> spawn(run_job& job, const std::string& s
     const standard_file input = open_standard_file(job.input, O_RDONLY);
     stage = start_stage::output;
     // Appending lets output and error share a file, under whatever names.
-    constexpr int write_flags = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND;
+    const int write_flags = O_WRONLY | O_CREAT | O_APPEND | (job.terms.appends ? 0 : O_TRUNC);
     spawned_job spawned{0, open_standard_file(job.output, write_flags),
                         open_standard_file(job.error, write_flags), job.working_folder == sandbox_path};
 

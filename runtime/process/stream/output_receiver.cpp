@@ -56,6 +56,13 @@ void move_into_place(const std::string& from, const std::string& to,
   ::rmdir(from.c_str());
 }
 
+void make_folders_durably(const std::string& path) {
+  if (path.empty() || type_at(path) != 0) return;
+  make_folders_durably(folder_of(path));
+  if (::mkdir(path.c_str(), ACCESSPERMS) != 0 && errno != EEXIST) throw_errno("cannot create " + path);
+  sync_name(path);
+}
+
 std::string without_final_slashes(std::string path) {
   while (path.size() > 1 && path.ends_with('/')) path.pop_back();
   return path;
@@ -64,7 +71,9 @@ std::string without_final_slashes(std::string path) {
 }  // namespace
 
 output_receiver::output_receiver(const output_placement& placement)
-    : folder_(without_final_slashes(placement.folder)), takes_new_files_(placement.selection.new_files) {
+    : folder_(without_final_slashes(placement.folder)),
+      selection_(placement.selection),
+      makes_folder_(placement.makes_folder) {
   for (const auto& name : placement.selection.names) {
     listed_.insert(name_in_stream(name, placement.selection.keep_relative_paths));
   }
@@ -81,17 +90,24 @@ bool output_receiver::is_expected(const std::string& name, bool is_folder) const
   if (names_standard_stream(name.substr(0, name.find('/')))) {
     return !is_folder && names_standard_stream(name) && remaps_.contains(name);
   }
-  if (takes_new_files_ && !is_folder && name.find('/') == std::string::npos) return true;
+  // A machine that does not know how to upload would send them here.
+  if (!is_folder && !upload_url(selection_, name).empty()) return false;
+  if (selection_.new_files && !is_folder && name.find('/') == std::string::npos) return true;
   for (std::string above = name; !above.empty(); above = folder_of(above)) {
     if (listed_.contains(above)) return true;
   }
   return listed_.contains("");
 }
 
+void output_receiver::provide_folder() {
+  if (std::exchange(makes_folder_, false)) make_folders_durably(folder_);
+}
+
 /// Also makes sure that `folders_` knows a folder above the result, the one that has to exist already.
 std::string output_receiver::destination_of(const std::string& name, bool is_folder) {
   if (!is_expected(name, is_folder))
     throw_error(EPERM, "refused " + name + ", which is no output of the job");
+  provide_folder();
   std::string base = folder_;
   std::string destination = join_path(folder_, name);
   for (std::string above = name; !above.empty(); above = folder_of(above)) {
@@ -162,6 +178,7 @@ void output_receiver::end_file(int fd) {
 }
 
 void output_receiver::complete() {
+  provide_folder();
   for (const auto& path : unsynced_) sync_file(open_at_once(path, O_RDONLY).get(), path);
   deliver_drafts();
 }

@@ -38,11 +38,13 @@ private:
   bool is_expected(const std::string& name, bool is_folder) const;
   std::string destination_of(const std::string& name, bool is_folder);
   const std::string& folder_for(const std::string& destination, mode_t mode);
+  void provide_folder();
   void deliver_drafts();
   void remove_drafts();
 
   std::string folder_;
-  bool takes_new_files_;
+  output_selection selection_;
+  bool makes_folder_;
   /// As named in the stream. An empty name admits all.
   std::set<std::string> listed_;
   std::map<std::string, std::string> remaps_;

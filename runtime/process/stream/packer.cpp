@@ -18,13 +18,13 @@ namespace troupe::process {
 namespace {
 
 constexpr std::size_t longest_text = std::size_t{4} * PATH_MAX;
-/// Beyond this, a chunk has room only for one name or failure, two ends and the checksum.
-constexpr std::size_t full_chunk = chunk_bytes - longest_text - 3 * record_header_bytes - checksum_bytes;
+/// Beyond this, a chunk has room only for one name or failure, two ends, a mark and the checksum.
+constexpr std::size_t full_chunk = chunk_bytes - longest_text - 4 * record_header_bytes - checksum_bytes;
 
 }  // namespace
 
-packer::packer(std::vector<input_file> files, bool offer_large)
-    : pending_(std::move(files)), offer_large_(offer_large) {
+packer::packer(std::vector<input_file> files, bool offer_large, failure afterwards)
+    : pending_(std::move(files)), offer_large_(offer_large), afterwards_(std::move(afterwards)) {
   std::reverse(pending_.begin(), pending_.end());
 }
 
@@ -41,13 +41,18 @@ chunk packer::next() {
       add_entry(entry);
     }
     ended_ = !file_ && pending_.empty();
-    if (ended_) add_record(record_kind::end, 0, {});
+    if (ended_) failed_ = afterwards_;
+    if (ended_ && !failed_) add_record(record_kind::end, 0, {});
   } catch (const std::exception& error) {
     failed_ = to_failure(error);
     ended_ = true;
     file_.reset();
+  }
+  if (failed_) {
     add_record(record_kind::failure, static_cast<std::uint32_t>(failed_.number),
-               std::string_view(failed_.text).substr(0, longest_text));
+               std::string_view(failed_.text)
+                   .substr(0, std::min(longest_text,
+                                       chunk_bytes - checksum_bytes - record_header_bytes - bytes_.size())));
   }
   checksum_ = extend_checksum(checksum_, bytes_);
   bytes_.append(checksum_bytes, '\0');
@@ -63,7 +68,11 @@ void packer::add_record(record_kind kind, std::uint32_t number, std::string_view
 }
 
 void packer::add_entry(const input_file& entry) {
-  if (is_web_url(entry.path)) return add_url(entry);
+  if (entry.restored) {
+    add_record(record_kind::restored, 0, {});
+    offer_large_ = false;  // No other job has a use for them.
+  }
+  if (is_url(entry.path)) return add_url(entry);
   if (entry.name.size() >= PATH_MAX) throw_error(ENAMETOOLONG, "cannot send " + entry.path);
   struct stat facts {};
   if (::lstat(entry.path.c_str(), &facts) != 0) throw_errno("cannot read " + entry.path);

@@ -18,8 +18,8 @@ namespace troupe::process {
 /// slash. FIFOs and sockets are left out, and a device becomes an empty file.
 class packer {
 public:
-  /// With `offer_large`, a large file is only offered.
-  explicit packer(std::vector<input_file> files, bool offer_large = false);
+  /// With `offer_large`, a large file is only offered. With `afterwards`, the stream ends in that failure.
+  explicit packer(std::vector<input_file> files, bool offer_large = false, failure afterwards = {});
 
   /// A file that cannot be sent ends the stream, which tells the receiver. After the last chunk comes an
   /// empty one that is `last` too.
@@ -43,6 +43,7 @@ private:
   /// The next to send is at the back.
   std::vector<input_file> pending_;
   bool offer_large_;
+  failure afterwards_;
   std::vector<input_file> offered_;
   descriptor file_;
   std::string file_path_;

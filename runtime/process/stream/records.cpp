@@ -2,9 +2,11 @@
 
 #include <endian.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "runtime/process/paths.hpp"
+#include "runtime/system/web_url.hpp"
 
 namespace troupe::process {
 
@@ -50,6 +52,18 @@ std::string name_in_stream(std::string_view listed, bool keep_relative_paths) {
   std::string name = tidy_name(listed);
   if (keep_relative_paths && !listed.starts_with('/') && stays_inside(name)) return name;
   return listed.ends_with('/') ? "" : std::string(last_component(name));
+}
+
+std::string upload_url(const output_selection& selection, const std::string& name) {
+  if (selection.uploads.empty() && selection.destination.empty()) return {};
+  for (std::string above = name; !above.empty(); above = folder_of(above)) {
+    const auto found = std::ranges::find(selection.uploads, above, &remap::name);
+    if (found != selection.uploads.end())
+      return above == name ? found->path : url_below(found->path, name.substr(above.size() + 1));
+    if (std::ranges::count(selection.kept_back, above) > 0) return {};
+  }
+  const bool stays = selection.destination.empty() || name == sandbox_stdout || name == sandbox_stderr;
+  return stays ? std::string() : url_below(selection.destination, name);
 }
 
 }  // namespace troupe::process

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/process/transfer.hpp"
+
 // The format of a transfer stream. A chunk is whole records and then 8 bytes of checksum. A record is a kind
 // (1 byte), a number (4), a length (4) and that many bytes. Integers are little-endian.
 namespace troupe::process {
@@ -25,6 +27,8 @@ enum class record_kind : std::uint8_t {
   offer,
   /// Stands for a file to fetch. It carries the mode, and the URL, a NUL and the name.
   url,
+  /// The files that follow are from the job's checkpoint.
+  restored,
 };
 
 /// In the number of an offer or a URL, beside the mode: this is the job's executable.
@@ -48,6 +52,9 @@ std::uint64_t extend_checksum(std::uint64_t checksum, std::string_view bytes);
 /// The name in the stream of an item of `output_selection::names`; empty when a folder's contents land at
 /// the top.
 std::string name_in_stream(std::string_view listed, bool keep_relative_paths);
+
+/// The URL to which the keeper sends the output with that name in the stream; empty if it stays there.
+std::string upload_url(const output_selection& selection, const std::string& name);
 
 /// `name` without "." components and needless slashes.
 std::string tidy_name(std::string_view name);

@@ -76,6 +76,7 @@ void unpacker::apply(record_kind kind, std::uint32_t number, std::string_view by
     ended_ = true;
     return;
   }
+  if (kind == record_kind::restored) return begin_restored();
   if (kind == record_kind::offer || kind == record_kind::url) return note_absent(kind, number, bytes);
   expect_intact(kind == record_kind::folder || kind == record_kind::file || kind == record_kind::executable);
   const std::string name = checked_name(bytes);

@@ -50,6 +50,8 @@ protected:
   /// Unless overridden, these fail.
   virtual void take_offer(absent_file&& file);
   virtual void take_url(absent_file&& file);
+  /// The files from here on are the job's own work.
+  virtual void begin_restored() {}
   /// The whole stream has arrived.
   virtual void complete() {}
   /// The stream has failed. A file that has not ended never will.

@@ -173,7 +173,7 @@ BOOST_AUTO_TEST_CASE(idle_commands_get_one_warning_and_harmless_ones_none) {
              "log_xml has no effect: the log is in the classic text form");
   BOOST_TEST(warnings("machine_count = 1\ncopy_to_spool = true\nkeep_claim_idle = 30\nnotification = never\n"
                       "log_xml = false\nmax_idle = 5\nqueue") == "");
-  BOOST_TEST(says(warnings("when_to_transfer_output = on_exit_or_evict\nqueue 2"), "acts as ON_EXIT"));
+  BOOST_TEST(says(warnings("transfer_checkpoint_files = a\nqueue 2"), "without checkpoint_exit_code"));
   BOOST_TEST(says(warnings("universe = grid\ngrid_resource = batch slurm\nrank = Mips\nqueue"), "no effect"));
 }
 
@@ -182,7 +182,7 @@ BOOST_AUTO_TEST_CASE(what_troupe_cannot_do_expands_and_is_named) {
       {"docker_image = a\ndocker_network_type = bridge", "host or none"},
       {"docker_image = a\ncontainer_service_names = b\nb_container_port = 1", "ports"},
       {"universe = grid\ngrid_resource = batch slurm\n+SingularityImage = \"a\"", "grid universe"},
-      {"checkpoint_exit_code = 0", "checkpoints"},
+      {"checkpoint_destination = s3://a", "checkpoints at a URL"},
       {"x509userproxy = p", "credentials"},
       {"use_oauth_services = box", "credentials"},
       {"universe = parallel\nmachine_count = 2", "parallel universe"},
@@ -197,12 +197,14 @@ BOOST_AUTO_TEST_CASE(what_troupe_cannot_do_expands_and_is_named) {
       {"universe = grid\ngrid_resource = batch slurm\nbatch_queue = a@b", "cluster"},
       {"universe = grid\ngrid_resource = batch slurm\nbatch_extra_submit_args = -c 2 --arr=1-3", "--arr=1-3"},
       {"universe = grid\ngrid_resource = batch slurm\nbatch_extra_submit_args = --comment='a", "quote"},
-      {"transfer_input_files = a, osdf:///b", "osdf://"},
-      {"transfer_output_remaps = \"a = b; c = https://d/e\"", "https://"},
-      {"output = https://d/e", "https://"},
+      {"transfer_input_files = a, box+https://b/c", "credentials"},
+      {"transfer_output_remaps = \"a = b; c = file://d/e\"", "file:///"},
+      {"output = https://d/e\nstream_output = true", "streamed"},
+      {"universe = grid\ngrid_resource = batch slurm\noutput = https://d/e", "grid job"},
+      {"universe = grid\ngrid_resource = batch slurm\ncheckpoint_exit_code = 85", "grid job"},
       {"transfer_input_files = https://u:secret@d/?q", "https://d/ in"},
       {"transfer_input_files = https://u:se/cret@d/", "https://d/ in"},
-      {"output_destination = s3://a", "output_destination"},
+      {"output_destination = results", "must be a URL"},
       {"cron_minute = 0", "cron_minute"},
       {"want_job_networking = false", "want_job_networking"}};
   for (const auto& [commands, name] : cases)
@@ -214,7 +216,7 @@ BOOST_AUTO_TEST_CASE(what_troupe_cannot_do_expands_and_is_named) {
         "+SingularityImage =", "arguments = https://a", "use_x509userproxy = false"}) {
     BOOST_TEST(submit::unsupported(job(commands)).value_or("") == "");
   }
-  BOOST_TEST(submit::unsupported(expand("input = $(i)\nqueue i in a file:///b").jobs[1]).has_value());
+  BOOST_TEST(submit::unsupported(expand("input = $(i)\nqueue i in a file://b/c").jobs[1]).has_value());
 }
 
 BOOST_AUTO_TEST_SUITE_END()
