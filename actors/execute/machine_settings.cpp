@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "actors/execute/transfer_plugins.hpp"
 #include "actors/protocol/attributes.hpp"
 #include "runtime/classad/forms.hpp"
 #include "runtime/system/platform.hpp"
@@ -121,6 +122,7 @@ machine_settings configure_machine(const config::settings& knobs, const node_ide
   const auto adopt = [&](const classad::name& attribute, std::string_view knob) {
     if (auto configured = knobs.expression(knob)) common.set(attribute, std::move(*configured));
   };
+  add_transfer_plugins(knobs, settings.launch);
   common.update(settings.launch.attributes);
   settings.stock = take_inventory(knobs, node.program, common);
   settings.stock.describe_machine(common);

@@ -8,7 +8,11 @@ std::vector<knob> file_knobs() {
       {"SLOT_UID_LAST", "61183", "The last such uid"},
       {"INPUT_CACHE_MAX_BYTES", "10 * 1024 * 1024 * 1024",
        "The size of a machine's cache of inputs; 0 keeps none"},
-      {"URL_TRANSFER_TIMEOUT", "60", "Seconds for which the server of an input's URL may be silent"},
+      {"URL_TRANSFER_TIMEOUT", "60", "Seconds for which the web server of a URL may be silent"},
+      {"ENABLE_URL_TRANSFERS", "true", "Whether the machine advertises any scheme"},
+      {"FILETRANSFER_PLUGINS", "", "The absolute paths of the machine's file-transfer plugins"},
+      {"FILETRANSFER_PLUGIN_CLASSAD_TIMEOUT", "20", "Seconds that a plugin has to answer `-classad`"},
+      {"MAX_FILE_TRANSFER_PLUGIN_LIFETIME", "20 * 60 * 60", "Seconds after which a plugin is killed"},
   };
 }
 

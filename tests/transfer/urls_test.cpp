@@ -1,4 +1,4 @@
-// Outputs that go to URLs, and file URLs.
+// Outputs that go to URLs, file URLs and plugins.
 #include <fmt/format.h>
 
 #include "runtime/system/web_url.hpp"
@@ -7,6 +7,56 @@
 
 using namespace troupe;
 using namespace troupe::testing;
+
+namespace {
+
+/// Keeps `shelf://NAME` in the folder `shelf` beside its log, and has a fault for some names.
+std::string shelf_plugin(const std::filesystem::path& folder) {
+  return fmt::format(R"sh(#!/bin/sh
+home='{}'
+if [ "$1" = -classad ]; then
+  printf '%s\n' 'MultipleFileSupport = true' 'PluginType = "FileTransfer"' 'SupportedMethods = "Shelf,rack"' \
+    'StartdAttrs = "ShelfSize"' 'ShelfSize = 7'
+  exit
+fi
+echo "$1 $3 $5" >> $home/calls
+while read -r ad; do
+  url=$(echo "$ad" | sed 's/.*Url = "\([^"]*\)".*/\1/'); file=$(echo "$ad" | sed 's/.*LocalFileName = "\([^"]*\)".*/\1/')
+  case $url in
+    *denied*) echo "[ TransferSuccess = false; TransferUrl = \"$url\"; TransferError = \"$url refuses ${{url##*=}}\" ]" 1<> "$4"; exit 3;;
+    *crash*) echo "no such module" >&2; exit 2;;
+    *mute*) exit 0;;
+    *stuck*) read line < $home/told & echo $! > $home/said; wait;;
+  esac
+  if [ "$5" = -upload ]; then cp "$file" "$home/shelf/${{url#*://}}"; else cp "$home/shelf/${{url#*://}}" "$file"; fi
+  echo "[ TransferSuccess = true; TransferUrl = \"$url\"; TransferFileName = \"$file\" ]" >&3
+done < "$2" 3<> "$4"
+)sh",
+                     folder.native());
+}
+
+/// A pool whose machine has that plugin, one of the oldest protocol and one that is missing.
+struct plugin_pool {
+  explicit plugin_pool(const std::string& knobs = "")
+      : site({.knobs = fmt::format("FILETRANSFER_PLUGINS = {0}/shelf, {0}/missing, {0}/old\n{1}",
+                                   (tools.folder()).native(), knobs)}) {}
+
+  struct installed {
+    installed() {
+      holder.write("shelf", shelf_plugin(holder.folder() / "home"));
+      holder.write("old",
+                   "#!/bin/sh\n[ $1 != -classad ] || exec echo 'SupportedMethods = \"old\"'\necho $1 > $2\n");
+      holder.write("home/shelf/dir/one", "1\n");
+      holder.write("home/shelf/dir/two", "2\n");
+    }
+    std::filesystem::path folder() const { return holder.folder(); }
+    /// Never started: it only provides a folder of the pool's user.
+    pool holder{{.personal = true}};
+  } tools;
+  pool site;
+};
+
+}  // namespace
 
 BOOST_AUTO_TEST_SUITE(urls)
 
@@ -84,6 +134,57 @@ BOOST_AUTO_TEST_CASE(a_removal_interrupts_an_upload) {
   site.output("condor_rm " + job);
   BOOST_TEST(web.await_hang_up());
   BOOST_TEST(site.await_end(job).event == "removed");
+}
+
+BOOST_FIXTURE_TEST_CASE(plugins_are_advertised_matched_and_called, plugin_pool) {
+  const std::string stranded = site.submit("executable = /bin/true\ninput = s3://bucket/a");
+  run_job(site,
+          "transfer_input_files = shelf://dir/one, RACK://dir/two, old://dir/three\noutput_destination = "
+          "shelf://dir",
+          "cat one two three > all");
+  BOOST_TEST(tools.holder.read("home/shelf/dir/all") == "1\n2\nold://dir/three\n");
+  BOOST_TEST(tools.holder.read("home/calls") == "-infile -outfile \n-infile -outfile -upload\n");
+  BOOST_TEST(site.attribute(stranded, "JobStatus") == "1");
+  const auto machine = [&](const std::string& attribute) {
+    return site.output("condor_status -const PartitionableSlot -af " + attribute);
+  };
+  BOOST_TEST(machine("HasFileTransferPluginMethods ShelfSize") == "file,http,https,old,rack,shelf 7\n");
+  BOOST_TEST(holds(machine("FileTransferPluginErrors"), "/missing: No such file"));
+
+  site.output("mkdir own && cat " + (tools.folder() / "shelf").native() + " > own/plugin");
+  run_job(site, "transfer_plugins = mine, s3 = own/plugin\ninput = mine://dir/two\noutput = out", "cat");
+  BOOST_TEST(site.read("out") == "2\n");
+  BOOST_TEST(!site.exists("plugin"));
+}
+
+BOOST_AUTO_TEST_CASE(a_plugin_that_fails_holds_the_job_and_leaves_no_process) {
+  plugin_pool here;
+  const auto expect_hold = [&](const std::string& name, const char* cause, const char* subcode) {
+    const std::string job =
+        here.site.submit("executable = /bin/true\ninput = shelf://dir/" + name + "?key=secret");
+    const std::string reason = here.site.await_end(job).reason;
+    BOOST_TEST(holds(reason, "cannot fetch shelf://dir/" + name + ": the plugin shelf " + cause));
+    BOOST_TEST(!holds(reason, "secret"));
+    BOOST_TEST(here.site.attribute(job, "HoldReasonSubCode") == subcode);
+  };
+  expect_hold("denied", "says: shelf://dir/denied refuses", "3");
+  expect_hold("crash", "exited with status 2: no such module", "2");
+  expect_hold("mute", "reported success for only 0 of 1", "0");
+
+  fifo said(here.tools.folder() / "home/said");
+  const fifo told(here.tools.folder() / "home/told");
+  const std::string job = here.site.submit("executable = /bin/true\ninput = shelf://dir/stuck");
+  const process_handle grandchild(std::stoi(said.read_line()));
+  here.site.output("condor_rm " + job);
+  grandchild.await_end();
+}
+
+BOOST_AUTO_TEST_CASE(a_plugin_has_a_lifetime) {
+  plugin_pool here("MAX_FILE_TRANSFER_PLUGIN_LIFETIME = 1");
+  const fifo told(here.tools.folder() / "home/told");
+  const std::string job = here.site.submit("output = shelf://dir/stuck", "true");
+  BOOST_TEST(holds(here.site.await_end(job).reason, "took more than 1 s"));
+  BOOST_TEST(here.site.attribute(job, "HoldReasonSubCode") == "62");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

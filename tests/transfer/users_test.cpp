@@ -80,6 +80,8 @@ BOOST_AUTO_TEST_CASE(no_link_or_remap_reaches_what_the_owner_could_not) {
   expect_denial("transfer_output_files = ../../../../../../../.." + secret, "true");
   expect_denial("transfer_output_remaps = \"made = mine/../theirs/secret\"", "echo x > made");
   expect_denial("transfer_output_files = result", "echo x > result");
+  expect_denial("input = file://" + secret, "true");
+  expect_denial("output = file://" + secret, "echo x");
   BOOST_TEST(site.read("theirs/secret") == "private\n");
   BOOST_TEST((!site.exists("stolen") && !site.exists("secret")));
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "actors/protocol/resources.hpp"
 #include "actors/protocol/server_messages.hpp"
 #include "actors/queue/checkpoint/checkpoints.hpp"
 
