@@ -1,1 +1,1 @@
-troupe_library(link HEADERS msgpack LINKS troupe_protocol troupe_net troupe_config troupe_system)
+troupe_library(link HEADERS msgpack LINKS troupe_protocol troupe_net troupe_config troupe_system BORROWS troupe_store)

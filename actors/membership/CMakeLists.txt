@@ -1,1 +1,1 @@
-troupe_library(membership HEADERS msgpack LINKS troupe_protocol troupe_net troupe_config troupe_classad troupe_system)
+troupe_library(membership HEADERS msgpack LINKS troupe_protocol troupe_net troupe_config troupe_classad troupe_system BORROWS troupe_store)
