@@ -178,6 +178,11 @@ void cluster_builder::add_job() {
   }
   if (is_first) built_.cluster_ad = draft_.attributes().take_first_job();
   built_.jobs.push_back(draft_.attributes().differences());
+  differing_attributes_ += built_.jobs.back().size();
+  if (differing_attributes_ > max_differing_attributes) {
+    throw input_error(fmt::format("the jobs differ from the first in more than the limit of {} attributes",
+                                  max_differing_attributes));
+  }
   for (const std::string& text : without_effect(is_first ? built_.cluster_ad : built_.jobs.back())) {
     warnings_.add(text);
   }

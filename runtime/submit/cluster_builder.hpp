@@ -13,6 +13,8 @@ namespace troupe::submit {
 
 /// Of macros and evaluation, before each job adds its own.
 inline constexpr std::int64_t max_description_steps = 100'000'000;
+/// In which all jobs together differ from the first. A value that is expanded once may be in each.
+inline constexpr std::size_t max_differing_attributes = 40'000'000;
 
 /// Turns the macros as they stand into job after job.
 class cluster_builder {
@@ -70,6 +72,7 @@ private:
   counter step_;
   counter row_;
   submission built_;
+  std::size_t differing_attributes_ = 0;
 };
 
 }  // namespace troupe::submit

@@ -11,6 +11,7 @@ from harness import Site, free_port
 MEMORY_BYTES = 2 << 30
 CPU_SECONDS = 60
 JOB = "executable = /bin/true\nhold = true\n"
+WIDE = "".join(f"+A{number} = 1\n" for number in range(2000))
 ENDLESS = 'regexp("(a+)+b", "' + "a" * 60 + '!b")'
 
 
@@ -72,6 +73,7 @@ class Files(unittest.TestCase):
                 (JOB + "queue 2000000000", "MAX_JOBS_PER_SUBMISSION allows 1000000"),
                 (JOB + "queue 600000 in (a, b)", "MAX_JOBS_PER_SUBMISSION allows 1000000"),
                 (JOB + doubling("x" * 10_000, 40) + "arguments = $(m40)\nqueue", "limit of 16 MiB"),
+                (JOB + "queue\n" + WIDE + "queue 999999", "limit of 40000000 attributes"),
                 (JOB + "requirements = " + "!" * 100_000 + "true\nqueue", "nested more than 500"),
             ],
         )
