@@ -25,7 +25,14 @@ int longer_pause(int pause_ms) {
   return std::min(pause_ms + pause_ms / 2, 1000);
 }
 
-int attach_when_running(client& node, const shell_request& request, bool waits, const signal_watch& signals) {
+void welcome(const shell_request& request, const classad::ad& job, std::int64_t job_pid) {
+  if (!request.has_tty || !request.command.empty()) return;
+  write_output(fmt::format("Welcome to {}!\n", printable(job.string("RemoteHost").value_or("your job"))));
+  if (!request.ends_job) write_output(fmt::format("Your condor job is running with pid(s) {}.\n", job_pid));
+}
+
+int attach_when_running(client& node, const shell_request& request, attach_options& options,
+                        const signal_watch& signals) {
   for (int pause_ms = 10;; pause_ms = longer_pause(pause_ms)) {
     const classad::ad job = look_at_job(node, request.job);
     const auto state = job.integer("JobStatus");
@@ -36,10 +43,14 @@ int attach_when_running(client& node, const shell_request& request, bool waits, 
     if (state == status_held) refuse("is held: " + printable(job.string("HoldReason").value_or("")));
     if (state != status_idle && state != status_running) refuse("has ended");
     if (state == status_running) {
-      const std::string machine = job.string("RemoteHost").value_or("the job's machine");
-      if (const auto status = run_session(node.where(), request, machine, signals)) return *status;
+      const auto opened = [&](std::int64_t job_pid) {
+        // From now on that job ends by itself, and removing it would lose what its user has made.
+        if (request.ends_job) options.removes_on_interrupt = false;
+        welcome(request, job, job_pid);
+      };
+      if (const auto status = run_session(node.where(), request, signals, opened)) return *status;
     }
-    if (!waits) refuse("is not running. -auto-retry waits for it");
+    if (!options.waits) refuse("is not running. -auto-retry waits for it");
     signals.wait({}, pause_ms);
   }
 }
@@ -67,7 +78,7 @@ int attach(client& node, const shell_request& request, attach_options options) {
   };
   try {
     const signal_watch signals;
-    return attach_when_running(node, request, options.waits, signals);
+    return attach_when_running(node, request, options, signals);
   } catch (const interrupted& stop) {
     give_up();
     std::raise(stop.signal);

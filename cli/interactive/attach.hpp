@@ -7,7 +7,7 @@ namespace troupe::cli::interactive {
 struct attach_options {
   /// For a job that is not running yet.
   bool waits = false;
-  /// Remove the job unless the shell ends by itself.
+  /// Remove the job after a signal or a refusal.
   bool removes_on_interrupt = false;
 };
 

@@ -129,15 +129,11 @@ private:
 }  // namespace
 
 std::optional<int> run_session(const endpoint& gateway, const shell_request& request,
-                               const std::string& machine, const signal_watch& signals) {
+                               const signal_watch& signals, const std::function<void(std::int64_t)>& opened) {
   shell_session session(gateway, request, signals);
   const auto job_pid = session.open();
   if (!job_pid) return std::nullopt;
-  if (request.has_tty && request.command.empty()) {
-    write_output(fmt::format("Welcome to {}!\n", printable(machine)));
-    if (!request.ends_job)
-      write_output(fmt::format("Your condor job is running with pid(s) {}.\n", *job_pid));
-  }
+  opened(*job_pid);
   try {
     return session.converse();
   } catch (const net::connection_broke& error) {

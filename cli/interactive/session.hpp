@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -24,9 +26,9 @@ struct shell_request {
 inline constexpr int status_connection_lost = 255;
 
 /// Connects this process's standard streams to a shell beside the job, until that ends. Returns its status,
-/// or nothing if the job is not running. Throws input_error if the shell is refused. `machine` is for the
-/// welcome.
+/// or nothing if the job is not running. Throws input_error if the shell is refused. `opened` gets the id of
+/// the job's first process, before any output.
 std::optional<int> run_session(const endpoint& gateway, const shell_request& request,
-                               const std::string& machine, const signal_watch& signals);
+                               const signal_watch& signals, const std::function<void(std::int64_t)>& opened);
 
 }  // namespace troupe::cli::interactive

@@ -243,8 +243,10 @@ BOOST_AUTO_TEST_CASE(an_interactive_job_ends_when_its_user_has_gone) {
   site.write("job.sub", shell_setting);
   user_tty user(site, "condor_submit -i job.sub");
   user.await("ready>");
-  user.command().process().signal(SIGKILL);
+  user.enter("echo an hour of work > draft");
+  user.command().process().signal(SIGHUP);
   BOOST_TEST(site.await_end("1.0").exit_code.value_or(-1) == 0);
+  BOOST_TEST(site.read("draft") == "an hour of work\n");
 
   user_tty absent(site, "condor_submit -i job.sub +InteractiveConnectTimeout=1 requirements=false");
   absent.await("Waiting for job to start...");
@@ -270,6 +272,9 @@ BOOST_AUTO_TEST_CASE(a_login_reaches_another_servers_job_over_a_relay) {
   BOOST_TEST(holds(read_file(worker.local_dir() / "log/LinkLog"), "relay"));
   laptop.output(
       fmt::format("head -c 2000000 /dev/urandom > sent; condor_ssh_to_job {} cat <sent | cmp - sent", job));
+
+  BOOST_TEST(
+      holds(laptop.output("condor_submit -i -name west", "echo $((6 * 7)) > answer; cat answer"), "\n42\n"));
 
   user.enter("KEPT=across");
   worker.output("troupe restart");
