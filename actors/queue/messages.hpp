@@ -38,12 +38,6 @@ struct next_job {
   job_ptr row;
 };
 
-/// Shadow → submitter: it has found its claim again after a restart.
-struct claim_recovered {
-  claim_id claim = 0;
-  std::int64_t cpus = 0;
-};
-
 /// Shadow → submitter.
 struct claim_closed {
   claim_id claim = 0;

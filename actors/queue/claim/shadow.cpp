@@ -126,7 +126,6 @@ void shadow::on_resumed(const claim_resumed& resumed) {
     attempts_ = resumed.attempt;
     world().log(fmt::format("Job {} is still running on {}", to_string(row_->id()),
                             resumed.slot->string(attr::name).value_or("")));
-    send(submitter_, claim_recovered{claim_, resources_of(*resumed.slot).cpus});
   }
   slot_ = share_with_siblings(machine_, resumed.slot);
   ads_sent_ = cluster_ad_memory(resumed.keeps_cluster_ad);

@@ -46,8 +46,8 @@ bool submitter::receive(const message& content) {
   }
   return dispatch(content, this, &submitter::on_want_job, &submitter::on_changes, &submitter::on_send_demand,
                   &submitter::on_grants, &submitter::on_closed, &submitter::on_recalled, &submitter::on_widen,
-                  &submitter::on_resend, &submitter::on_peer_up, &submitter::on_recovered,
-                  &submitter::on_stop, &submitter::on_in_use, &submitter::on_room);
+                  &submitter::on_resend, &submitter::on_peer_up, &submitter::on_stop, &submitter::on_in_use,
+                  &submitter::on_room);
 }
 
 void submitter::wake() {
@@ -194,12 +194,6 @@ job_ptr submitter::pick_job(const held_claim& claim, const classad::ad& slot) {
     gives_way = share && !fills(*share, size);
     return share && !gives_way;
   });
-}
-
-void submitter::on_recovered(const claim_recovered& recovered) {
-  if (const auto found = claims_.find(recovered.claim); found != claims_.end()) {
-    found->second.terms.cpus = recovered.cpus;
-  }
 }
 
 void submitter::on_closed(const claim_closed& closed) {

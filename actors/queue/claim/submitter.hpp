@@ -62,7 +62,6 @@ private:
   void on_peer_up(const peer_up& peer);
   void on_want_job(const want_job& wanted);
   void on_in_use(const claim_in_use& used);
-  void on_recovered(const claim_recovered& recovered);
   void on_closed(const claim_closed& closed);
   void on_room(const claim_room&) { report_now(); }
   void on_stop(const stop_role&);

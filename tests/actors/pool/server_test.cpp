@@ -136,6 +136,9 @@ BOOST_AUTO_TEST_CASE(the_server_sets_who_and_what_a_job_is) {
   BOOST_TEST(text(site.job("1.1"), "Owner") == "ada");
   BOOST_TEST(text(site.job("1.1"), "GlobalJobId") == "node.example.org#1.1#1800000000");
   BOOST_TEST(mentions(refusal_of([&] { site.edit("1", "Owner", "\"root\""); }), "cannot be edited"));
+  // After a restart, a running job's claim is charged by these.
+  for (const char* amount : {"CpusProvisioned", "MemoryProvisioned", "DiskProvisioned"})
+    BOOST_TEST(mentions(refusal_of([&] { site.edit("1", amount, "0"); }), "cannot be edited"));
 }
 
 BOOST_AUTO_TEST_CASE(users_change_only_their_own_jobs_and_see_only_their_own_environment) {
