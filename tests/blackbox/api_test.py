@@ -122,6 +122,8 @@ class Api(unittest.TestCase):
             self.assertEqual(self.call(f"GET {folder}/out"), b"pear\n")
         self.assertEqual(self.call(f"GET /v1/jobs/{job}/output"), b"pear\n")
         self.call(f"GET /v1/tail?job={job}", status=101, local=True, headers=UPGRADE)
+        as_owner = {"Authorization": f"Bearer {self.site.token}"}
+        self.call(f"GET /v1/terminal?job={job}", status=101, headers=UPGRADE | as_owner)
         self.assertTrue(self.call("GET /v1/spools")["spools"])
         self.call(f"DELETE /v1/spools/{spool}")
 

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "tests/system/checks.hpp"
+#include "tests/terminals/user_tty.hpp"
 #include "tests/transfer/web_server.hpp"
 
 namespace troupe::testing {
@@ -140,6 +141,22 @@ BOOST_FIXTURE_TEST_CASE(a_job_keeps_its_files_environment_and_status, container_
   output("condor_rm " + job);
   BOOST_TEST(talk.said.read_line() == "warned");
   child.await_end();
+}
+
+BOOST_FIXTURE_TEST_CASE(an_interactive_job_has_its_tty_in_the_image, container_pool) {
+  write("job.sub", "universe = container\ncontainer_image = image\nshould_transfer_files = YES\nqueue");
+  user_tty user(*this, "condor_submit -i job.sub");
+  user.await("Welcome");
+  user.type("PS1=ready'>'\r");
+  user.await("ready>");
+  BOOST_TEST(holds(user.enter("cat /etc/tiny | tee seen; stty size"), "tiny\r\n24 80\r\n"));
+  user.type("sh -c 'echo $((6 * 7)); exec sleep 600'\r");
+  user.await("42");
+  user.type("\x03");
+  user.await("ready>");
+  user.type("exit 3\r");
+  BOOST_TEST(user.command().finish().status == 3);
+  BOOST_TEST(read("seen") == "tiny\n");
 }
 
 BOOST_AUTO_TEST_CASE(apptainers_own_failures_hold_the_job_and_say_why) {

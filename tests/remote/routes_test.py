@@ -1,5 +1,6 @@
 """Spools, submit files, output and WebSockets, through stock clients."""
 
+import base64
 import json
 import os
 import pwd
@@ -186,6 +187,26 @@ class Routes(unittest.TestCase):
 
         converse(talk)
         self.assertEqual(self.pool.ok("GET", f"/v1/jobs/{job}/output?stream=error").text, "e\n")
+
+    def test_a_terminal_serves_a_client_that_ignores_the_window(self):
+        cluster = self.pool.submit("shell = sleep 100\nqueue", spool=self.pool.spool())
+        self.pool.run(f"troupe ssh -auto-retry {cluster} true")
+
+        async def talk():
+            async with self.pool.socket(f"/v1/terminal?job={cluster}.0") as socket:
+                await socket.send(json.dumps({"action": "open", "command": "wc -c; exit 5"}))
+                for _ in range(3):
+                    await socket.send(json.dumps({"action": "input", "data": "AAAA" * (MIB // 4)}))
+                await socket.send(json.dumps({"action": "eof"}))
+                events = {}
+                while "exit" not in events:
+                    message = await next_message(socket)
+                    events[message["event"]] = message
+                self.assertEqual(int(base64.b64decode(events["stdout"]["data"])), 9 * MIB // 4)
+                self.assertEqual(events["exit"]["status"], 5)
+
+        converse(talk)
+        self.pool.run(f"troupe rm {cluster}")
 
     def test_filtered_events_and_requests_on_one_socket(self):
         cluster = self.pool.submit(HELD + "queue 2")
