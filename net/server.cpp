@@ -7,6 +7,7 @@
 
 #include "net/serving/http_connection.hpp"
 #include "net/sockets.hpp"
+#include "runtime/system/descriptor_reserve.hpp"
 
 namespace troupe::net::serving {
 
@@ -24,7 +25,8 @@ void listener::accept_clients() {
   for (int count = 0; count < clients_at_once; ++count) {
     descriptor accepted(::accept4(socket_.native_handle(), nullptr, nullptr, SOCK_CLOEXEC));
     if (!accepted && errno == EAGAIN) break;
-    if (!accepted) return await_tick();  // Out of descriptors, most likely. Trying again at once would spin.
+    // Out of descriptors, most likely. Trying again at once would spin.
+    if (!accepted || is_in_reserve(accepted.get(), descriptor_use::client)) return await_tick();
     welcome(std::move(accepted));
   }
   await_clients();

@@ -14,6 +14,7 @@
 #include "runtime/process/child_signals.hpp"
 #include "runtime/process/launch/launcher_process.hpp"
 #include "runtime/process/transfer.hpp"
+#include "runtime/system/descriptor_reserve.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
 
@@ -239,6 +240,10 @@ std::shared_ptr<connection> switchboard::connect(launch_request request, connect
     if (!make_socket_pair(SOCK_STREAM, link->socket_, launch.helper_end) ||
         !watch(epoll_.get(), EPOLL_CTL_ADD, link->socket_.get(), EPOLLIN, link.get())) {
       launch.error = errno;
+    } else if (launch.request.is_keeper && is_in_reserve(launch.helper_end.get(), descriptor_use::claim)) {
+      launch.error = EMFILE;
+      link->socket_.reset();
+      launch.helper_end.reset();
     }
     connections_.emplace(link.get(), link);
     launches_.push_back(std::move(launch));
