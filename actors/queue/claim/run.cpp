@@ -4,6 +4,7 @@
 
 #include "actors/protocol/attributes.hpp"
 #include "actors/queue/checkpoint/checkpoint_rules.hpp"
+#include "actors/queue/claim/shortage.hpp"
 #include "actors/queue/job/memory_policy.hpp"
 #include "runtime/submit/container_request.hpp"
 #include "runtime/submit/match_macros.hpp"
@@ -146,7 +147,8 @@ void run::on_start_failed(const process::start_failed& failed) {
   const std::string text = fmt::format("Error from {}: {}", slot_name_.text(), failed.cause.text);
   if (can_transfer) {
     ended_ = boxed({.interruption = "The job was stopped"});
-  } else if (const auto code = hold_code_for(failed.stage)) {
+  } else if (const auto code = hold_code_for(failed.stage);
+             code && !may_wait_out(failed, files_->in_place(), ad_)) {
     ended_ = boxed({.hold = hold_cause{text, *code, failed.cause.number}});
   } else {
     ended_ = boxed({.interruption = text, .fault = failed.stage != process::start_stage::stopped});
