@@ -99,6 +99,7 @@ struct node_options {
     };
     if (const auto bytes = knobs.bytes("MAX_DEFAULT_LOG"); bytes > 0)
       log_bytes = static_cast<std::size_t>(bytes);
+    input_patience = seconds("INPUT_STALL_TIMEOUT");
     supervision.stop_timeout = seconds("KILLING_TIMEOUT") + std::chrono::seconds(15);
     supervision.graceful_timeout = seconds("SHUTDOWN_GRACEFUL_TIMEOUT");
     if (const auto idle = seconds("PERSONAL_POOL_IDLE_TIMEOUT"); knobs.personal() && idle.count() > 0)
@@ -106,6 +107,7 @@ struct node_options {
   }
 
   std::size_t log_bytes = SIZE_MAX;
+  std::chrono::seconds input_patience{};
   supervisor::options supervision;
 };
 
@@ -211,7 +213,8 @@ void run_node(const config::settings& knobs) {
   block_signals();
   if (knobs.for_subsystem("STARTD").defined("BASE_CGROUP")) process::claim_node_cgroups(before.lock >= 0);
   const std::unique_ptr<process::lasting_host> host =
-      process::start_host({.on_launcher_lost = [] { ::kill(::getpid(), launcher_lost_signal); },
+      process::start_host({.input_patience = chosen.input_patience,
+                           .on_launcher_lost = [] { ::kill(::getpid(), launcher_lost_signal); },
                            .inheritance = std::move(before.helpers)});
   const rlimit jobs_limit = allow_all_descriptors();
 

@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "runtime/process/launch/callback_gate.hpp"
@@ -49,9 +50,15 @@ private:
 class launcher_host final : public lasting_host {
 public:
   explicit launcher_host(host_options options)
-      : board_({options.helper_idle_time, [lanes = lanes_] { lanes->retire_idle(); },
-                std::move(options.on_launcher_lost)},
-               options.inheritance) {
+      : board_(
+            {options.input_patience.count() > 0 ? std::min(options.helper_idle_time, options.input_patience)
+                                                : options.helper_idle_time,
+             [lanes = lanes_, patience = options.input_patience] {
+               if (patience.count() > 0) lanes->abandon_stalled_inputs(patience);
+               lanes->retire_idle();
+             },
+             std::move(options.on_launcher_lost)},
+            options.inheritance) {
     lanes_->use(&board_);
   }
 

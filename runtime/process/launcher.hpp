@@ -12,6 +12,8 @@ namespace troupe::process {
 struct host_options {
   /// A file helper ends after about this long with no request and no stream.
   std::chrono::milliseconds helper_idle_time{30'000};
+  /// How long the reading of inputs may stand still; 0 is for ever.
+  std::chrono::milliseconds input_patience{0};
   /// Called once, on the host's thread, if the launcher is killed. Running helpers go on, but no other can
   /// start until the node itself starts again.
   std::function<void()> on_launcher_lost;

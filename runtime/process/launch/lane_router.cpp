@@ -3,10 +3,20 @@
 #include <algorithm>
 #include <set>
 #include <unordered_map>
+#include <vector>
 
 #include "runtime/process/launch/callback_gate.hpp"
 
 namespace troupe::process {
+
+namespace {
+
+/// The job is not to blame, and may try again.
+file_reply passing_failure(std::string cause) {
+  return {.failed = {0, std::move(cause)}, .helper_lost = true, .part = {{}, true}};
+}
+
+}  // namespace
 
 struct lane_router::lane {
   lane(std::uint64_t lane_id, std::string owner, std::function<void(file_reply)> on_reply)
@@ -25,10 +35,15 @@ struct lane_router::helper {
     std::shared_ptr<lane> owner;
     std::size_t unanswered = 0;
     bool has_stream = false;
+    bool reads_inputs = false;
+    /// Of the last reply, or of the request that ended a time without any.
+    std::chrono::steady_clock::time_point waits_since;
   };
 
   std::shared_ptr<connection> link;
   std::unordered_map<std::uint64_t, served_lane> lanes;
+  /// Lanes that were abandoned, and have not answered since.
+  std::set<std::uint64_t> hung;
   bool used_lately = true;
 };
 
@@ -84,12 +99,16 @@ void lane_router::send(const std::shared_ptr<lane>& sender, file_request request
   auto& target = helpers_[sender->account];
   if (!target) target = start_helper(sender->account);
   target->used_lately = true;
+  const bool opens_inputs = std::holds_alternative<open_inputs>(request);
+  if (opens_inputs && target->hung.size() >= most_hung_lanes) {
+    lock.unlock();
+    return sender->replies.deliver(passing_failure("too many of this user's inputs still hang"));
+  }
   auto& served = target->lanes[sender->id];
   served.owner = sender;
-  ++served.unanswered;
-  if (std::holds_alternative<open_inputs>(request) || std::holds_alternative<open_outputs>(request)) {
-    served.has_stream = true;
-  }
+  if (opens_inputs) served.reads_inputs = true;
+  if (opens_inputs || std::holds_alternative<open_outputs>(request)) served.has_stream = true;
+  if (served.unanswered++ == 0 && served.reads_inputs) served.waits_since = std::chrono::steady_clock::now();
   const auto link = target->link;
   lock.unlock();
   link->send(std::move(bytes));
@@ -107,7 +126,9 @@ void lane_router::take_reply(helper& from, const frame& received) {
   auto reply = decode<file_reply>(received.body);
   std::unique_lock lock(mutex_);
   const auto found = from.lanes.find(received.lane);
+  from.hung.erase(received.lane);
   if (found == from.lanes.end() || found->second.unanswered == 0) return;
+  if (found->second.reads_inputs) found->second.waits_since = std::chrono::steady_clock::now();
   const auto owner = found->second.owner;
   if (--found->second.unanswered == 0 && owner->last_request_syncs && !reply.failed) owner->unsynced.clear();
   lock.unlock();
@@ -121,11 +142,31 @@ void lane_router::lose(const std::string& account, helper& lost, const std::stri
   }
   const auto lanes = std::exchange(lost.lanes, {});
   lock.unlock();
-  const file_reply reply{.failed = {0, "lost the file helper of " + account + ": " + cause},
-                         .helper_lost = true,
-                         .part = {{}, true}};
+  const file_reply reply = passing_failure("lost the file helper of " + account + ": " + cause);
   for (const auto& [id, served] : lanes) {
     for (std::size_t left = served.unanswered; left > 0; --left) served.owner->replies.deliver(reply);
+  }
+}
+
+void lane_router::abandon_stalled_inputs(std::chrono::milliseconds patience) {
+  const auto too_old = std::chrono::steady_clock::now() - patience;
+  std::vector<helper::served_lane> stalled;
+  std::unique_lock lock(mutex_);
+  for (const auto& entry : helpers_) {
+    helper& each = *entry.second;
+    std::erase_if(each.lanes, [&](const auto& numbered) {
+      const helper::served_lane& served = numbered.second;
+      if (!served.reads_inputs || served.unanswered == 0 || served.waits_since > too_old) return false;
+      each.hung.insert(numbered.first);
+      each.link->send(make_frame({close_lane_kind, numbered.first}));
+      stalled.push_back(served);
+      return true;
+    });
+  }
+  lock.unlock();
+  for (const helper::served_lane& served : stalled) {
+    for (std::size_t left = served.unanswered; left > 0; --left)
+      served.owner->replies.deliver(passing_failure("the file system of an input does not answer"));
   }
 }
 

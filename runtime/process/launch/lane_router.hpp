@@ -23,6 +23,12 @@ public:
   /// Ends the helpers that have had no request since the last call and have no stream.
   void retire_idle();
 
+  /// Fails each stream of inputs that has waited so long for a chunk, as if its helper were lost, so that its
+  /// job gives up its slot. The thread that waits cannot be had back. So while an account has
+  /// `most_hung_lanes` of those, its further streams of inputs fail at once.
+  void abandon_stalled_inputs(std::chrono::milliseconds patience);
+  static constexpr std::size_t most_hung_lanes = 64;
+
 private:
   class lane_handle;
   struct lane;
