@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <ctime>
+#include <set>
 
+#include "actors/queue/checkpoint/checkpoints.hpp"
 #include "actors/upkeep/capture.hpp"
 #include "actors/upkeep/exchange.hpp"
 #include "actors/upkeep/file_bytes.hpp"
@@ -40,12 +42,11 @@ void require_fit_place(const state_folders& node, const fs::path& backup) {
 std::set<std::string> folders_in_use(const store::snapshot& stored) {
   std::set<std::string> folders;
   for_each_job(stored, [&](const queue::job& row) {
-    for (const auto& [attribute, below] :
-         {std::pair("SpoolName", ""), std::pair("CheckpointName", "checkpoints/")}) {
-      if (const auto name = row.ad.string(attribute))
-        folders.insert(
-            fmt::format("spool/jobs/{}/{}{}", row.cluster->owner, below, process::last_component(*name)));
-    }
+    const std::string& owner = row.cluster->owner;
+    if (const auto name = row.ad.string("SpoolName"))
+      folders.insert(fmt::format("spool/jobs/{}/{}", owner, process::last_component(*name)));
+    if (const std::string name = queue::checkpoint_of(row.ad); !name.empty())
+      folders.insert(fmt::format("spool/jobs/{}/checkpoints/{}", owner, name));
   });
   return folders;
 }

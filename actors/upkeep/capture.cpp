@@ -23,6 +23,12 @@ namespace {
 constexpr std::size_t longest_captured_path = 3000;
 constexpr std::ptrdiff_t deepest_captured_path = 200;
 
+/// What a file helper is still writing, or is deleting, has such a name.
+bool is_passing_name(std::string_view name) {
+  constexpr std::string_view prefix = ".troupe-";
+  return name.starts_with(prefix) && name.size() == prefix.size() + 16;
+}
+
 std::string stamp_of(const struct stat& facts) {
   return fmt::format("{} {} {}.{}", facts.st_ino, facts.st_size, facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec);
 }
@@ -98,7 +104,9 @@ void capture::take_folder(int folder, const std::string& path, const struct stat
   enter(path, facts);
   const std::vector<std::string> names = process::list_folder(folder);
   if (errno != 0 && errno != ENOENT) throw_errno("cannot list " + (node_ / path).native());
-  for (const std::string& name : names) take(folder, name, fmt::format("{}/{}", path, name));
+  for (const std::string& name : names) {
+    if (!is_passing_name(name)) take(folder, name, fmt::format("{}/{}", path, name));
+  }
 }
 
 manifest_entry& capture::enter(const std::string& path, const struct stat& facts) {

@@ -141,21 +141,49 @@ BOOST_FIXTURE_TEST_CASE(a_backup_never_replaces_another_and_follows_no_link, bac
   BOOST_TEST(site.output(listing) == before);
 }
 
-BOOST_AUTO_TEST_CASE(a_job_keeps_the_checkpoint_that_it_names_or_is_warned_of) {
+BOOST_AUTO_TEST_CASE(a_job_that_saves_all_the_time_goes_on_from_a_whole_checkpoint) {
   pool site;
-  site.submit("executable = /bin/true\nhold = true\nqueue 2");
-  const fs::path folder = site.local_dir() / "spool/jobs" / site.user().name / "checkpoints/1.0-a";
-  site.output(
-      fmt::format("mkdir -p {0}; echo 41 > {0}/step; for id in 1.0 1.1; do "
-                  "condor_qedit $id CheckpointName \\\"$id-a\\\"; done",
-                  folder.native()));
+  intercom line(site);
+  const std::string job = site.submit(
+      "getenv = HOME\ncheckpoint_exit_code = 85\nshould_transfer_files = YES\ntransfer_checkpoint_files = a, "
+      "b",
+      "[ -e $HOME/restored ] && cmp a b && exit 0\n"
+      "echo >> a; echo >> b; n=$(wc -l < a); [ $n = 2 ] && echo > $HOME/said; [ $n -lt 300 ] && exit 85\n"
+      "read line < $HOME/told");
+  line.said.read_line();
   const outcome made = site.run("troupe backup copy");
-  BOOST_TEST(holds(made.err, "1.1-a is left out"));
-  BOOST_TEST(!holds(made.err, "1.0-a"));
-  site.stop_node();
+  BOOST_TEST_REQUIRE(made.status == 0, made.err);
+  site.kill_family();
   wipe(site);
-  site.output("troupe restore copy");
-  BOOST_TEST(read_file(folder / "step") == "41\n");
+  site.output("troupe restore copy; touch restored");
+  site.start_node();
+  // It may outrun every round, and then the backup must have said so.
+  const bool was_missed = holds(made.err, "a job needs it");
+  await_output(site, fmt::format("condor_q {0} -af JobStatus; condor_history {0} -af ExitCode", job),
+               was_missed ? "5\n" : "0\n");
+}
+
+BOOST_AUTO_TEST_CASE(a_checkpoint_at_rest_is_kept_and_a_missing_one_is_named) {
+  pool site;
+  intercom line(site);
+  site.submit(
+      "getenv = HOME\ncheckpoint_exit_code = 85\nshould_transfer_files = YES\noutput = out$(Process)\nqueue "
+      "2",
+      "[ -e $HOME/restored ] && exec cat state\n[ -e state ] || { echo saved > state; exit 85; }\n" +
+          std::string(report_and_wait));
+  line.said.read_line();
+  line.said.read_line();
+  const std::string lost = site.attribute("1.1", "CheckpointName");
+  fs::remove_all(site.local_dir() / "spool/jobs" / site.user().name / "checkpoints" / lost);
+  const outcome made = site.run("troupe backup copy");
+  BOOST_TEST(holds(made.err, lost + " is left out"));
+  BOOST_TEST(!holds(made.err, "/1.0-"));
+  site.kill_family();
+  wipe(site);
+  site.output("troupe restore copy; touch restored");
+  site.start_node();
+  await_output(site, "condor_history -af:j ExitCode", "1.0 0\n");
+  BOOST_TEST(site.read("out0") == "saved\n");
 }
 
 BOOST_AUTO_TEST_CASE(a_backup_amid_short_jobs_has_each_job_once) {
