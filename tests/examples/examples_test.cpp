@@ -72,8 +72,8 @@ BOOST_FIXTURE_TEST_CASE(each_gives_its_results_from_any_folder, example_pool) {
       {"checkpoints", check_checkpoints},
       {"urls", check_urls}};
   // These need nodes, Slurm or a client: see tests/members, tests/bridge and tests/remote.
-  const std::set<fs::path> tested_elsewhere{"pool",    "gpus",        "requests", "bridge",   "glidein",
-                                            "clients", "interactive", "memory",   "container"};
+  const std::set<fs::path> tested_elsewhere{"policy",  "pool",    "gpus",        "requests", "bridge",
+                                            "glidein", "clients", "interactive", "memory",   "container"};
   std::size_t found = 0;
   for (const auto& entry : fs::recursive_directory_iterator(TROUPE_EXAMPLES)) {
     if (entry.path().extension() != ".sub" ||

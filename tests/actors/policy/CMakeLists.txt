@@ -1,0 +1,1 @@
+troupe_test(scripted_policy LINKS troupe_kit)
