@@ -59,7 +59,7 @@ bool footprint::includes(const classad::name& attribute) {
   const auto [known, is_new] = fits_a_pattern_.try_emplace(attribute);
   if (is_new) {
     known->second = std::ranges::any_of(patterns_, [&](const std::string& pattern) {
-      return name_by_pattern(pattern, attribute).has_value();
+      return text_by_pattern(pattern, attribute.text(), "").has_value();
     });
   }
   return known->second;
@@ -172,7 +172,7 @@ private:
       touched_.add_pattern(command.subject);
       for (const classad::attribute& each : job_) {
         if (command.what != verb::copy && is_fixed(each.name)) continue;
-        if (auto name = name_by_pattern(command.subject, each.name, command.new_name))
+        if (auto name = text_by_pattern(command.subject, each.name.text(), command.new_name))
           moves.emplace_back(each, std::move(*name));
       }
     } else if (const classad::expr* found = look_at(command.subject)) {

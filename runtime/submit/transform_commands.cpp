@@ -33,7 +33,7 @@ std::string take_pattern(std::string_view& text) {
   if (!text.empty() && text.front() != ' ' && text.front() != '\t')
     throw input_error("a pattern takes no option but i");
   text = trim(text);
-  name_by_pattern(pattern, "A");
+  text_by_pattern(pattern, "", "");
   return pattern;
 }
 
@@ -73,12 +73,13 @@ transform_command parse_transform_command(std::string_view line) {
   return command;
 }
 
-std::optional<std::string> name_by_pattern(const std::string& pattern, const classad::name& attribute,
-                                           const std::string& replacement) {
+std::optional<std::string> text_by_pattern(const std::string& pattern, std::string_view subject,
+                                           const std::string& replacement, std::string_view options) {
   static const classad::expr search = classad::parse_expr(
-      R"(regexp(Pattern, Name, "i") ? regexps(Pattern, Name, Replacement, "i") : undefined)");
+      "regexp(Pattern, Subject, Options) ? regexps(Pattern, Subject, Replacement, Options) : undefined");
   const classad::value found = classad::evaluate(
-      search, {{"Pattern", pattern}, {"Name", attribute.text()}, {"Replacement", replacement}});
+      search,
+      {{"Pattern", pattern}, {"Subject", subject}, {"Replacement", replacement}, {"Options", options}});
   if (found.is_error()) {
     throw input_error(replacement.empty() ? fmt::format("/{}/ is not a regular expression", pattern)
                                           : fmt::format("/{}/ lacks a group of {}", pattern, replacement));

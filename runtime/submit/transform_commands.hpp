@@ -27,9 +27,9 @@ std::optional<transform_command::verb> transform_verb(std::string_view line);
 /// Takes a line whose macros have been expanded. Throws input_error with the cause alone.
 transform_command parse_transform_command(std::string_view line);
 
-/// If the pattern is found in the name, in any letter case: `replacement` with \0 to \9 filled in. Throws
-/// input_error for a faulty pattern or replacement.
-std::optional<std::string> name_by_pattern(const std::string& pattern, const classad::name& attribute,
-                                           const std::string& replacement = "");
+/// If the pattern is found in the subject: `replacement` with \0 to \9 filled in. The options are those of
+/// regexp(). Throws input_error for a faulty pattern or replacement.
+std::optional<std::string> text_by_pattern(const std::string& pattern, std::string_view subject,
+                                           const std::string& replacement, std::string_view options = "i");
 
 }  // namespace troupe::submit

@@ -48,6 +48,15 @@ BOOST_AUTO_TEST_CASE(rules_reach_the_command_and_the_running_job) {
   BOOST_TEST(site.read("out") == "north\n");
 }
 
+BOOST_AUTO_TEST_CASE(spooled_jobs_are_screened_too) {
+  pool site({.knobs = "JOB_TRANSFORM_NAMES = T\nJOB_TRANSFORM_T = EVALSET Size Size * 2\n"
+                      "SUBMIT_REQUIREMENT_NAMES = Small\nSUBMIT_REQUIREMENT_Small = Size < 10"});
+  BOOST_TEST(
+      refused(site.run("troupe submit -spool", "executable = /bin/true\n+Size = 6\nqueue"), "Small not met"));
+  site.output("troupe submit -spool", "executable = /bin/true\n+Size = 4\nqueue");
+  BOOST_TEST(site.attribute(site.await("terminated").job, "Size") == "8");
+}
+
 BOOST_AUTO_TEST_CASE(a_faulty_rule_stops_the_start) {
   const pool here({.personal = true});
   here.write("bad.conf",

@@ -28,6 +28,7 @@ classad::ad with_scope_names(classad::ad server) {
 /// Throws for the first requirement that refuses the job. The last that warns sets `warning`.
 void check_requirements(const site_policy& site, const classad::ad& server, const classad::ad& job,
                         std::int64_t now, std::string& warning) {
+  const classad::user_map_scope maps(site.maps);
   for (const submit_requirement& each : site.requirements) {
     const std::optional<bool> is_met = classad::evaluate(each.test, server, &job, now).as_bool();
     if (is_met == true) continue;
@@ -68,6 +69,7 @@ screening::screening(const site_policy& site, submit_jobs& request, classad::ad 
 }
 
 classad::ad screening::transformed(classad::ad job, submit::footprint& touched) const {
+  const classad::user_map_scope maps(site_.maps);
   const classad::expr domain = *job.find(attr::file_system_domain);
   for (const submit::transform& each : site_.transforms) each.apply(job, now_, touched);
   fill_defaults(job, domain);

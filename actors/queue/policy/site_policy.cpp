@@ -32,16 +32,8 @@ std::vector<std::string> members_of(const config::settings& knobs, const std::st
   return names;
 }
 
-/// It would quietly give its default for every user.
-void refuse_user_maps(const config::settings& knobs, const std::string& knob, std::string_view text) {
-  if (to_lower(text).find("usermap(") != std::string::npos)
-    knobs.reject(knob, "Troupe has no maps for userMap() yet");
-}
-
 classad::expr site_expression(const config::settings& knobs, const std::string& knob) {
-  classad::expr read = knobs.expression(knob).value_or(classad::expr());
-  refuse_user_maps(knobs, knob, to_string(read));
-  return read;
+  return knobs.expression(knob).value_or(classad::expr());
 }
 
 std::vector<system_rule> system_rules(const config::settings& knobs, const std::string& family) {
@@ -52,6 +44,9 @@ std::vector<system_rule> system_rules(const config::settings& knobs, const std::
   for (const std::string& knob : sources) {
     classad::expr test = site_expression(knobs, knob);
     if (test.literal() && !test.literal()->is_true()) continue;
+    // It would quietly give its default for every user.
+    if (to_lower(to_string(test)).find("usermap(") != std::string::npos)
+      knobs.reject(knob, "userMap() has no maps here; let a job transform put its value into an attribute");
     rules.push_back({knob, std::move(test), site_expression(knobs, knob + "_REASON"),
                      site_expression(knobs, knob + "_SUBCODE")});
   }
@@ -94,6 +89,7 @@ mail_settings mail_in(const config::settings& knobs) {
 site_policy::site_policy(const config::settings& knobs)
     : periodic{system_rules(knobs, "SYSTEM_PERIODIC_HOLD"), system_rules(knobs, "SYSTEM_PERIODIC_RELEASE"),
                system_rules(knobs, "SYSTEM_PERIODIC_REMOVE"), system_rules(knobs, "SYSTEM_PERIODIC_VACATE")},
+      maps(knobs),
       immutable_attributes(attributes_listed(knobs, "IMMUTABLE_JOB_ATTRS")),
       protected_attributes(attributes_listed(knobs, "PROTECTED_JOB_ATTRS")),
       most_jobs(limit_in(knobs, "MAX_JOBS_SUBMITTED", 0)),
@@ -107,10 +103,7 @@ site_policy::site_policy(const config::settings& knobs)
   transform_names = to_lower(fmt::to_string(fmt::join(names, ",")));
   std::string all_rules;
   for (const std::string& name : names) {
-    const std::string knob = "JOB_TRANSFORM_" + name;
-    const std::string text = transforms.emplace_back(knobs, knob, fixed).text_with_knobs();
-    refuse_user_maps(knobs, knob, text);
-    all_rules += text;
+    all_rules += transforms.emplace_back(knobs, "JOB_TRANSFORM_" + name, fixed).text_with_knobs();
   }
   for (const std::string& name : members_of(knobs, "SUBMIT_REQUIREMENT")) {
     const std::string knob = "SUBMIT_REQUIREMENT_" + name;

@@ -7,6 +7,7 @@
 #include "actors/protocol/gateway_messages.hpp"
 #include "actors/queue/job/system_policy.hpp"
 #include "runtime/submit/transform.hpp"
+#include "runtime/submit/user_maps.hpp"
 
 namespace troupe::actors::queue {
 
@@ -49,6 +50,8 @@ struct site_policy {
   std::optional<refusal> objection_to(const change_jobs& command) const;
 
   system_policy periodic;
+  /// For the transforms and requirements.
+  submit::user_maps maps;
   std::vector<submit::transform> transforms;
   /// The transforms' names, as `SiteTransforms` has them.
   std::string transform_names;

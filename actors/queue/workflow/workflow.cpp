@@ -53,8 +53,8 @@ bool workflow::receive(const message& content) {
       dispatch(content, this, &workflow::on_fact, &workflow::on_node_job, &workflow::on_lane,
                &workflow::on_reserved, &workflow::on_refusal, &workflow::on_script_event, &workflow::on_disk,
                &workflow::on_row, &workflow::on_stored, &workflow::on_journal, &workflow::on_draw,
-               &workflow::on_close, &workflow::on_arrival) ||
-      content.get<jobs_submitted>() || content.get<jobs_changed>();
+               &workflow::on_close, &workflow::on_arrival, &workflow::on_submitted) ||
+      content.get<jobs_changed>();
   advance();
   return known;
 }

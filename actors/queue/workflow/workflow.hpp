@@ -89,6 +89,8 @@ private:
   void on_reserved(const cluster_reserved& reserved);
   void on_expanded(process::file_reply& reply);
   void on_refusal(const refusal& refused);
+  void on_submitted(const jobs_submitted& done) { pass_on(done.warnings); }
+  void pass_on(const std::vector<std::string>& warnings);
   void drop_launch();
   void on_node_job(const node_job_changed& changed);
   void on_arrival(const node_jobs_arrived& arrived);

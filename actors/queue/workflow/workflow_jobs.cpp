@@ -56,14 +56,18 @@ void workflow::on_expanded(process::file_reply& reply) {
     need_clusters_.insert(rules().nodes[node].description);
     return expand();
   }
-  constexpr std::size_t most_warnings = 100;
-  for (const std::string& text : made.warnings) {
-    if (warnings_said_.size() < most_warnings && warnings_said_.insert(text).second) say("Warning: " + text);
-  }
+  pass_on(made.warnings);
   submit_jobs request = node_submission(std::move(made), *state_, node, *row_);
   request.reserved_cluster = launch_->cluster;
   launch_->is_with_server = true;
   tell_desk(std::move(request));
+}
+
+void workflow::pass_on(const std::vector<std::string>& warnings) {
+  constexpr std::size_t most_warnings = 100;
+  for (const std::string& text : warnings) {
+    if (warnings_said_.size() < most_warnings && warnings_said_.insert(text).second) say("Warning: " + text);
+  }
 }
 
 void workflow::on_refusal(const refusal& refused) {

@@ -4,6 +4,8 @@
 #include "runtime/classad/internal/lexer.hpp"
 #include "runtime/classad/internal/operators.hpp"
 #include "runtime/classad/internal/printer.hpp"
+#include "runtime/classad/user_map_source.hpp"
+#include "runtime/system/text.hpp"
 
 // Functions that choose what to evaluate, or where.
 namespace troupe::classad {
@@ -73,9 +75,21 @@ value user_home(const call& args) {
   return all_strings(user) ? value() : unfit(user);
 }
 
-/// As in HTCondor without a map of that name.
+/// All of a user's groups; or the preferred one if the user is in it, or else the first, or else the default.
 value user_map(const call& args) {
-  return args[0].is_error() || args[1].is_error() ? value::error() : args.optional(3, value());
+  const value map = args[0];
+  const value user = args[1];
+  if (map.is_error() || user.is_error()) return value::error();
+  const user_map_source* maps = user_map_scope::current();
+  const auto listed =
+      maps && all_strings(map, user) ? maps->groups_of(map.text(), user.text()) : std::nullopt;
+  const std::vector<std::string> groups = split_list(listed.value_or(""));
+  if (groups.empty()) return args.optional(3, value());
+  if (args.size() == 2) return *listed;
+  const value preferred = args[2];
+  const auto found = std::ranges::find_if(
+      groups, [&](const std::string& group) { return iequals(group, preferred.text()); });
+  return found == groups.end() ? groups.front() : *found;
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "actors/queue/policy/site_policy.hpp"
 #include "runtime/system/error.hpp"
+#include "runtime/system/file.hpp"
 #include "tests/actors/servers/two_servers.hpp"
 #include "tests/actors/workflow/workflow_folder.hpp"
 
@@ -58,13 +59,14 @@ BOOST_AUTO_TEST_CASE(what_is_not_supported_is_refused_with_its_place) {
   for (const char* rules :
        {"[ set_A = 1; ]", "TRANSFORM 2", "UNIVERSE vanilla", "include : /etc/x", "+A = 1", "SET A (",
         "SET 1 1", "SET Owner \"x\"", "RENAME A ProcId", "DELETE /(/", "COPY A", "if true\nSET A 1", "endif",
-        "if A > 1\nendif", "if false\nSTE A 1\nendif", "REQUIREMENTS = true", "SET A $ENV(HOME)",
-        "EVALSET G userMap(\"m\", Owner)"}) {
+        "if A > 1\nendif", "if false\nSTE A 1\nendif", "REQUIREMENTS = true", "SET A $ENV(HOME)"}) {
     const std::string fault = fault_at_start(with_transform(rules));
     BOOST_TEST(fault.starts_with("<Text>, line 2: JOB_TRANSFORM_T"), rules << ": " << fault);
   }
-  for (const char* knob : {"SUBMIT_REQUIREMENT_NAMES = Typo", "SYSTEM_PERIODIC_HOLD = 1 +",
-                           "MAX_JOBS_PER_OWNER = many", "PROTECTED_JOB_ATTRS = a.b", "MAIL = mail"}) {
+  for (const char* knob :
+       {"SUBMIT_REQUIREMENT_NAMES = Typo", "SYSTEM_PERIODIC_HOLD = 1 +", "MAX_JOBS_PER_OWNER = many",
+        "PROTECTED_JOB_ATTRS = a.b", "MAIL = mail", "SYSTEM_PERIODIC_HOLD = userMap(\"m\", Owner) == \"x\"",
+        "SCHEDD_CLASSAD_USER_MAP_NAMES = Typo"}) {
     BOOST_TEST(fault_at_start(knob).starts_with(fmt::format("<Text>, line 1: {}", knob)),
                fault_at_start(knob));
   }
@@ -115,11 +117,38 @@ BOOST_AUTO_TEST_CASE(requirements_follow_transforms_and_refuse_a_cluster_whole) 
   BOOST_TEST(mentions(refusal("queue"), "Room not met"));
 }
 
+BOOST_FIXTURE_TEST_CASE(user_maps_assign_groups, scratch_folder) {
+  const std::string map =
+      write("map",
+            "\xEF\xBB\xBF# Who is where\r\n* /^(.+)_BOT$/i \\1\r\n* ada physics,maths\r\n\r\n"
+            "* x_bot late\r\n* /^a/ other\r\nalt \"ada\" \"art\"");
+  const std::string knobs = with_transform(
+                                "EVALSET G userMap(\"groups\", Who, Wanted, \"guests\")\nEVALSET Alt "
+                                "userMap(\"Groups.alt\", Who)") +
+                            "SCHEDD_CLASSAD_USER_MAP_NAMES = Groups\nCLASSAD_USER_MAPFILE_Groups = " + map;
+  pool site(knobs);
+  site.submit(
+      "+Who = \"$(who)\"\n+Wanted = \"$(wanted)\"\n"
+      "queue who, wanted from (\nada MATHS\nada art\nx_bot a\nal a\nbob maths\n)");
+  std::string groups;
+  for (const classad::ad& job : site.queue()) groups += text(job, "G") + ' ';
+  BOOST_TEST(groups == "maths physics x other guests ");
+  BOOST_TEST(text(site.job("1.0"), "Alt") == "art");
+  for (const char* line : {"* ada", "* /(/ a", "* /a b", "@include other map"}) {
+    write("map", fmt::format("\n{}", line));
+    BOOST_TEST(fault_at_start(knobs).starts_with(map + ", line 2: "), fault_at_start(knobs));
+  }
+}
+
 BOOST_FIXTURE_TEST_CASE(a_workflows_nodes_are_screened, workflow_folder) {
   pool site(with_transform("SET Marked true") +
             "START = true\nSUBMIT_REQUIREMENT_NAMES = N\nSUBMIT_REQUIREMENT_N = DAGNodeName =!= \"B\"");
+  write("s", "executable = /bin/true\nnotification = Error\nqueue\n");
   site.submit(describe(jobs("A B")));
   site.drain();
+  const std::string report = read_file(path() / "w.dag.dagman.out");
+  BOOST_TEST(mentions(report, "Submit requirement N not met"), report);
+  BOOST_TEST(mentions(report, "Warning: notification has no effect"), report);
   BOOST_TEST(nodes_in_history(site) == "A");
   BOOST_TEST(number(site.job("2.0"), "Marked") == 1);
   BOOST_TEST(number(site.job("1.0"), "ExitCode") == 1);
