@@ -6,6 +6,7 @@
 
 #include "actors/protocol/attributes.hpp"
 #include "actors/queue/server/admission.hpp"
+#include "runtime/classad/limits.hpp"
 #include "runtime/classad/work.hpp"
 #include "runtime/system/error.hpp"
 
@@ -15,6 +16,8 @@ namespace {
 
 /// In steps of evaluation.
 constexpr std::int64_t screening_step_work = 60'000;
+/// On average, with room for transforms that try patterns on every name.
+constexpr std::int64_t most_steps_for_a_job = 10 * classad::max_steps_for_an_ad;
 constexpr std::int64_t work_of_a_job = 10;
 constexpr std::int64_t work_of_a_transform = 2000;
 
@@ -97,6 +100,10 @@ bool screening::advance() {
     job.set_parent(common_);
     check_requirements(site_, server_, job, now_, warning_);
   }
+  steps_spent_ += evaluation.steps();
+  if (steps_spent_ > classad::max_evaluation_steps + most_steps_for_a_job * static_cast<std::int64_t>(next_))
+    throw input_error(
+        "The jobs' expressions are too costly for the site's transforms and submit requirements");
   return false;
 }
 

@@ -38,6 +38,7 @@ private:
   shared_ad common_;
   submit::footprint touched_;
   std::size_t next_ = 0;
+  std::int64_t steps_spent_ = 0;
   std::string warning_;
 };
 

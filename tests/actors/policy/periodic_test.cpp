@@ -126,4 +126,9 @@ BOOST_AUTO_TEST_CASE(costly_expressions_of_running_and_ended_jobs_fire_too) {
   BOOST_TEST(site.states() == "");
 }
 
+BOOST_AUTO_TEST_CASE(a_submission_that_makes_the_sites_rules_costly_is_refused) {
+  pool site("SUBMIT_REQUIREMENT_NAMES = R\nSUBMIT_REQUIREMENT_R = Costly");
+  BOOST_TEST(mentions(refusal_of([&] { site.submit(costly_attribute(16) + "queue 1000"); }), "too costly"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
