@@ -95,7 +95,9 @@ void ledger::post(const charge& taken, double times) {
   party& holder = parties[taken.party];
   const double weight = times * taken.weight;
   holder.usage += weight;
-  branches[holder.branch].usage += weight;
+  branch& home = branches[holder.branch];
+  home.usage += weight;
+  home.heaviest = std::max(home.heaviest, taken.weight);
   for (std::size_t index = holder.branch;; index = branches[index].parent) {
     branches[index].subtree_usage += weight;
     if (index == 0) break;

@@ -229,15 +229,19 @@ bool must_yield(const negotiation& cycle, const charge& held, std::size_t waiter
     return (over || holding.id == root_group) && user_must_yield(books, held, waiter);
   }
   if (entitled && !over) return is_served_first(cycle, waiting, holding, left);
-  // A group that rounded up keeps its job for a part of its turn, or it would only round up again.
-  if (entitled) return !may_round_up(holding, left, held.weight, holding.credit + turn_credit / 2);
+  // A group that rounded up keeps its jobs for a part of its turn, or it would only round up again. That goes
+  // for the lighter ones too: their user would recall the heavy one in turn.
+  const auto has_rounded_up = [&](double credit) {
+    return may_round_up(holding, holding.usage - holding.heaviest, holding.heaviest, credit);
+  };
+  if (entitled) return !has_rounded_up(holding.credit + turn_credit / 2);
 
   if (!may_round_up(waiting, waiting.usage, weight, waiting.credit) || holding.credit > waiting.credit)
     return false;
   // A job wider than its group's allocation can only ever run on cores that belong to others.
   const bool needs_others =
       weight > waiting.allocation && waiting.quota > 0 && waiting.credit > holding.credit;
-  return needs_others || (over && !may_round_up(holding, left, held.weight, holding.credit));
+  return needs_others || (over && !has_rounded_up(holding.credit));
 }
 
 void reclaim(negotiation& cycle, const std::vector<std::size_t>& waiters) {

@@ -29,6 +29,8 @@ struct branch {
   // The rest is of its own submitters.
   double quota = 0;
   double usage = 0;
+  /// The weight of its heaviest claim, match or hold.
+  double heaviest = 0;
   double demand = 0;
   double credit = 0;
   double exact_allocation = 0;
