@@ -29,7 +29,7 @@ void set_shared_properties(classad::ad& slot, const inventory::resource& kind,
       const classad::expr* own = kind.devices.at(id).find(property.name);
       return own && *own == property.expr;
     });
-    const std::string attribute = kind.name + '_' + property.name.text();
+    const std::string attribute = fmt::format("{}_{}", kind.name, property.name.text());
     const classad::expr* present = slot.find(attribute);
     const bool hides_device = present && present->literal() && present->literal()->as_ad();
     if (is_shared && !hides_device) slot.set(attribute, property.expr);

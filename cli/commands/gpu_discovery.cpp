@@ -167,6 +167,7 @@ int run_gpu_discovery(arguments words) {
   }
   std::vector<std::string> listed;
   const auto copies = static_cast<std::size_t>(request.copies);
+  listed.reserve(ids.size() * copies);
   for (std::size_t place = 0; place < ids.size() * copies; ++place)
     listed.push_back(ids[request.packed ? place / copies : place % ids.size()]);
   std::string text = listed.empty()

@@ -107,11 +107,9 @@ struct gpu_server : pool {
   gpu_server() : pool({.knobs = "use FEATURE : GPUs\nGPU_DISCOVERY_EXTRA = -simulate:3,2"}) {}
 
   std::string queue_job(const std::string& commands = "request_gpus = 1") {
-    std::string job =
-        submit(commands + "\nlog = log\narguments = $(Cluster)",
-               fmt::format("cd {}; mkfifo go.$1; echo $1 $_CONDOR_AssignedGPUs > said; read line < go.$1",
-                           folder().native()));
-    return job;
+    return submit(commands + "\nlog = log\narguments = $(Cluster)",
+                  fmt::format("cd {}; mkfifo go.$1; echo $1 $_CONDOR_AssignedGPUs > said; read line < go.$1",
+                              folder().native()));
   }
   void end_job(int cluster) { output(fmt::format("echo > go.{0} && condor_wait log {0}.0", cluster)); }
   void configure(const std::string& lines) {

@@ -36,7 +36,6 @@ int copy_text(const char* text, char* buffer, unsigned size) {
 
 }  // namespace
 
-// NOLINTBEGIN(readability-identifier-naming): the names are NVIDIA's.
 extern "C" {
 
 int nvmlInit_v2() {
@@ -120,4 +119,3 @@ int nvmlDeviceGetMigDeviceHandleByIndex(const board*, unsigned index, const boar
   return success;
 }
 }
-// NOLINTEND(readability-identifier-naming)
