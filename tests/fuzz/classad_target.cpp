@@ -15,13 +15,28 @@ namespace {
 
 constexpr std::int64_t fixed_time = 1'700'000'000;
 
-void check_forms(const classad::ad& original) {
-  const std::string text = to_string(original);
-  require(classad::parse_ad(text) == original, "the new form is exact", text);
+/// A record may hold more than a person's text, and so may a computed value.
+bool is_beyond_text(const input_error& refusal) {
+  const std::string_view cause = refusal.what();
+  return cause.find("zero byte") != std::string_view::npos ||
+         cause.find("nested more than") != std::string_view::npos;
+}
+
+void check_text_forms(const classad::ad& original, const std::string& text) {
   // JSON's keys must be UTF-8, and only a nested ad can travel as an expression instead.
   const classad::ad holder{{"a", classad::value(original)}};
-  classad::parse_json(to_json(original));
-  require(classad::parse_json_ad(to_json(holder)) == holder, "JSON is exact", text);
+  try {
+    classad::parse_json(to_json(original));
+    require(classad::parse_json_ad(to_json(holder)) == holder, "JSON is exact", text);
+    require(classad::parse_ad(text) == original, "the new form is exact", text);
+  } catch (const input_error& refusal) {
+    require(is_beyond_text(refusal), refusal.what(), text);
+  }
+}
+
+void check_forms(const classad::ad& original) {
+  const std::string text = to_string(original);
+  check_text_forms(original, text);
   require(decode<classad::ad>(encode(original)) == original, "msgpack is exact", text);
   std::string xml;
   append_xml(xml, original);
