@@ -49,8 +49,10 @@ private:
     bool only_held = false;
     line.on("a|ll", "all the jobs that you may change", all);
     jobs_.add_to(line);
-    line.on("held", "only those that are held", only_held).on("hol|d", "", only_held);
-    line.on("r|eason TEXT", "the reason to record", action.reason);
+    if (words != &vacate_words) {
+      line.on("held", "only those that are held", only_held).on("hol|d", "", only_held);
+      line.on("r|eason TEXT", "the reason to record", action.reason);
+    }
     line.on("tot|als", "also print counts", with_totals_);
     where_.add_with_global_to(line);
     line.refuse("ad|dr", "name the server with -name").ignore("l|ong").with_common_flags();

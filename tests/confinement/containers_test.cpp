@@ -108,6 +108,11 @@ BOOST_AUTO_TEST_CASE(a_machine_that_fails_its_trial_runs_no_container_job) {
 
 BOOST_AUTO_TEST_SUITE(containers, *boost::unit_test::precondition(has_apptainer))
 
+BOOST_FIXTURE_TEST_CASE(a_job_runs_again_in_its_container_after_a_checkpoint, container_pool) {
+  BOOST_TEST(says("container_image = image\ncheckpoint_exit_code = 85\ntransfer_checkpoint_files = mark",
+                  "ls /etc/tiny; [ -e mark ] || { : > mark; exit 85; }") == "/etc/tiny\n/etc/tiny\n");
+}
+
 BOOST_FIXTURE_TEST_CASE(a_job_keeps_its_files_environment_and_status, container_pool) {
   const std::string tiny = "container_image = image/\n";
   write("a,b:\"c/input", "data\n");

@@ -143,6 +143,23 @@ BOOST_AUTO_TEST_CASE(an_eviction_saves_new_files_unless_it_kills) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_node_that_stops_saves_its_jobs_and_a_hold_does_too) {
+  pool site;
+  intercom talk(site);
+  const std::string job = site.submit("when_to_transfer_output = ON_EXIT_OR_EVICT\ngetenv = HOME",
+                                      "echo run >> trail; " + std::string(report_and_wait));
+  talk.said_process();
+  site.stop_node();
+  site.start_node();
+  talk.said_process();
+  site.output(fmt::format("condor_hold {0} && condor_release {0}", job));
+  site.await("held", job);
+  talk.said_process();
+  talk.told.write_line("go");
+  await_success(site, job);
+  BOOST_TEST(site.read("trail") == "run\nrun\nrun\n");
+}
+
 BOOST_AUTO_TEST_CASE(a_job_in_place_runs_again_with_nothing_saved) {
   pool site;
   const std::string job = run_job(site,
@@ -165,6 +182,23 @@ BOOST_FIXTURE_TEST_CASE(a_checkpoint_moves_with_its_job, two_servers) {
   west.output("condor_release " + job);
   await_success(west, job);
   BOOST_TEST(east.read("out") == all_counted);
+  await_output(west, list_checkpoints(west), "");
+}
+
+BOOST_FIXTURE_TEST_CASE(a_checkpoint_moves_beside_a_spool, two_servers) {
+  intercom talk(east);
+  east.write("count.sh", "#!/bin/sh" + std::string(counting_script));
+  east.write("pause", "1");
+  east.output("condor_submit -spool",
+              "executable = count.sh\ncheckpoint_exit_code = 85\ntransfer_checkpoint_files = state\n"
+              "getenv = HOME\noutput = out\nqueue\n");
+  talk.said_process();
+  east.output(": > pause; condor_hold 100 && troupe move --all --to west --wait");
+  west.output("condor_release 100");
+  await_success(west, "100.0");
+  BOOST_TEST(west.output("troupe tail 100.0") == all_counted);
+  BOOST_TEST(holds(west.output(list_checkpoints(west)), "100.0-"));
+  west.output("condor_rm 100");
   await_output(west, list_checkpoints(west), "");
 }
 

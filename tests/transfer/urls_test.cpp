@@ -179,6 +179,20 @@ BOOST_AUTO_TEST_CASE(a_plugin_that_fails_holds_the_job_and_leaves_no_process) {
   grandchild.await_end();
 }
 
+BOOST_FIXTURE_TEST_CASE(an_upload_starts_over_after_a_restart_and_the_job_does_not, plugin_pool) {
+  fifo said(tools.folder() / "home/said");
+  fifo told(tools.folder() / "home/told");
+  const std::string job = site.submit("output = shelf://dir/stuck", "echo 1 | tee made");
+  const process_handle first_try(std::stoi(said.read_line()));
+  site.output("troupe restart");
+  first_try.await_end();
+  said.read_line();
+  told.write_line("go");
+  BOOST_TEST(site.await_end(job).event == "terminated");
+  BOOST_TEST(tools.holder.read("home/shelf/dir/stuck") + site.read("made") == "1\n1\n");
+  BOOST_TEST(site.attribute(job, "NumJobStarts") == "1");
+}
+
 BOOST_AUTO_TEST_CASE(a_plugin_has_a_lifetime) {
   plugin_pool here("MAX_FILE_TRANSFER_PLUGIN_LIFETIME = 1");
   const fifo told(here.tools.folder() / "home/told");

@@ -62,7 +62,8 @@ failure blame(const url_batch& batch, const url_file& file, const failure& cause
 failure move_all(const url_batch& batch) {
   std::map<std::string, const transfer_plugin*, iless> plugins;
   for (const transfer_plugin& each : batch.options.plugins) plugins[each.scheme] = &each;
-  std::map<const transfer_plugin*, std::vector<url_file>> for_plugins;
+  // By path, since one program may serve several schemes.
+  std::map<std::string, std::vector<url_file>> for_plugins;
   const url_file* current = nullptr;
   try {
     // First for all of them, so that a job with a missing output delivers no other.
@@ -75,7 +76,7 @@ failure move_all(const url_batch& batch) {
       current = &file;
       const std::string_view scheme = url_scheme(file.url);
       if (const auto found = plugins.find(scheme); found != plugins.end()) {
-        for_plugins[found->second].push_back(file);
+        for_plugins[found->second->path].push_back(file);
       } else if (is_web_url(file.url)) {
         move_over_web(batch, file);
       } else if (iequals(scheme, "file")) {
@@ -84,8 +85,9 @@ failure move_all(const url_batch& batch) {
         throw std::runtime_error(fmt::format("this machine has no plugin for {}://", scheme));
       }
     }
-    for (const auto& [plugin, files] : for_plugins) {
+    for (const auto& [program, files] : for_plugins) {
       current = &files.front();
+      const transfer_plugin* plugin = plugins.find(url_scheme(current->url))->second;
       if (const auto [place, failed] = move_by_plugin(batch, *plugin, files); failed)
         return blame(batch, files.at(place), failed);
     }
