@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
+#include "runtime/submit/file_lists.hpp"
+#include "runtime/submit/job_paths.hpp"
 #include "runtime/submit/universe.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
@@ -49,11 +52,24 @@ std::optional<std::string> lack_in_container(const classad::ad& job) {
   return std::nullopt;
 }
 
-void check_container_support(const classad::ad& job, const classad::ad& slot) {
-  if (!asks_for_container(job) || slot.boolean("HasSingularity") == true) return;
-  throw input_error(fmt::format(
-      "The job needs a container, and {} runs none. Add TARGET.HasSingularity to the job's Requirements",
-      slot.string("Name").value_or("its machine")));
+void fit_container_to_slot(classad::ad& job, const classad::ad& slot) {
+  if (!asks_for_container(job)) return;
+  if (slot.boolean("HasSingularity") != true) {
+    throw input_error(fmt::format(
+        "The job needs a container, and {} runs none. Add TARGET.HasSingularity to the job's Requirements",
+        slot.string("Name").value_or("its machine")));
+  }
+  static const classad::expr reaches_folder = classad::parse_expr(
+      "MY.WantSandboxImage && MY.FileSystemDomain == TARGET.FileSystemDomain && "
+      "splitUserName(MY.User)[1] == TARGET.UidDomain");
+  const std::string image = job.string("ContainerImageFullPath").value_or("");
+  std::vector<std::string> inputs = parse_file_list(job.string("TransferInput").value_or(""));
+  if (!url_scheme(image).empty() || job.contains(spool_attribute) ||
+      !classad::evaluate(reaches_folder, job, &slot).is_true() || std::erase(inputs, image) == 0)
+    return;
+  job.update({{"TransferInput", fmt::to_string(fmt::join(inputs, ","))},
+              {"ContainerImage", path_from(job.string("Iwd").value_or(""), image)},
+              {"ContainerImageFullPath", classad::expr()}});
 }
 
 }  // namespace troupe::submit

@@ -25,7 +25,9 @@ bool is_container_ability(const classad::name& attribute);
 /// Why the job's container cannot be given, on any machine.
 std::optional<std::string> lack_in_container(const classad::ad& job);
 
-/// Throws input_error for a job whose requirements have let it come to a slot that would run it bare.
-void check_container_support(const classad::ad& job, const classad::ad& slot);
+/// Readies a job's ad for one attempt. A folder image that the slot can reach is taken off the inputs, since
+/// a transfer would not keep its links. Throws input_error if the slot would run the job bare, where the
+/// job's requirements have let it come there.
+void fit_container_to_slot(classad::ad& job, const classad::ad& slot);
 
 }  // namespace troupe::submit

@@ -102,7 +102,10 @@ void set_container_image(job_draft& job, const command& given) {
           : image.ends_with(".sif") ? "WantSIF"
                                     : "WantSandboxImage",
           true);
+  auto mode = job.find({"should_transfer_files", "ShouldTransferFiles"});
+  if (!mode) mode = job.knob_as_command("SUBMIT_DEFAULT_SHOULD_TRANSFER_FILES");
   const bool stays = scheme == "docker" || scheme == "oras" || image.starts_with("/cvmfs") ||
+                     (mode && (iequals(mode->text, "NO") || iequals(mode->text, "false"))) ||
                      !job.boolean({"transfer_container", "TransferContainer"}).value_or(true);
   if (!stays) {
     // With a final slash, only the folder's contents would be sent.

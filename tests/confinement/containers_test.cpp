@@ -125,12 +125,17 @@ BOOST_FIXTURE_TEST_CASE(a_job_keeps_its_files_environment_and_status, container_
       fmt::format("tiny\ndata\ndata\n$HOME two|`id`|it's $HOME\\ \xff|/bin:/own|{}|0\n", user().uid));
   BOOST_TEST(says(tiny + "universe = container\nexecutable = /bin/cat\narguments = /etc/tiny") == "tiny\n");
 
+  BOOST_TEST(says(tiny + "should_transfer_files = YES", "cat /etc/tiny; ls -d image 2>/dev/null; true") ==
+             "tiny\n");
+  BOOST_TEST(says(tiny + "should_transfer_files = NO", "cat /etc/tiny") == "tiny\n");
+
   make_sif();
   BOOST_TEST(
       says("container_image = image.sif\nshould_transfer_files = YES\ncontainer_target_dir = /srv",
            "pwd; echo $_CONDOR_SCRATCH_DIR $HOME; grep -c ^ProcId $_CONDOR_JOB_AD; cp /etc/tiny made") ==
       "/srv\n/srv /srv\n1\n");
   BOOST_TEST(read("made") == "tiny\n");
+  BOOST_TEST(output("cmp image.sif " + (local_dir() / "execute/input-cache/*+").string()).empty());
   BOOST_TEST(says("+SingularityImage = \"image.sif\"", "cat /etc/tiny") == "tiny\n");
 
   BOOST_TEST(await_end(submit(tiny, "exit 255")).exit_code.value_or(-1) == 255);

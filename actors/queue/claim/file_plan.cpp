@@ -86,7 +86,8 @@ void plan_inputs(const classad::ad& job, file_plan& plan) {
         std::string(process::sandbox_marker) + '/' + send_along(submit::path_from(iwd, command), true);
   }
   plan.paths.has_inputs = !plan.inputs.empty();
-  plan.shares_inputs = job.integer(attr::total_submit_procs).value_or(1) > 1;
+  plan.shares_inputs = job.integer(attr::total_submit_procs).value_or(1) > 1 ||
+                       (job.string("ContainerImageFullPath") && job.boolean("ContainerIsCommon") != false);
 }
 
 void plan_outputs(const classad::ad& job, const std::vector<submit::output_remap>& remaps, file_plan& plan) {

@@ -68,7 +68,7 @@ run::run(job_ptr row, std::uint64_t number, const setting& where)
       if (!expansion.problem.empty()) throw input_error(expansion.problem);
       ad_.update(expansion.changes);
     }
-    submit::check_container_support(ad_, where.slot);
+    submit::fit_container_to_slot(ad_, where.slot);
     plan(needs_transfer(ad_, where.slot));
   } catch (const input_error& fault) {
     outcome_ = boxed({.hold = hold_cause{fault.what()}});
