@@ -30,7 +30,7 @@ std::optional<classad::expr> words_or_expression(const config::settings& knobs, 
 std::string own_image(const classad::ad& job, bool in_place, std::string named) {
   const auto sent = job.string("ContainerImageFullPath");
   if (!sent) return named;
-  if (is_web_url(*sent)) return url_file_name(*sent);
+  if (is_url(*sent)) return url_file_name(*sent);
   if (in_place) return submit::path_from(job.string(attr::iwd).value_or(""), *sent);
   const std::filesystem::path tidy = std::filesystem::path(*sent).lexically_normal();
   const bool keeps_path =
@@ -44,7 +44,7 @@ std::string image_for(const classad::ad& job, const classad::ad& slot, bool in_p
     return job.string(attribute, &slot, now).value_or("");
   };
   if (std::string image = named("DockerImage"); !image.empty())
-    return submit::url_scheme(image).empty() ? "docker://" + image : std::move(image);
+    return is_url(image) ? std::move(image) : "docker://" + image;
   if (std::string image = named("ContainerImage"); !image.empty())
     return own_image(job, in_place, std::move(image));
   if (forced) return std::string(classad::evaluate(*forced, slot, &job, now).text());
@@ -54,7 +54,7 @@ std::string image_for(const classad::ad& job, const classad::ad& slot, bool in_p
 
 void check_image_name(const std::string& image) {
   if (image.empty()) throw input_error("the job needs a container, but no string names its image");
-  const std::string_view scheme = submit::url_scheme(image);
+  const std::string_view scheme = url_scheme(image);
   if (!scheme.empty() && scheme != "docker" && scheme != "oras" && !is_web_url(image))
     throw input_error(fmt::format("{}:// images cannot be used", scheme));
 }
@@ -89,6 +89,7 @@ std::string find_container_runtime(const config::settings& knobs) {
 
 container_settings::container_settings(const config::settings& knobs, const node_identity& node)
     : runtime(node.container_runtime),
+      awaits_trial(!runtime.empty()),
       forces(knobs.expression("SINGULARITY_JOB")),
       forced_image(words_or_expression(knobs, "SINGULARITY_IMAGE_EXPR")),
       binds(words_or_expression(knobs, "SINGULARITY_BIND_EXPR")),
@@ -98,13 +99,17 @@ container_settings::container_settings(const config::settings& knobs, const node
       patience_s(static_cast<int>(knobs.integer("CONTAINER_IMAGE_TIMEOUT", 1, 1'000'000))) {
   if (!target_folder.empty() && !target_folder.starts_with('/'))
     knobs.reject("SINGULARITY_TARGET_DIR", "must be an absolute path");
-  if (!runtime.empty()) attributes.set(submit::container_trial_pending, true);
+  if (awaits_trial) attributes.set(submit::container_trial_pending, true);
   if (forces == classad::expr(false)) forces.reset();
   if (!forces) return;
   attributes.set("SingularityJobExpr", *forces);
   attributes.set(
       attr::requirements,
       classad::parse_expr("START && (MY.HasSingularity =?= true || MY.SingularityJobExpr =!= true)"));
+}
+
+bool must_await_trial(const classad::ad& job, const container_settings& machine) {
+  return machine.awaits_trial && submit::asks_for_container(job);
 }
 
 void add_container(process::run_job& order, const classad::ad& job, const classad::ad& slot,

@@ -19,6 +19,7 @@ struct container_settings {
   container_settings(const config::settings& knobs, const node_identity& node);
 
   std::string runtime;
+  bool awaits_trial = false;
   /// These two follow from the trial.
   bool works = false;
   bool unpacks = false;
@@ -34,6 +35,10 @@ struct container_settings {
   /// What the machine should advertise before its trial.
   classad::ad attributes;
 };
+
+/// Whether the job needs a slot that is carved after the machine's trial, as when the node has just
+/// restarted.
+bool must_await_trial(const classad::ad& job, const container_settings& machine);
 
 /// Makes `order` a container's, if the job or the machine asks for one. Throws input_error if it cannot be
 /// given.

@@ -85,6 +85,7 @@ void container_trial::end_step(const std::string& trouble) {
 void container_trial::conclude(const std::string& trouble) {
   machine_settings tried = *settings_;
   container_settings& containers = tried.launch.containers;
+  containers.awaits_trial = false;
   containers.works = step_ >= step::mount_file;
   containers.unpacks = step_ == step::unpack_file;
 

@@ -66,6 +66,8 @@ void slot::on_start(const start_attempt& sent) {
   if (state_.attempt && !classad::accepts(state_.ad, *order.job_ad, unix_time())) {
     return end_claim("the machine's START expression refuses the job");
   }
+  if (must_await_trial(*order.job_ad, settings_->launch.containers))
+    return end_claim("the machine has yet to try its containers");
   state_.attempt = {order.attempt, order.job, order.epoch, order.job_ad, order.paths.has_inputs};
   state_.lease.set_term(order.lease);
   state_.lease.confirm(ready_since_);

@@ -54,7 +54,8 @@ std::optional<std::string> lack_in_container(const classad::ad& job) {
 
 void fit_container_to_slot(classad::ad& job, const classad::ad& slot) {
   if (!asks_for_container(job)) return;
-  if (slot.boolean("HasSingularity") != true) {
+  // A slot whose trial is pending gives the job back.
+  if (slot.boolean("HasSingularity") != true && slot.boolean(container_trial_pending) != true) {
     throw input_error(fmt::format(
         "The job needs a container, and {} runs none. Add TARGET.HasSingularity to the job's Requirements",
         slot.string("Name").value_or("its machine")));

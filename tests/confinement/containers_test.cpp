@@ -209,6 +209,22 @@ BOOST_AUTO_TEST_CASE(docker_images_are_pulled_once_for_a_user) {
   site.stop_node();
 }
 
+BOOST_AUTO_TEST_CASE(container_jobs_go_on_through_a_restart_and_a_checkpoint) {
+  container_pool site({.knobs = "NUM_CPUS = 1"});
+  intercom talk(site);
+  // Without requirements, the second job comes to the adopted slot, which has had no trial.
+  site.submit("container_image = image\n+Requirements = true\nqueue 2", report_and_wait);
+  talk.said.read_line();
+  site.output("troupe restart");
+  for (const std::string job : {"1.0", "1.1"}) {
+    talk.told.write_line("go");
+    BOOST_TEST(site.await_end(job).exit_code.value_or(-1) == 0);
+    BOOST_TEST(site.attribute(job, "NumJobStarts") == "1");
+  }
+  BOOST_TEST(site.says("container_image = image\ncheckpoint_exit_code = 85",
+                       "cat /etc/tiny; [ -e state ] || { touch state; exit 85; }") == "tiny\ntiny\n");
+}
+
 BOOST_AUTO_TEST_CASE(a_site_can_put_every_job_into_its_image) {
   const scratch_folder common;
   std::filesystem::permissions(common.path(), std::filesystem::perms::all);

@@ -6,6 +6,7 @@
 #include "runtime/process/launch/identity.hpp"
 #include "runtime/process/paths.hpp"
 #include "runtime/process/process_tree.hpp"
+#include "runtime/system/web_url.hpp"
 
 namespace troupe::process {
 
@@ -15,7 +16,7 @@ confinement::confinement(std::string sandbox_path, cgroup_places places)
 bool confinement::ready_for(const run_job& job) {
   if (!job.container) return true;
   container_order order = *job.container;
-  if (!is_remote_image(order.image)) {
+  if (!is_url(order.image)) {
     order.image = join_path(job.working_folder.empty() ? sandbox_ : job.working_folder, order.image);
     fill_in_sandbox(order.image, sandbox_);
   }

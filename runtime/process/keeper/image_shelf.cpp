@@ -74,7 +74,7 @@ void fill_shelf(const container_order& order, const std::string& home,
   remove_tree(shelf);
   std::filesystem::create_directory(shelf);
   std::string file = order.image;
-  if (is_remote_image(order.image)) {
+  if (is_url(order.image)) {
     file = join_path(shelf, pulled_name);
     const cached_image cached(folder_of(home), order.user, order.image, order.cache_bytes);
     if (order.always_pulls || !cached.link_to(open_file(shelf, O_RDONLY | O_DIRECTORY).get(), pulled_name)) {
@@ -108,17 +108,12 @@ void fill_shelf(const container_order& order, const std::string& home,
 
 }  // namespace
 
-bool is_remote_image(const std::string& image) {
-  const auto scheme_end = image.find("://");
-  return scheme_end != std::string::npos && scheme_end < image.find('/');
-}
-
 std::string image_shelf::provide(const container_order& order, const std::vector<std::string>& environment) {
   const std::string made =
       join_path(join_path(home_, shelf_name), order.unpacks ? unpacked_name : pulled_name);
   if (busy()) return worker_finished(order) ? made : "";
   making_ = order.image;
-  if (!is_remote_image(order.image)) {
+  if (!is_url(order.image)) {
     struct stat facts {};
     if (::stat(order.image.c_str(), &facts) != 0) throw_errno("cannot use the image " + order.image);
     if (S_ISDIR(facts.st_mode) || !order.unpacks) return order.image;

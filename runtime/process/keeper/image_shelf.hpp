@@ -40,7 +40,4 @@ private:
   descriptor last_words_;
 };
 
-/// Whether an image is named by a URL.
-bool is_remote_image(const std::string& image);
-
 }  // namespace troupe::process
