@@ -152,12 +152,16 @@ private:
     const classad::closure read = closure_of_clause(clause, job_);
     if (std::ranges::find_first_of(read.own, told_requests_) != read.own.end()) return true;
     // Without such a clause, a job would only be held.
-    const bool needs_containers = std::ranges::any_of(read.target, submit::is_container_ability);
-    const bool passing = comes_true(clause, job_, &machine_, now_) ||
-                         (needs_containers && machine_.boolean(submit::container_trial_pending) == true);
+    if (std::ranges::any_of(read.target, [this](const classad::name& ability) {
+          return submit::is_container_ability(ability) && machine_.boolean(ability) != true;
+        })) {
+      note_lack_of_containers();
+      return false;
+    }
+    const bool passing = comes_true(clause, job_, &machine_, now_);
     // Without this clause, a job would run where its files are not.
     const bool guards_files = !personal_ && lists(read.own, attr::file_system_domain);
-    const bool stays = passing || guards_files || needs_containers;
+    const bool stays = passing || guards_files;
     found_.obstacles.push_back(
         {.topic = "requirements " + to_string(clause),
          .problem = fmt::format("the requirement {} is not {}met{}", expr_text(clause), passing ? "yet " : "",
@@ -165,6 +169,19 @@ private:
          .remedy = stays ? "" : "set aside the requirement " + expr_text(clause),
          .passing = passing});
     return !stays;
+  }
+
+  void note_lack_of_containers() {
+    constexpr std::string_view topic = "containers";
+    if (std::ranges::count(found_.obstacles, topic, &obstacle::topic) > 0) return;
+    const bool pending = machine_.boolean(submit::container_trial_pending) == true;
+    const auto fault = machine_.string("SingularityOfflineReason");
+    found_.obstacles.push_back({.topic = std::string(topic),
+                                .problem = fmt::format("the job needs a container, and {} {}", who_,
+                                                       pending ? "is still trying its Apptainer"
+                                                       : fault ? "failed its trial of Apptainer: " + *fault
+                                                               : "has found no Apptainer"),
+                                .passing = pending});
   }
 
   void change(const classad::name& attribute, const classad::expr& content) {

@@ -244,6 +244,21 @@ BOOST_AUTO_TEST_CASE(the_example_waits_for_the_trial_of_a_new_pool) {
   site.stop_node();
 }
 
+BOOST_AUTO_TEST_CASE(roots_personal_pool_pulls_and_runs_an_image) {
+  if (::geteuid() != 0) {
+    std::puts("skipped: root's personal pool needs root");
+    return;
+  }
+  const container_pool site({.personal = true, .with_root = true});
+  const auto registry = registry_of(site);
+  invocation call =
+      site.command("cd .. && troupe run - >&2; cat out; troupe stop >&2",
+                   fmt::format("docker_image = {}/tiny\noutput = out\nqueue\n", registry->host()));
+  call.user.reset();
+  const outcome ran = child_process(call).finish();
+  BOOST_TEST(ran.out == "entered usual\n", ran.err);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace troupe::testing

@@ -84,7 +84,7 @@ BOOST_FIXTURE_TEST_CASE(fit_lists_each_change_once, personal_pool) {
 BOOST_FIXTURE_TEST_CASE(fit_hides_no_refusal, personal_pool) {
   const outcome container = run("+SingularityImage = \"/x.sif\"\n" + for_a_cluster, "--fit");
   BOOST_TEST(container.status == 1);
-  BOOST_TEST(holds(container.err, "HasSingularity"));
+  BOOST_TEST(holds(container.err, "needs a container"));
   const outcome banned = run("+Project = \"banned\"\n" + for_a_cluster, "--fit");
   BOOST_TEST(banned.status == 1);
   BOOST_TEST(holds(banned.err, "the START of this machine requires Project =!= \"banned\""));

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -54,6 +55,14 @@ bool lies_within(std::string_view path, std::string_view folder) {
   return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
 }
 
+/// As a personal pool's user is, in many a container.
+bool is_lesser_root() {
+  if (::geteuid() != 0) return false;
+  int held = 1;
+  for (unsigned long capability = 0; held == 1; ++capability) held = ::prctl(PR_CAPBSET_READ, capability);
+  return held == 0;
+}
+
 bool is_there(const std::string& path) {
   return ::faccessat(AT_FDCWD, path.c_str(), F_OK, AT_EACCESS) == 0;
 }
@@ -62,10 +71,15 @@ bool is_there(const std::string& path) {
 
 command runtime_command(const std::string& runtime, std::vector<std::string> words,
                         const std::string& folder) {
+  const bool runs_job = words.front() == "exec" || words.front() == "run";
   words.insert(words.begin(), {runtime, "--silent", "--nocolor"});
-  // Apptainer refuses a uid without an account, so it is shown nobody's.
-  if (has_slot_uid())
+  // Apptainer refuses a uid without an account, and fails for a root that lacks a capability. In a user
+  // namespace it sees nobody, or for root's job a whole root. That one could not give an image's files away.
+  if (runs_job && is_lesser_root()) {
+    words.insert(words.begin(), {"/usr/bin/unshare", "--map-root-user"});
+  } else if (has_slot_uid() || is_lesser_root()) {
     words.insert(words.begin(), {"/usr/bin/unshare", "--map-user=65534", "--map-group=65534"});
+  }
   // Its helpers, such as unsquashfs, may lie beside it.
   command call{words.front(),
                {},
@@ -75,6 +89,12 @@ command runtime_command(const std::string& runtime, std::vector<std::string> wor
   for (const char* variable : {"HOME", "TMPDIR", "APPTAINER_CACHEDIR", "APPTAINER_CONFIGDIR"})
     call.environment.push_back(fmt::format("{}={}", variable, folder));
   return call;
+}
+
+std::string runtime_words(std::string said) {
+  for (std::size_t at = 0; (at = said.find("\x1b[", at)) != std::string::npos;)
+    said.erase(at, std::min(said.find('m', at), said.size()) + 1 - at);
+  return one_line(trim(said));
 }
 
 container::container(container_order order, std::string folder, std::string sandbox)

@@ -14,6 +14,9 @@ namespace troupe::process {
 command runtime_command(const std::string& runtime, std::vector<std::string> words,
                         const std::string& folder);
 
+/// What Apptainer said, as one line without colours.
+std::string runtime_words(std::string said);
+
 /// One job's container.
 ///
 /// The job's environment never reaches Apptainer, which it could reconfigure. It is set by a script that

@@ -65,7 +65,8 @@ void run_runtime(const container_order& order, std::vector<std::string> words, c
   ::waitpid(pid, &status, 0);
   const auto said = split_list(read_file(log), "\n");
   remove_tree(work);
-  if (status != 0) throw std::runtime_error(said.empty() ? "Apptainer failed without a word" : said.back());
+  if (status != 0)
+    throw std::runtime_error(said.empty() ? "Apptainer failed without a word" : runtime_words(said.back()));
 }
 
 void fill_shelf(const container_order& order, const std::string& home,

@@ -23,8 +23,8 @@ std::int64_t cgroup_figure(const descriptor& file, std::string_view key = {}) {
   std::array<char, 256> buffer{};
   const ssize_t count = std::max<ssize_t>(::pread(file.get(), buffer.data(), buffer.size(), 0), 0);
   const auto words = split_list({buffer.data(), static_cast<std::size_t>(count)});
-  auto found = words.begin();
-  if (!key.empty() && (found = std::ranges::find(words, key)) != words.end()) ++found;
+  auto found = key.empty() ? words.begin() : std::ranges::find(words, key);
+  if (!key.empty() && found != words.end()) ++found;
   return found == words.end() ? 0 : to_integer(*found).value_or(0);
 }
 

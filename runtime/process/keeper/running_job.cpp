@@ -16,7 +16,6 @@
 #include "runtime/process/keeper/report_interval.hpp"
 #include "runtime/process/paths.hpp"
 #include "runtime/process/process_tree.hpp"
-#include "runtime/system/text.hpp"
 
 namespace troupe::process {
 namespace {
@@ -166,15 +165,14 @@ std::optional<start_failed> running_job::container_failure() const {
   if (!announced_) {
     const std::string status =
         (outcome_.by_signal ? "signal " : "exit code ") + std::to_string(outcome_.code);
-    return start_failed{
-        outcome_.attempt,
-        start_stage::container,
-        {0, "the container did not start: " + (said.empty() ? status : one_line(trim(said)))}};
+    return start_failed{outcome_.attempt,
+                        start_stage::container,
+                        {0, "the container did not start: " + (said.empty() ? status : runtime_words(said))}};
   }
   if (outcome_.code != runtime_failure_code || !box->refused_job(said)) return std::nullopt;
   return start_failed{outcome_.attempt,
                       start_stage::execute,
-                      {0, "cannot run the job in its container: " + one_line(trim(said))}};
+                      {0, "cannot run the job in its container: " + runtime_words(said)}};
 }
 
 keeper_event running_job::last_event() {
