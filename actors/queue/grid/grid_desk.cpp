@@ -4,6 +4,7 @@
 
 #include "actors/protocol/attributes.hpp"
 #include "runtime/submit/grid.hpp"
+#include "runtime/submit/support.hpp"
 #include "runtime/system/error.hpp"
 
 namespace troupe::actors::queue {
@@ -83,6 +84,8 @@ void grid_desk::on_review(const review&) {
 
 void grid_desk::engage(route_map::iterator way, const job_ptr& row) {
   if (way->first.resource.empty()) return give_up(row, "The job has no GridResource that Troupe can reach");
+  // An edit is checked without the job, so it may have asked for what no grid job can have.
+  if (auto lack = submit::unsupported(row->ad.flattened())) return give_up(row, "Since an edit, " + *lack);
   const engagement& held = track(way, row,
                                  {fmt::format("troupe-{}-{:016x}", to_string(row->id()), world().random()),
                                   way->first.resource, row->ad.string(attr::iwd).value_or("/")});

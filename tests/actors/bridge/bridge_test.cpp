@@ -59,6 +59,18 @@ BOOST_AUTO_TEST_CASE(a_job_goes_there_and_its_exit_code_comes_back) {
   BOOST_TEST(site.host.launches.empty());
 }
 
+BOOST_AUTO_TEST_CASE(a_job_that_was_edited_to_need_a_container_is_not_handed_over) {
+  bridged_pool site;
+  site.submit_grid("hold = true\nqueue");
+  site.edit("1", "SingularityImage", R"("/images/tools.sif")");
+  site.release("1");
+  site.run_for(10s);
+  BOOST_TEST(site.states() == "H");
+  BOOST_TEST(text(site.job("1.0"), "HoldReason") ==
+             "Since an edit, the job asks for a container, which the grid universe cannot give");
+  BOOST_TEST(starts(site) == "");
+}
+
 BOOST_AUTO_TEST_CASE(a_crash_at_any_step_hands_each_job_over_once) {
   crash_at_every_step([](bridged_pool& site) { site.submit_grid("queue 2"); },
                       [](bridged_pool& site) {
