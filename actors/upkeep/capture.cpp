@@ -46,7 +46,7 @@ void capture::enter_in_place(const std::string& path, const struct stat& origina
   manifest_entry& entry = enter(path, facts);
   if (is_folder) {
     for (const auto& inner : std::filesystem::directory_iterator(backup_ / path))
-      enter_in_place(path + "/" + inner.path().filename().native(), original);
+      enter_in_place(fmt::format("{}/{}", path, inner.path().filename().native()), original);
     return;
   }
   file_digest digest = digest_file(open_file(backup_ / path, O_RDONLY).get(), path, INT64_MAX);

@@ -22,8 +22,8 @@ struct shared_node {
   void submit_for_other() {
     invocation call = site.command("cd other && condor_submit",
                                    "executable = /usr/bin/cmp\narguments = - $ENV(HOME)/other/input\n"
-                                   "transfer_executable = false\ninput = "
-                                   "input\noutput = out$(Cluster).$(Process)\n"
+                                   "transfer_executable = false\ninput = input\n"
+                                   "output = out$(Cluster).$(Process)\n"
                                    "log = log\nshould_transfer_files = YES\nqueue 5\n");
     if (::geteuid() == 0) call.user = account::named("bin");
     const outcome result = child_process(call).finish();
@@ -69,12 +69,12 @@ BOOST_AUTO_TEST_CASE(a_full_store_stops_its_node_and_loses_nothing, *preconditio
   full.await("started", running);
   const process_handle node = full.node();
 
+  full.submit(held_jobs);
   disk.fill();
-  std::string acknowledged = running + "\n";
-  const std::string large = fmt::format("{}+Ballast = \"{}\"\nqueue\n", held_jobs, std::string(50'000, 'x'));
-  for (outcome last; (last = full.run("condor_submit -terse", large)).status == 0;)
-    acknowledged += split_list(last.out).at(0) + "\n";
+  full.write("large.sub", fmt::format("{}+Ballast = \"{}\"\nqueue\n", held_jobs, std::string(50'000, 'x')));
+  child_process client(full.command("while condor_submit -terse large.sub; do :; done > acknowledged"));
   node.await_end();
+  client.process().kill_family();  // Its last try would wait for the node to come back.
   const outcome ended = full.stop_node();
   BOOST_TEST(refused(ended, "No space left on device"));
   BOOST_TEST(refused(full.run("condor_master -f"), "No space left on device"));
@@ -84,7 +84,8 @@ BOOST_AUTO_TEST_CASE(a_full_store_stops_its_node_and_loses_nothing, *preconditio
   disk.make_room();
   BOOST_TEST(holds(full.output("troupe store check"), "sound"));
   full.start_node();
-  BOOST_TEST(full.output("condor_q -af:j ProcId | cut -d ' ' -f 1") == acknowledged);
+  const std::string acknowledged = "101.0\n" + full.output("cut -d ' ' -f 1 acknowledged");
+  BOOST_TEST(full.output("condor_q -hold -af:j ProcId | cut -d ' ' -f 1").starts_with(acknowledged));
   line.told.write_line("");
   full.output("condor_wait log");
   BOOST_TEST(logged_events(full, "log").at(running) == "0 1 5");
@@ -98,7 +99,7 @@ BOOST_AUTO_TEST_CASE(a_job_that_fills_the_sandboxes_disk_gets_no_other_held, *pr
       node.site.submit("getenv = HOME\nshould_transfer_files = YES\ntransfer_output_files = \"\"",
                        fmt::format("head -c 9M /dev/zero > ballast; {}", report_and_wait));
   line.said_process();
-  // First there is no room for a job's ads, and then none for its input.
+  // First there is no room for a job's ads, and later none for its input.
   node.submit_for_other();
   const auto await_exception = [&](std::string_view text) {
     await_in_folder(node.site / "other", [&] {
@@ -165,7 +166,7 @@ BOOST_AUTO_TEST_CASE(a_node_out_of_descriptors_keeps_its_jobs_and_recovers) {
   const pid_t pid = site.node().pid();
   rlimit usual{};
   BOOST_REQUIRE(::prlimit(pid, RLIMIT_NOFILE, nullptr, &usual) == 0);
-  const rlimit tight{static_cast<rlim_t>(level + 12) * 4 / 3, usual.rlim_max};
+  const rlimit tight{(static_cast<rlim_t>(level) + 12) * 4 / 3, usual.rlim_max};
   BOOST_REQUIRE(::prlimit(pid, RLIMIT_NOFILE, &tight, nullptr) == 0);
   // Each claim needs one, and so does each client. Meanwhile the store fills a log, and needs another.
   const std::string many = submit_cluster(site, "executable = /bin/true\nqueue 60");

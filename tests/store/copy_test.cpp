@@ -48,13 +48,12 @@ BOOST_AUTO_TEST_CASE(a_live_copy_is_one_instant_with_all_that_was_acknowledged) 
 BOOST_AUTO_TEST_CASE(scavenging_a_sound_store_finds_just_its_records) {
   const scratch_folder spool;
   rows expected;
-  for (int session = 0; session < 3; ++session) {
+  for (std::size_t session = 0; session < 3; ++session) {
     const auto subject = store::open_database(spool.path());
-    for (int step = 0; step < 60; ++step) {
+    for (std::size_t step = 0; step < 60; ++step) {
       store::batch changes;
       changes.erase(std::to_string((step * 7 + session) % 50));
-      changes.put(std::to_string(step % 50),
-                  std::string(static_cast<std::size_t>(step * step * 23), static_cast<char>(session)));
+      changes.put(std::to_string(step % 50), std::string(step * step * 23, static_cast<char>(session)));
       BOOST_REQUIRE(commit_and_wait(*subject, changes).empty());
     }
     expected = all_rows(*subject);
