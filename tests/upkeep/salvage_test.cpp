@@ -151,4 +151,17 @@ BOOST_AUTO_TEST_CASE(a_node_runs_on_after_losing_a_commit_in_the_middle) {
   BOOST_TEST(holds(site.output("troupe store check"), "sound"));
 }
 
+BOOST_AUTO_TEST_CASE(moves_workflows_and_retries_leave_stores_that_check) {
+  two_servers site;
+  site.east.submit(std::string(held_jobs) + "queue 4");
+  site.east.output("troupe move 100.0 100.1 --to west@lab; condor_rm 100.2");
+  site.west.output("troupe move 100.0 --to east@lab; condor_release 100.1");
+  site.west.await("terminated", "100.1");
+  site.east.write("flow.dag", "JOB a {\nexecutable = /bin/false\nmax_retries = 1\n}\nRETRY a 1\n");
+  site.east.output("condor_submit_dag flow.dag");
+  site.east.await("terminated", "200.0");
+  BOOST_TEST(holds(site.east.output("troupe store check"), "2 jobs in the queue and 4 in history"));
+  BOOST_TEST(holds(site.west.output("troupe store check"), "0 jobs in the queue and 1 in history"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
