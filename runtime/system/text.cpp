@@ -84,7 +84,7 @@ std::optional<std::string_view> nearest_name(std::string_view word,
   std::size_t best = typed.size() <= 5 ? 2 : 3;  // Short words are all close to one another.
   std::optional<std::string_view> nearest;
   for (const std::string_view candidate : candidates) {
-    if (typed.size() >= candidate.size() + best) continue;
+    if (typed.size() >= candidate.size() + best || candidate.size() >= typed.size() + best) continue;
     if (const auto distance = edit_distance(typed, to_lower(candidate)); distance < best) {
       best = distance;
       nearest = candidate;
