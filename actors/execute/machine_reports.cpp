@@ -164,6 +164,8 @@ classad::ad machine::slot_ad(int number, const resources& share, const request_c
       {"RemoteUser", request.submitter},
       {"TroupeClaim", static_cast<std::int64_t>(request.claim)},
   });
+  static const classad::name limits{"ConcurrencyLimits"};
+  if (const auto held = request.request->string(limits, &shown, unix_time())) shown.set(limits, *held);
   return shown;
 }
 

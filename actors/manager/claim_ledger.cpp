@@ -16,6 +16,10 @@ void claim_ledger::confirm(const address& holder, const std::string& name, const
   enter(holder, name, claim).told = state::confirmed;
 }
 
+void claim_ledger::adopt(const address& stand_in, const std::string& name, const shares::held_claim& claim) {
+  if (!holders_.contains(claim.id)) enter(stand_in, name, claim).told = state::disowned;
+}
+
 void claim_ledger::disown(const address& holder, claim_id claim, std::span<const claim_id> still_carved) {
   entry* found = find(holder, claim);
   if (!found) return;

@@ -18,6 +18,8 @@ public:
   /// The holder says that it has the claim. One that is known keeps its terms.
   void confirm(const address& holder, const std::string& name, const shares::held_claim& claim);
 
+  /// A machine shows the claim. If it is unknown, it counts until it vanishes or a holder confirms it.
+  void adopt(const address& stand_in, const std::string& name, const shares::held_claim& claim);
   /// The holder does not have the claim. `still_carved` is in ascending order.
   void disown(const address& holder, claim_id claim, std::span<const claim_id> still_carved);
   /// The same, unless the holder has confirmed it.

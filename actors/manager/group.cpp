@@ -7,7 +7,8 @@
 namespace troupe::actors::manager {
 
 bool group::receive(const message& content) {
-  return dispatch(content, this, &group::on_report, &group::on_poll, &group::on_awards, &group::on_vanished);
+  return dispatch(content, this, &group::on_report, &group::on_poll, &group::on_awards, &group::on_vanished,
+                  &group::on_found);
 }
 
 void group::on_report(member_report& report) {
@@ -56,6 +57,15 @@ void group::on_vanished(const slots_vanished& slots) {
   for (const claim_id claim : slots.claims) claims_.vanish(claim, slots.ended);
   ++handled_;
   report_status(/*changed=*/false);  // The machine's report has asked for a cycle already.
+}
+
+void group::on_found(const slots_found& slots) {
+  // A slot does not say which server holds it, so a member on no node does until that one reports.
+  const address stand_in{"", slots.submitter};
+  members_[stand_in].name = slots.submitter;
+  for (const shares::held_claim& claim : slots.claims) claims_.adopt(stand_in, slots.submitter, claim);
+  ++handled_;
+  report_status(/*changed=*/false);
 }
 
 void group::on_poll(const poll_group& poll) {

@@ -36,6 +36,7 @@ private:
   bool receive(const message& content) override;
   void on_report(member_report& report);
   void on_vanished(const slots_vanished& slots);
+  void on_found(const slots_found& slots);
   void on_poll(const poll_group& poll);
   void on_awards(group_awards& decided);
 

@@ -37,6 +37,13 @@ struct slots_vanished {
   bool ended = false;
 };
 
+/// Negotiator → group → `group_status`: a machine has come into sight with these claims, which count even if
+/// their server is down and has never told this negotiator of them.
+struct slots_found {
+  std::string submitter;
+  std::vector<shares::held_claim> claims;
+};
+
 /// What a cycle decided for one submitter.
 struct award {
   std::string name;

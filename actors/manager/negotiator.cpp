@@ -132,6 +132,8 @@ void negotiator::on_offer(const offer_changed& change) {
   };
   tell(found.ended, true);
   tell(found.out_of_sight, false);
+  for (auto& [submitter, claims] : found.sighted)
+    tell_group(settings_.rules->groups.place(submitter), slots_found{submitter, std::move(claims)});
   if (found.matters) request_cycle();
 }
 

@@ -4,6 +4,7 @@
 
 #include "actors/protocol/attributes.hpp"
 #include "actors/shares/cycle.hpp"
+#include "actors/shares/limits.hpp"
 
 namespace troupe::actors::manager {
 
@@ -73,6 +74,12 @@ void offer_book::update_slots(entry& machine, const offer_changed& change, news&
     const bool stays = before && before.mapped().claim == slot.claim;
     if (before && !stays) lose(before.mapped(), found.out_of_sight);
     release(machine, slot.claim);
+    if (change.complete && !stays) {
+      const resources size = resources_of(*ad);
+      found.sighted[slot.submitter].push_back({slot.claim, change.machine, size,
+                                               rules_->weigh(*machine.ad, size),
+                                               shares::limits_on(*ad, {}, /*now=*/0)});
+    }
     if (!stays || before.mapped().submitter != slot.submitter) carved_[slot.submitter].insert(slot.claim);
     machine.slots[std::move(name)] = std::move(slot);
   }

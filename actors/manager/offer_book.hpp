@@ -20,6 +20,8 @@ public:
     losses ended;
     /// Their machine has not said what became of them.
     losses out_of_sight;
+    /// What a whole listing shows for the first time, by submitter.
+    std::map<std::string, std::vector<shares::held_claim>> sighted;
     /// A cycle may now come out differently.
     bool matters = false;
   };

@@ -49,3 +49,26 @@ BOOST_FIXTURE_TEST_CASE(a_move_is_not_refused_for_a_lost_file_helper, two_server
   east.await_answer(ticket);
   BOOST_TEST(east.states() + '|' + west.states() == "|H");
 }
+
+BOOST_AUTO_TEST_CASE(a_new_negotiator_counts_the_jobs_of_a_server_that_is_down) {
+  for (const std::string scarce : {"concurrency_limits = licence\n", "accounting_group = lab\n"}) {
+    network net(network::links::clear);
+    pool& manager = net.add("manager", "COLLECTOR NEGOTIATOR",
+                            "LICENCE_LIMIT = 1\nGROUP_NAMES = lab\nGROUP_QUOTA_lab = 1");
+    pool& worker = net.add("worker", "STARTD");
+    pool& east = add_server(net, "east", "SCHEDD_INDEX = 1");
+    pool& west = add_server(net, "west", "SCHEDD_INDEX = 2");
+    worker.host.usual.runs_for = 10min;
+    east.submit(scarce + "queue");
+    east.pass(10s);
+    west.submit(scarce + "queue");
+    east.power_off();
+    manager.cut_power();
+    west.pass(5min);
+    BOOST_TEST(west.states() == "I");
+
+    east.restart();
+    west.drain();
+    BOOST_TEST(worker.host.launches.size() == 2U);
+  }
+}
