@@ -76,7 +76,6 @@ public:
         if (has_subgroups(name) || (shift > 0 && chance_.one_in(3))) continue;
         const int count = chance_.between(1, largest_batch);
         each.submitted += count;
-        site_.user = {chance_.one_of({"ann", "bob"})};
         const actors::submit_jobs jobs = site_.expand(
             fmt::format("accounting_group = {}\nrequest_memory = 128\njob_lease_duration = 86400\nqueue {}",
                         name, count));

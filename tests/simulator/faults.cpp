@@ -24,7 +24,8 @@ void faults::on_message(member& sender, const actors::address& to, const actors:
   if (marked_ || scene_.now() > end_ ||
       !chance.one_in(message_odds_ * (++messages_seen_[mail.content.key()] + 1)))
     return;
-  marked_ = to.node.starts_with('@') || chance.one_in(2) ? &sender : &scene_.named(to.node);
+  marked_ =
+      to.node.empty() || to.node.starts_with('@') || chance.one_in(2) ? &sender : &scene_.named(to.node);
   steps_left_ = chance.below(chance.one_of<std::size_t>({3, 15, 60}));
 }
 

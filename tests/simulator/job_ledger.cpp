@@ -3,6 +3,7 @@
 #include "actors/queue/state/feed.hpp"
 #include "actors/queue/state/keys.hpp"
 #include "actors/queue/state/records.hpp"
+#include "runtime/process/files/spool_messages.hpp"
 #include "runtime/system/codec.hpp"
 
 namespace troupe::testing::simulator {
@@ -81,6 +82,7 @@ void job_ledger::take_row(member& server, const store::batch::change& change, ef
   if (change.value) {
     known_job& job = update(server, queue::read_job(shared, *change.value), done);
     job.held_by.insert(server.name());
+    check_checkpoint(job);
     return scene_.tell(server.name(), "disk: job {} is {}", to_string(job.row.id()), describe_row(job.row));
   }
   const job_id id{shared->id, static_cast<int>(queue::keys::trailing_number(change.key) & UINT32_MAX)};
@@ -166,6 +168,22 @@ void job_ledger::check_result(job_id id, const known_job& job) {
   }
 }
 
+void job_ledger::check_checkpoint(const known_job& job) {
+  const auto name = job.row.ad.string("CheckpointName");
+  if (name && !job.has_ended && removed_checkpoints_.contains(*name))
+    scene_.violate("nothing lost", "the checkpoint {} is removed, and its job needs it", *name);
+}
+
+void job_ledger::on_file_request(const member& server, const process::file_request& request) {
+  const auto* errand = std::get_if<process::spool_errand>(&request);
+  if (!errand) return;
+  for (const std::string& name : decode<process::remove_from_spool>(errand->body).names) {
+    scene_.tell(server.name(), "files: the checkpoint {} is removed", name);
+    removed_checkpoints_.insert(name);
+  }
+  for (const auto& [id, job] : jobs) check_checkpoint(job);
+}
+
 void job_ledger::on_run(member& where, const run_news& news) {
   constexpr std::array<const char*, 5> verbs{"starts", "exits", "is killed", "delivers", "delivers garbage"};
   scene_.tell(where.name(), "run: {} of job {} {}",
@@ -201,10 +219,11 @@ void job_ledger::on_started(member& machine, known_job& job, const run_news& new
   ++scene_.result.counts.runs;
   const auto& attempt = job.row.attempt;
   const bool is_assigned = attempt && attempt->epoch == news.epoch && attempt->machine.node == machine.name();
+  const bool goes_on = news.epoch == job.exited && std::exchange(job.exit_code, 0) == checkpoint_code;
   if (job.runs_on) {
     scene_.violate("one run at a time", "job {} runs on {} and on {}", to_string(news.job),
                    job.runs_on->name(), machine.name());
-  } else if (news.epoch <= job.started || (!is_assigned && !job.may_be_abandoned)) {
+  } else if ((news.epoch <= job.started && !goes_on) || (!is_assigned && !job.may_be_abandoned)) {
     scene_.violate("epochs", "attempt {} of job {} starts on {}, but on disk the job is {}", news.epoch,
                    to_string(news.job), machine.name(), describe_row(job.row));
   }

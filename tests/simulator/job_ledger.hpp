@@ -44,6 +44,7 @@ public:
 
   void on_written(member& server, const store::batch& commit);
   void on_run(member& where, const run_news& news);
+  void on_file_request(const member& server, const process::file_request& request);
 
   std::map<job_id, known_job> jobs;
   /// Told of a job that has just come into the pool, and of one that has just ended.
@@ -78,11 +79,13 @@ private:
   known_job& update(member& server, actors::queue::job row, effects& done);
   void check_place(job_id id, const known_job& job);
   void check_result(job_id id, const known_job& job);
+  void check_checkpoint(const known_job& job);
   void on_started(member& machine, known_job& job, const run_news& news);
 
   scene& scene_;
   std::map<std::string, server_disk> disks_;
   std::map<std::string, std::set<job_id>> changed_for_;
+  std::set<std::string> removed_checkpoints_;
 };
 
 }  // namespace troupe::testing::simulator

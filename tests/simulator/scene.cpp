@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/system/text.hpp"
+#include "tests/scratch_folder.hpp"
 
 namespace troupe::testing::simulator {
 
@@ -21,6 +22,9 @@ std::string scene::shared_knobs() {
       "GROUP_NAMES = {0}, ops\nGROUP_QUOTA_{0} = {1}\nGROUP_QUOTA_DYNAMIC_ops = 0.5\n"
       "GROUP_ACCEPT_SURPLUS_ops = true\n{2}_LIMIT = {3}\nMachineMaxVacateTime = 5\n",
       capped_group, quota, licence, licences);
+  if (chance.one_in(5))
+    knobs += fmt::format("MAX_JOBS_RUNNING = {}\n", most_running.emplace(chance.between(2, 3)));
+  if (chance.one_in(5)) knobs += "PERIODIC_EXPR_INTERVAL = 7\n";
   if (chance.one_in(3)) knobs += "CLAIM_WORKLIFE = 10\n";
   if (chance.one_in(4)) knobs += "SEQUENTIAL_JOB_IDS = true\n";
   if (!is_gentle && chance.one_in(4))
@@ -69,9 +73,15 @@ member& scene::add(const std::string& name, std::string_view roles, const std::s
   }
   const int cpus = runs.contains(role::startd) ? chance.between(2, 4) : 0;
   const int memory_mib = cpus * chance.one_of({512, 1024});
-  if (cpus > 0) knobs += fmt::format("NUM_CPUS = {}\nMEMORY = {}\n", cpus, memory_mib);
+  if (cpus > 0)
+    knobs +=
+        fmt::format("NUM_CPUS = {}\nMEMORY = {}\nMACHINE_RESOURCE_Ports = 8001, 8002\n", cpus, memory_mib);
   if (knobs.find("SEQUENTIAL") == std::string::npos)
     knobs += fmt::format("SCHEDD_INDEX = {}\n", servers.size() + 1);
+
+  // Servers make the folder above a user's checkpoints themselves. It stays empty.
+  static const scratch_folder spool;
+  knobs += "SPOOL = " + spool.path().native() + '\n';
 
   // Two clocks stay within the 1% that leases allow for.
   const clock_skew clock{chance.up_to(1000h), chance.between(-4, 4)};

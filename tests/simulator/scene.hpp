@@ -31,6 +31,7 @@ struct member {
 /// The group that accepts no surplus, and the concurrency limit.
 inline constexpr const char* capped_group = "lab";
 inline constexpr const char* licence = "licence";
+inline constexpr int checkpoint_code = 85;
 
 /// The pool that a seed makes, and what its users, faults and checks share.
 class scene : private simulation::part {
@@ -46,6 +47,7 @@ public:
   std::vector<member*> machines;
   int quota = 0;
   int licences = 0;
+  std::optional<int> most_running;
   /// Nothing will happen that a running job should not outlive.
   bool is_gentle = false;
 

@@ -66,10 +66,14 @@ private:
         scene_.violate("no failure", "{}", line);
     };
     node.store.on_written = [this, &each](const store::batch& commit) { ledger_.on_written(each, commit); };
+    node.host.on_file_request = [this, &each](const process::file_request& request) {
+      ledger_.on_file_request(each, request);
+    };
     node.host.choose_script = [this](job_id job) { return users_.script_for(job); };
     node.host.on_run = [this, &each](const run_news& news) {
       ledger_.on_run(each, news);
-      if (news.what == run_news::kind::started) capacity_.on_started(each);
+      if (news.what == run_news::kind::started && news.epoch > 0 && !is_broken())
+        capacity_.on_started(ledger_.jobs.at(news.job));
     };
   }
 

@@ -41,8 +41,11 @@ script users::script_for(job_id job) {
   dice& chance = scene_.chance;
   const auto known = ledger_.jobs.find(job);
   if (known == ledger_.jobs.end()) return {.runs_for = chance.up_to(2s)};
+  const bool saves = known->second.row.ad.contains("SuccessCheckpointExitCode") && chance.one_in(2);
   return {.runs_for = chance.up_to(chance.one_of<duration>({20ms, 5s, 20s, 60s})),
-          .exit_code = chance.one_in(8) ? chance.between(1, 9) : 0,
+          .exit_code = saves              ? checkpoint_code
+                       : chance.one_in(8) ? chance.between(1, 9)
+                                          : 0,
           .ignores_soft_kill = chance.one_in(3),
           .output_chunks = chance.one_of({1, 1, 2, 7}),
           .prints = printed_by(job)};
@@ -62,7 +65,14 @@ std::string users::describe_some_jobs(const std::string& user, int number) {
   if (chance.one_in(5)) text += "max_retries = 2\n";
   if (chance.one_in(8)) text += "hold = true\n";
   if (!scene_.is_gentle && chance.one_in(12)) return text + "universe = local\nqueue 2";
-  if (!chance.one_in(4)) {
+  if (chance.one_in(4)) text += "request_ports = 1\n";
+  if (chance.one_in(6)) text += "max_materialize = 2\n";
+  if (chance.one_in(8))
+    text += "periodic_hold = JobStatus == 2 && NumHolds =?= undefined\nperiodic_release = true\n";
+  if (user == user_names.front() && chance.one_in(2)) {
+    text += fmt::format("should_transfer_files = YES\ncheckpoint_exit_code = {}\n", checkpoint_code);
+    if (chance.one_in(2)) text += "when_to_transfer_output = ON_EXIT_OR_EVICT\n";
+  } else if (!chance.one_in(4)) {
     text += fmt::format("should_transfer_files = YES\noutput = /out.{}.$(Process)\n", number);
     if (chance.one_in(4)) text += "stream_output = true\n";
   }
@@ -123,7 +133,8 @@ void users::command() {
 
   if (scene_.servers.size() > 1 && chance.one_in(3)) return move(server, by, which);
   using enum job_action;
-  const job_action action = chance.one_of({hold, hold, hold, release, remove, remove, edit, adjust_priority});
+  const job_action action =
+      chance.one_of({hold, hold, hold, release, remove, remove, edit, adjust_priority, vacate, vacate_fast});
   change(server, action, by, which);
 
   const duration pause = chance.up_to(chance.one_of<duration>({10ms, 1s, 20s}));
@@ -138,8 +149,8 @@ void users::command() {
 
 void users::change(member& server, job_action action, const actors::caller& by, job_selector which) {
   if (!server.node.is_up()) return;
-  constexpr std::array<const char*, 6> verbs{"holds",      "releases", "removes",
-                                             "forces out", "edits",    "promotes"};
+  constexpr std::array<const char*, 8> verbs{"holds", "releases", "removes", "forces out",
+                                             "edits", "promotes", "vacates", "kills"};
   const std::string reason = fmt::format("command {}", ++scene_.result.counts.commands);
   scene_.tell(server.name(), "user: {} {} {} ({})", by.user, verbs.at(static_cast<std::size_t>(action)),
               describe_selector(which), reason);

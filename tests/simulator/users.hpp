@@ -9,7 +9,8 @@
 
 namespace troupe::testing::simulator {
 
-inline constexpr std::array<const char*, 3> user_names{"ada", "bob", "cleo"};
+/// The first takes checkpoints, for which a server with root needs a real account. The last runs workflows.
+inline constexpr std::array<const char*, 3> user_names{"daemon", "ada", "bob"};
 
 inline std::string log_of(std::string_view user) {
   return fmt::format("/{}.log", user);
