@@ -160,7 +160,7 @@ void users::change(member& server, job_action action, const actors::caller& by, 
   }
   actors::change_jobs request{
       .by = by, .action = action, .select = {std::move(which)}, .reason = reason, .amount = 1};
-  if (action == job_action::edit) request.attributes.set("Note", reason);
+  if (action == job_action::edit) request.attributes.set("JobLeaseDuration", scene_.is_gentle ? 120 : 20);
   const std::uint64_t ticket = server.node.ask(actors::names::server, std::move(request));
   if (action <= job_action::remove)
     reasons_[{server.name(), ticket}] = fmt::format("{} (by user {})", reason, by.user);

@@ -6,6 +6,7 @@
 
 #include "actors/protocol/attributes.hpp"
 #include "actors/queue/claim/claim_ramp.hpp"
+#include "actors/queue/claim/lease_term.hpp"
 #include "actors/queue/claim/slot_ads.hpp"
 
 namespace troupe::actors::queue {
@@ -13,9 +14,6 @@ namespace troupe::actors::queue {
 namespace {
 
 using namespace std::chrono_literals;
-
-constexpr std::chrono::seconds shortest_lease = 20s;
-constexpr std::chrono::seconds longest_lease = 365 * 24h;
 
 /// Time for the keeper to finish killing, and for two clocks that run at slightly different rates.
 duration lease_margin(duration lease) {
@@ -36,7 +34,7 @@ shadow::shadow(shared_services services, address submitter, job_ptr row, address
       submitter_(std::move(submitter)),
       machine_(row->attempt->machine),
       claim_(row->attempt->claim),
-      lease_(lease_of(*row)),
+      lease_(lease_term(*row, services_->settings.default_lease)),
       row_(std::move(row)),
       job_(std::move(job)) {}
 
@@ -71,13 +69,6 @@ void shadow::wake() {
 
 time_point shadow::deadline() const {
   return heard_ + (request_ ? grant_timeout : lease_ + lease_margin(lease_));
-}
-
-duration shadow::lease_of(const job& row) const {
-  const auto asked = row.ad.integer(attr::job_lease_duration).value_or(0);
-  const duration lease = asked > 0 ? std::chrono::seconds(std::min(asked, longest_lease.count()))
-                                   : services_->settings.default_lease;
-  return lease == duration::zero() ? longest_lease : std::max<duration>(lease, shortest_lease);
 }
 
 /// A slot comes back under a new address when its node restarts.
@@ -185,7 +176,7 @@ void shadow::on_begin(const begin_attempt& order) {
   row_ = order.row;
   job_ = sender();
   if (closed_) return finish({.interruption = lost_.value_or("The slot takes no more jobs")});
-  lease_ = lease_of(*row_);
+  lease_ = lease_term(*row_, services_->settings.default_lease);
   world().wake_at(deadline());
   if (attempts_ == 0) send(submitter_, claim_in_use{claim_});
   ++attempts_;

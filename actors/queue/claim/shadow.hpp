@@ -43,7 +43,6 @@ private:
   void on_abandon(const abandon_attempt&);
   void on_free(const claim_free& news);
 
-  duration lease_of(const job& row) const;
   time_point deadline() const;
   void make_run();
   void check_run();

@@ -61,6 +61,8 @@ struct attempt {
   /// After `condor_vacate_job`, and after it with -fast.
   bool vacated = false;
   bool vacated_fast = false;
+  /// 0 if an older release began it.
+  std::int32_t lease_seconds = 0;
 };
 
 /// A row of the queue. Rows never change; a transition makes a new one.

@@ -122,10 +122,15 @@ void transition::take_turn() {
   after_.ad.set(attr::entered_current_status, now_);
 }
 
-void transition::assign(claim_id claim, const address& machine, const classad::ad& slot) {
+void transition::assign(claim_id claim, const address& machine, const classad::ad& slot,
+                        std::chrono::seconds lease) {
   classad::ad& ad = after_.ad;
   const auto epoch = static_cast<std::uint32_t>(increment(ad, attr::num_shadow_starts));
-  after_.attempt = std::make_shared<const attempt>(attempt{epoch, claim, machine});
+  after_.attempt =
+      std::make_shared<const attempt>(attempt{.epoch = epoch,
+                                              .claim = claim,
+                                              .machine = machine,
+                                              .lease_seconds = static_cast<std::int32_t>(lease.count())});
   enter(job_status::running);
   stop_avoiding();
   ad.set(startd_ip_addr, slot.evaluate(attr::my_address));

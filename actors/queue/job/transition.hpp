@@ -34,7 +34,7 @@ public:
   void take_turn();
 
   /// The steps of an attempt.
-  void assign(claim_id claim, const address& machine, const classad::ad& slot);
+  void assign(claim_id claim, const address& machine, const classad::ad& slot, std::chrono::seconds lease);
   void start(const attempt_started& facts);
   void update_usage(const process::usage& used);
   void finish(const attempt_outcome& outcome);

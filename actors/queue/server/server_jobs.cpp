@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "actors/queue/claim/lease_term.hpp"
 #include "actors/queue/claim/shadow.hpp"
 #include "actors/queue/job/job_actor.hpp"
 #include "actors/queue/server/server.hpp"
@@ -57,7 +58,8 @@ void server::refill_claim(const address& shadow, const address& machine,
   }
   machines_.started(next->row->id(), machine);
   transition change(next->row, unix_time());
-  change.assign(next->claim, next->machine, *next->slot);
+  change.assign(next->claim, next->machine, *next->slot,
+                lease_term(*next->row, services_->settings.default_lease));
   queue_->apply(change);  // Its submitter has already let go of it.
   when_durable([this, shadow, id = next->row->id()] {
     const job_ptr row = queue_->jobs().find(id);

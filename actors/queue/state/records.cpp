@@ -23,7 +23,8 @@ struct stored_attempt {
   bool abandoned = false;
   bool vacated = false;
   bool vacated_fast = false;
-  MSGPACK_DEFINE_MAP(epoch, claim, node, machine, started, abandoned, vacated, vacated_fast)
+  std::int32_t lease = 0;
+  MSGPACK_DEFINE_MAP(epoch, claim, node, machine, started, abandoned, vacated, vacated_fast, lease)
 };
 
 struct stored_job {
@@ -66,7 +67,7 @@ std::string job_record(const job& row) {
   const attempt& run = *row.attempt;
   return encode(
       stored_job{row.ad, stored_attempt{run.epoch, run.claim, run.machine.node, run.machine.name, run.started,
-                                        run.abandoned, run.vacated, run.vacated_fast}});
+                                        run.abandoned, run.vacated, run.vacated_fast, run.lease_seconds}});
 }
 
 job read_job(std::shared_ptr<const cluster> of, std::string_view record) {
@@ -79,7 +80,8 @@ job read_job(std::shared_ptr<const cluster> of, std::string_view record) {
                                                           run->started,
                                                           run->abandoned,
                                                           run->vacated,
-                                                          run->vacated_fast});
+                                                          run->vacated_fast,
+                                                          run->lease});
   }
   return row;
 }

@@ -72,3 +72,15 @@ BOOST_AUTO_TEST_CASE(a_new_negotiator_counts_the_jobs_of_a_server_that_is_down) 
     BOOST_TEST(worker.host.launches.size() == 2U);
   }
 }
+
+BOOST_FIXTURE_TEST_CASE(an_edit_does_not_shorten_the_lease_of_a_running_job, small_pool) {
+  pool& spare = net.add("spare", "STARTD", "START = TARGET.NumJobStarts > 0");
+  spare.host.usual.runs_for = 10min;
+  start_job(submit, worker);
+  submit.edit("1.0", "JobLeaseDuration", "20");
+  net.stall(submit, worker);
+  net.stall(manager, worker);
+  submit.crash(role::schedd);
+  BOOST_TEST(submit.run_until([&] { return spare.host.running() == 1; }, 10min));
+  BOOST_TEST(worker.host.running() == 0U);
+}
