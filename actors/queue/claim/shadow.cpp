@@ -215,6 +215,7 @@ void shadow::finish(attempt_outcome outcome) {
   run_.reset();
   row_.reset();
   stop_.reset();
+  if (std::exchange(closed_busy_, false)) send(submitter_, claim_emptied{});
   if (!outcome.exit && !outcome.fault && !eviction_cause_.empty()) outcome.interruption = eviction_cause_;
   if (outcome.fault) give_up_claim(true);
   if (closed_) return send(job_, attempt_over{std::move(outcome)});
@@ -233,7 +234,9 @@ void shadow::lose_claim(const std::string& cause) {
 }
 
 void shadow::give_up_claim(bool failed) {
-  if (!std::exchange(closed_, true)) send(submitter_, claim_closed{claim_, failed});
+  if (std::exchange(closed_, true)) return;
+  closed_busy_ = row_ != nullptr;
+  send(submitter_, claim_closed{claim_, failed, closed_busy_});
 }
 
 void shadow::release() {

@@ -78,6 +78,7 @@ private:
 
   /// No further job starts on the claim, and the submitter knows.
   bool closed_ = false;
+  bool closed_busy_ = false;
   std::optional<std::string> lost_;
 };
 

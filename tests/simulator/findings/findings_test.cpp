@@ -84,3 +84,14 @@ BOOST_FIXTURE_TEST_CASE(an_edit_does_not_shorten_the_lease_of_a_running_job, sma
   BOOST_TEST(submit.run_until([&] { return spare.host.running() == 1; }, 10min));
   BOOST_TEST(worker.host.running() == 0U);
 }
+
+BOOST_AUTO_TEST_CASE(a_job_counts_against_max_jobs_running_until_it_is_gone) {
+  pool site("MAX_JOBS_RUNNING = 1\nMachineMaxVacateTime = 300");
+  site.host.usual = {.runs_for = 1h, .ignores_soft_kill = true};
+  site.submit("queue 2");
+  site.settle();
+  site.act(actors::job_action::vacate, "1.0");
+  BOOST_TEST(!site.run_until([&] { return site.host.running() > 1; }, 10min));
+  site.drain();
+  BOOST_TEST(site.host.launches.size() == 3U);
+}
