@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "runtime/classad/codec.hpp"
+#include "runtime/dag/progress.hpp"
 #include "runtime/system/codec.hpp"
 
 namespace troupe::actors::queue {
@@ -40,6 +41,19 @@ struct stored_past_job {
 };
 
 }  // namespace
+
+std::uint64_t journal_size::add(std::string_view record) {
+  bytes += record.size();
+  if (records == 0) return records++;  // The plan.
+  try {
+    const auto news = decode<dag::fact>(record);
+    if (news.what == dag::fact::kind::submitted) open_jobs += news.number;
+    if (news.what == dag::fact::kind::job_ended) --open_jobs;
+  } catch (const std::exception&) {
+    // The workflow says so when it reads its journal, and fails alone.
+  }
+  return records++;
+}
 
 void for_each_record(const store::snapshot& stored, keys::kind of,
                      const std::function<void(std::string_view, std::string_view)>& read) {

@@ -75,12 +75,11 @@ struct log_offset {
 struct journal_size {
   std::uint64_t records = 0;
   std::uint64_t bytes = 0;
+  /// Its nodes' jobs that were submitted and have not ended, wherever they are.
+  std::int64_t open_jobs = 0;
 
   /// Returns the record's number.
-  std::uint64_t add(std::string_view record) {
-    bytes += record.size();
-    return records++;
-  }
+  std::uint64_t add(std::string_view record);
 };
 
 /// Names the record in what `read` throws.

@@ -244,12 +244,16 @@ bool workflow_desk::gather_party(const job_ptr& row, std::vector<job_ptr>& party
     return false;
   }
   bool is_still = true;
+  std::int64_t jobs_here = 0;
   queue().jobs().scan(
       {}, [&](const cluster& jobs) { return jobs.workflow == id && belongs_here(jobs); },
       [&](const job_ptr& member) {
-        return is_still = node_job_has_ended(*member) || gather_party(member, party);
+        if (node_job_has_ended(*member)) return true;
+        ++jobs_here;
+        return is_still = gather_party(member, party);
       });
-  return is_still;
+  // Jobs that are still on their way here would find it gone.
+  return is_still && (journal == journals_.end() || jobs_here >= journal->second.open_jobs);
 }
 
 void workflow_desk::on_arrived(const std::vector<job_ptr>& rows, std::vector<std::string> journal) {

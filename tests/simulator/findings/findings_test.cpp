@@ -4,6 +4,7 @@
 
 #include "tests/actors/link/small_pool.hpp"
 #include "tests/actors/servers/two_servers.hpp"
+#include "tests/actors/workflow/workflow_folder.hpp"
 
 using namespace troupe;
 using namespace troupe::testing;
@@ -94,4 +95,28 @@ BOOST_AUTO_TEST_CASE(a_job_counts_against_max_jobs_running_until_it_is_gone) {
   BOOST_TEST(!site.run_until([&] { return site.host.running() > 1; }, 10min));
   site.drain();
   BOOST_TEST(site.host.launches.size() == 3U);
+}
+
+BOOST_FIXTURE_TEST_CASE(a_workflow_moves_on_only_once_its_jobs_have_arrived, two_servers) {
+  const workflow_folder folder;
+  manager.host.usual.runs_for = 1min;
+  const int workflow = east.submit(folder.describe(jobs("A")));
+  east.pass(1s);
+  east.hold("all");
+  east.pass(1s);
+  east.filters.emplace_back([workflow](const actors::address&, const actors::envelope& mail) {
+    const auto* parcel = mail.content.get<actors::job_parcel>();
+    return !parcel || parcel->cluster_ad.integer("ClusterId") == workflow;
+  });
+  east.ask(actors::names::server, order(east, workflow, west));
+  east.pass(1s);
+  BOOST_TEST(west.states() == "H");
+  BOOST_TEST(move(west, workflow, east).changed == 0);
+
+  east.filters.clear();
+  east.pass(1min);
+  BOOST_TEST(move(west, workflow, east).changed == 1);
+  east.release("all");
+  east.drain();
+  BOOST_TEST(east.job(std::to_string(workflow)).integer("ExitCode").value() == 0);
 }
