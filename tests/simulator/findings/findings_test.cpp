@@ -2,6 +2,7 @@
 // not.
 #include <boost/test/unit_test.hpp>
 
+#include "actors/protocol/server_messages.hpp"
 #include "tests/actors/link/small_pool.hpp"
 #include "tests/actors/servers/two_servers.hpp"
 #include "tests/actors/workflow/workflow_folder.hpp"
