@@ -47,7 +47,7 @@ void supervisor::start_role(const role_recipe& recipe) {
 }
 
 void supervisor::on_role_ended(const role_ended& ended) {
-  if (stop_deadline_) return;
+  if (stop_deadline_) return stop_waiting_for(ended.which);
   if (switching_off_) return on_stop({fmt::format("the role {} has failed", to_string(ended.which))});
   role_state& state = roles_[ended.which];
   state.quick_failures = now() - state.started < stable_after ? state.quick_failures + 1 : 1;
@@ -58,10 +58,27 @@ void supervisor::on_role_ended(const role_ended& ended) {
   world().wake_at(state.restart_at.emplace(now() + restart_delay));
 }
 
+/// It has failed while the node stops or restarts, so it will answer nothing.
+void supervisor::stop_waiting_for(role failed) {
+  role_state& state = roles_[failed];
+  state.restart_at = time_point::max();
+  const auto strike = [](std::set<std::string>& awaited, const auto& names) {
+    const bool awaited_any = !awaited.empty();
+    for (const auto& name : names) awaited.erase(name);
+    return awaited_any && awaited.empty();
+  };
+  if (strike(handing_over_, state.machines)) return finish_handing_over();
+  for (const role_recipe& recipe : recipes_) {
+    if (recipe.which == failed && strike(winding_down_, recipe.stopped_in_order)) return finish(std::nullopt);
+  }
+}
+
 void supervisor::wake() {
   if (stop_deadline_ && now() >= *stop_deadline_) {
     world().log("Going on without waiting any longer for the roles");
-    return estates_ ? finish_handing_over() : finish(std::nullopt);
+    if (std::exchange(handing_over_, {}).empty()) return finish(std::nullopt);
+    world().wake_at(stop_deadline_.emplace(now() + options_.stop_timeout));
+    return finish_handing_over();
   }
   if (stop_deadline_) {
     world().wake_at(*stop_deadline_);

@@ -102,6 +102,7 @@ private:
   void switch_off(const node_order& order);
   void finish_handing_over();
   /// Finishes once these roles have stopped in order.
+  void stop_waiting_for(role failed);
   void wind_down(role_set chosen);
   std::set<std::string> tell_machines(const message& content);
   void reply(const requester& waiting, std::string refused = "") const;

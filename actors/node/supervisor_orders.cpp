@@ -83,8 +83,8 @@ void supervisor::on_machine_emptied(const machine_emptied&) {
 }
 
 void supervisor::on_handed_over(handed_over& estate) {
+  if (handing_over_.erase(sender().name) == 0) return;  // It comes too late.
   (*estates_)[sender().name] = std::move(estate.state);
-  handing_over_.erase(sender().name);
   if (handing_over_.empty()) finish_handing_over();
 }
 
