@@ -43,11 +43,7 @@ struct claim_closed {
   claim_id claim = 0;
   /// The claim was refused or broke, and the same request should not be tried again at once.
   bool failed = false;
-  /// Its last job still runs, until `claim_emptied`.
-  bool is_busy = false;
 };
-
-struct claim_emptied {};
 
 /// Shadow → server: run this job on my claim, unless the row has changed. Answered as a `proposal` is.
 struct assignment {

@@ -215,7 +215,8 @@ void shadow::finish(attempt_outcome outcome) {
   run_.reset();
   row_.reset();
   stop_.reset();
-  if (std::exchange(closed_busy_, false)) send(submitter_, claim_emptied{});
+  if (const auto failed = std::exchange(unreported_close_, {}))
+    send(submitter_, claim_closed{claim_, *failed});
   if (!outcome.exit && !outcome.fault && !eviction_cause_.empty()) outcome.interruption = eviction_cause_;
   if (outcome.fault) give_up_claim(true);
   if (closed_) return send(job_, attempt_over{std::move(outcome)});
@@ -235,8 +236,12 @@ void shadow::lose_claim(const std::string& cause) {
 
 void shadow::give_up_claim(bool failed) {
   if (std::exchange(closed_, true)) return;
-  closed_busy_ = row_ != nullptr;
-  send(submitter_, claim_closed{claim_, failed, closed_busy_});
+  // While its last job runs, the claim must count against quotas and limits.
+  if (row_) {
+    unreported_close_ = failed;
+  } else {
+    send(submitter_, claim_closed{claim_, failed});
+  }
 }
 
 void shadow::release() {

@@ -78,7 +78,8 @@ private:
 
   /// No further job starts on the claim, and the submitter knows.
   bool closed_ = false;
-  bool closed_busy_ = false;
+  /// Whether it failed.
+  std::optional<bool> unreported_close_;
   std::optional<std::string> lost_;
 };
 

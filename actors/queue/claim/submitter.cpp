@@ -47,7 +47,7 @@ bool submitter::receive(const message& content) {
   return dispatch(content, this, &submitter::on_want_job, &submitter::on_changes, &submitter::on_send_demand,
                   &submitter::on_grants, &submitter::on_closed, &submitter::on_recalled, &submitter::on_widen,
                   &submitter::on_resend, &submitter::on_peer_up, &submitter::on_stop, &submitter::on_in_use,
-                  &submitter::on_room, &submitter::on_emptied);
+                  &submitter::on_room);
 }
 
 void submitter::wake() {
@@ -206,23 +206,19 @@ void submitter::on_closed(const claim_closed& closed) {
       waiting.until = now() + waiting.length;
     }
   }
-  forget_claim(closed.claim, closed.is_busy);
+  forget_claim(closed.claim);
   open_claims();
 }
 
-void submitter::forget_claim(claim_id claim, bool is_busy) {
+void submitter::forget_claim(claim_id claim) {
   settle_opening(claims_.extract(claim).mapped());
   ramp_.settle(claim);
   opened_.erase(claim);
   closed_.push_back(claim);
   recalled_.erase(claim);
-  if (!is_busy) on_emptied({});
-  report_now();
-}
-
-void submitter::on_emptied(const claim_emptied&) {
-  if (!budget_) return;
-  for (const address& waiting : budget_->give_back()) send(waiting, claim_room{});
+  if (budget_) {
+    for (const address& waiting : budget_->give_back()) send(waiting, claim_room{});
+  }
   report_now();
 }
 

@@ -63,7 +63,6 @@ private:
   void on_want_job(const want_job& wanted);
   void on_in_use(const claim_in_use& used);
   void on_closed(const claim_closed& closed);
-  void on_emptied(const claim_emptied&);
   void on_room(const claim_room&) { report_now(); }
   void on_stop(const stop_role&);
   void on_send_demand(const send_demand&);
@@ -71,7 +70,7 @@ private:
   void resume_claim_of(const job& row);
   bool accept_grant(const grant& granted);
   void open_claims();
-  void forget_claim(claim_id claim, bool is_busy = false);
+  void forget_claim(claim_id claim);
   void settle_opening(held_claim& claim);
   job_ptr pick_job(const held_claim& claim, const classad::ad& slot);
   submitter_demand next_report();

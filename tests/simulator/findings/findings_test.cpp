@@ -2,6 +2,9 @@
 // not.
 #include <boost/test/unit_test.hpp>
 
+#include "actors/protocol/collector_messages.hpp"
+#include "actors/protocol/node_messages.hpp"
+#include "actors/protocol/order_messages.hpp"
 #include "actors/protocol/server_messages.hpp"
 #include "tests/actors/link/small_pool.hpp"
 #include "tests/actors/servers/two_servers.hpp"
@@ -72,6 +75,36 @@ BOOST_AUTO_TEST_CASE(a_new_negotiator_counts_the_jobs_of_a_server_that_is_down) 
     east.restart();
     west.drain();
     BOOST_TEST(worker.host.launches.size() == 2U);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_job_that_is_being_evicted_counts_though_its_slot_is_out_of_sight) {
+  pool site(
+      "LICENCE_LIMIT = 1\nNUM_CPUS = 4\nMachineMaxVacateTime = 30\nPREEMPT = TARGET.ProcId == 0 && "
+      "TARGET.NumJobStarts < 2");
+  site.host.usual = {.runs_for = 1h, .ignores_soft_kill = true};
+  site.settle();
+  site.drop<actors::offer_changed>(1000);
+  site.submit("concurrency_limits = licence\nqueue 2");
+  BOOST_TEST(!site.run_until([&] { return site.host.running() > 1; }, 2min));
+  BOOST_TEST(site.host.launches.size() >= 2U);
+}
+
+BOOST_AUTO_TEST_CASE(a_role_that_fails_or_is_silent_does_not_stop_a_restart) {
+  for (const role silent : {role::negotiator, role::startd}) {
+    for (const bool fails : {true, false}) {
+      pool site;
+      site.settle();
+      site.filters.emplace_back([silent](const actors::address&, const actors::envelope& mail) {
+        if (silent == role::negotiator) return !mail.content.get<actors::role_stopped>();
+        return !mail.content.get<actors::handed_over>() || mail.from.name != actors::names::machine;
+      });
+      site.begin_upgrade();
+      site.pass(1s);
+      BOOST_TEST(!site.ended);
+      if (fails) site.crash(silent);
+      BOOST_TEST(site.run_until([&] { return site.ended.has_value(); }, fails ? 1s : 5min));
+    }
   }
 }
 
