@@ -15,7 +15,8 @@ readonly test_packages=(
   "${package_packages[@]}" libboost-test1.74-dev librapidcheck-dev iproute2 nftables git curl jq openssl
   postgresql-15 slurmctld slurmd slurm-client munge prometheus chromium chromium-driver fonts-dejavu-core
   python3-selenium python3-jsonschema python3-requests python3-websockets mandoc busybox-static faketime zsh fish tcsh)
-readonly lint_packages=("${test_packages[@]}" clang-format-16 clang-tidy-16 shellcheck flake8 mypy node-typescript)
+readonly lint_packages=(
+  "${test_packages[@]}" clang-format-16 clang-tidy-16 shellcheck flake8 mypy python3-typeshed node-typescript)
 # The tests start their own of these, so none that was installed for them should run as a service.
 declare -rA services=([slurmctld]=slurmctld [slurmd]=slurmd [munge]=munge [prometheus]=prometheus [postgresql-15]=postgresql)
 
