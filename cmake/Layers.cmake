@@ -11,12 +11,14 @@ function(troupe_check_includes target)
 
   list(JOIN allowed "," allowed)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS *.[ch]pp)
+  # A file that is new here may be older than the stamp, and a command that differs runs again.
+  string(MD5 roster "${files}")
   set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/CheckIncludes.cmake")
   set(stamp "${CMAKE_CURRENT_BINARY_DIR}/includes.checked")
   add_custom_command(
     OUTPUT "${stamp}"
     COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" "-DFOLDER=${folder}" "-DALLOWED=${allowed}" -P "${script}"
-    COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}"
+    COMMAND "${CMAKE_COMMAND}" -E env "ROSTER=${roster}" "${CMAKE_COMMAND}" -E touch "${stamp}"
     DEPENDS ${files} "${script}"
     COMMENT "Checking the includes of ${folder}"
     VERBATIM)
