@@ -33,8 +33,8 @@ std::uint32_t stored_checksum(std::string_view bytes) {
 
 std::uint64_t little_endian(std::string_view bytes) {
   std::uint64_t number = 0;
-  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte)
-    number = number << 8 | static_cast<unsigned char>(*byte);
+  for (std::size_t left = bytes.size(); left > 0; --left)
+    number = number << 8 | static_cast<unsigned char>(bytes[left - 1]);
   return number;
 }
 

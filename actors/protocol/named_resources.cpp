@@ -121,9 +121,10 @@ void allot(allotments& to, std::string_view resource, std::string_view id, std::
   const auto place = place_among(to, key, id);
   if (place == to.end() || place->resource != key || place->id != id) {
     to.insert(place, {std::move(key), std::string(id), count});
-  } else if ((place->count += count) == 0) {
-    to.erase(place);
+    return;
   }
+  place->count += count;
+  if (place->count == 0) to.erase(place);
 }
 
 std::int64_t allotted(const allotments& among, std::string_view resource, std::string_view id) {

@@ -88,7 +88,8 @@ class Packages(unittest.TestCase):
         }
         named = set(re.findall(rb"\0(lib[\w+-]+\.so\.[\w.]+)(?=\0)", (BUILD / "troupe").read_bytes()))
         self.assertLessEqual({b"libcurl.so.4", b"libcrypto.so.3"}, named)
-        for library in named:
+        # NVIDIA's library comes with the driver, and a machine without it has no GPUs to find.
+        for library in named - {b"libnvidia-ml.so.1"}:
             owners = re.findall(r"^[^:]+", tool("dpkg-query", "-S", f"*/{library.decode()}"), re.MULTILINE)
             names = tool("dpkg-query", "-Wf", "${Package} ${Provides} ", *owners).replace(",", " ").split()
             self.assertTrue(depends.intersection(names), library)

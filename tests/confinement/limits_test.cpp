@@ -62,8 +62,10 @@ BOOST_AUTO_TEST_CASE(samples_hold_a_job_that_named_its_memory_and_no_other) {
   BOOST_TEST(
       holds(site.await_end(site.submit("request_memory = 128", taking(160, for_ever))).reason, "128 MB"));
   for (const std::string& job : {unnamed, sharing}) {
+    // Until the job is measured, or no longer runs.
+    site.output(fmt::format(
+        "until condor_q {} -af 'JobStatus != 2 || MemoryUsage > 128' | grep -q true; do :; done", job));
     BOOST_TEST(site.attribute(job, "JobStatus") == "2");
-    BOOST_TEST(std::stoi(site.attribute(job, "MemoryUsage")) > 128);
   }
 }
 
