@@ -24,7 +24,7 @@ bool is_final(const process::file_reply& reply) {
 
 bool log_writer::receive(const message& content) {
   const bool known = dispatch(content, this, &log_writer::on_write, &log_writer::on_reply,
-                              &log_writer::on_written, &log_writer::on_sync);
+                              &log_writer::on_written, &log_writer::on_sync, &log_writer::on_settled);
   answer_waiters();
   return known;
 }
@@ -39,6 +39,13 @@ void log_writer::on_write(write_logs& order) {
     touched.push_back(&log);
   }
   for (auto* log : touched) append(*log);
+}
+
+/// Kept until the log has been quiet. An event can equal one of the same second, and a check of the whole
+/// file would take that one for it.
+void log_writer::on_settled(const settled_log& known) {
+  logs_[known.path].size = known.offset;
+  world().wake_at(now() + sync_delay);
 }
 
 void log_writer::append(log_map::value_type& log) {

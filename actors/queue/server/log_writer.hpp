@@ -63,6 +63,7 @@ private:
 
   bool receive(const message& content) override;
   void on_write(write_logs& order);
+  void on_settled(const settled_log& known);
   void on_written(const logs_written&);
   void on_sync(const sync_logs&);
   void on_reply(const lane_reply& mail);

@@ -83,6 +83,7 @@ bool server::receive_while_recovering(const message& content) {
 void server::on_recovered(recovered_queue& stored) {
   const queue_settings& settings = services_->settings;
   if (const auto most = settings.site->most_running) claim_budget_ = std::make_shared<claim_budget>(*most);
+  for (const settled_log& each : stored.settled_logs) send(log_writer_for(each.owner), each);
   deliver_logs(std::move(stored.owed));
   auto unfinished = std::move(stored.commands);
   auto journals = std::move(stored.journals);
@@ -172,12 +173,14 @@ void server::on_feed_trimming(const feed_trimming& oldest) {
 void server::deliver_logs(std::vector<owed_events> owed) {
   std::map<std::string, write_logs> by_owner;
   for (owed_events& events : owed) by_owner[events.owner].owed.push_back(std::move(events));
-  for (auto& [owner, order] : by_owner) {
-    auto [writer, is_new] = log_writers_.try_emplace(owner);
-    if (is_new)
-      writer->second = world().spawn("logs/" + owner, std::make_unique<log_writer>(owner, services_->host));
-    send(writer->second, std::move(order));
-  }
+  for (auto& [owner, order] : by_owner) send(log_writer_for(owner), std::move(order));
+}
+
+const address& server::log_writer_for(const std::string& owner) {
+  auto [writer, is_new] = log_writers_.try_emplace(owner);
+  if (is_new)
+    writer->second = world().spawn("logs/" + owner, std::make_unique<log_writer>(owner, services_->host));
+  return writer->second;
 }
 
 std::optional<address> server::log_writer_of(const std::string& owner) const {

@@ -95,6 +95,7 @@ private:
   void on_logs_synced(const sync_logs&);
   void after_message();
   void deliver_logs(std::vector<owed_events> owed);
+  const address& log_writer_for(const std::string& owner);
   void continue_stopping();
   void fail(const std::string& cause);
 

@@ -73,6 +73,11 @@ std::string log_offset(std::string_view owner, std::string_view path) {
   return first(kind::log_offset).append(owner).append(1, '\0').append(path);
 }
 
+std::pair<std::string_view, std::string_view> owner_and_path(std::string_view log_key) {
+  const std::size_t gap = log_key.find('\0');
+  return {log_key.substr(1, gap - 1), log_key.substr(gap + 1)};
+}
+
 std::uint64_t leading_number(std::string_view key) {
   return read_big_endian(key.substr(1));
 }

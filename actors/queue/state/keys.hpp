@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "runtime/system/job_id.hpp"
 
@@ -45,6 +46,7 @@ std::string history_index(job_id id, std::uint64_t number);
 std::string lent_job(job_id id);
 std::string shared_cluster(int id);
 std::string log_offset(std::string_view owner, std::string_view path);
+std::pair<std::string_view, std::string_view> owner_and_path(std::string_view log_key);
 
 /// What the keys of an index of history start with. Each is `extended` with a history number.
 std::string cluster_history(int id);

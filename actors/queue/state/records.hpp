@@ -65,6 +65,13 @@ struct owed_events {
   TROUPE_FIELDS(number, owner, path, text, stage)
 };
 
+/// Server → log writer, after a restart: a `log_offset` that is still stored.
+struct settled_log {
+  std::string owner;
+  std::string path;
+  std::uint64_t offset = 0;
+};
+
 /// Everything before it in a user's log has been settled.
 struct log_offset {
   std::uint64_t offset = 0;

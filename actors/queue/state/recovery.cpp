@@ -36,16 +36,16 @@ void recover_jobs(const store::snapshot& stored, const serials& unfinished, reco
 }
 
 void recover_logs(const store::snapshot& stored, const serials& unfinished, recovered_queue& found) {
-  std::set<std::string, std::less<>> unsettled;
   for_each_record(stored, kind::owed_events, [&](std::string_view key, std::string_view record) {
     auto owed = decode<owed_events>(record);
     if (owed.stage && unfinished.contains(*owed.stage)) return found.clean_up.erase(std::string(key));
-    const auto settled = stored.get(*unsettled.insert(keys::log_offset(owed.owner, owed.path)).first);
+    const auto settled = stored.get(keys::log_offset(owed.owner, owed.path));
     owed.tried_from = settled ? decode<log_offset>(*settled).offset : 0;
     found.owed.push_back(std::move(owed));
   });
-  for_each_record(stored, kind::log_offset, [&](std::string_view key, std::string_view) {
-    if (!unsettled.contains(key)) found.clean_up.erase(std::string(key));
+  for_each_record(stored, kind::log_offset, [&](std::string_view key, std::string_view record) {
+    const auto [owner, path] = keys::owner_and_path(key);
+    found.settled_logs.push_back({std::string(owner), std::string(path), decode<log_offset>(record).offset});
   });
 }
 

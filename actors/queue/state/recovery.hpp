@@ -19,6 +19,7 @@ struct recovered_queue {
   std::map<int, journal_size> journals;
   /// Oldest first.
   std::vector<owed_events> owed;
+  std::vector<settled_log> settled_logs;
   /// Erases what a crash left unfinished.
   store::batch clean_up;
 };

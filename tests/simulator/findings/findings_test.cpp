@@ -108,6 +108,21 @@ BOOST_AUTO_TEST_CASE(a_role_that_fails_or_is_silent_does_not_stop_a_restart) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(an_event_that_equals_one_before_a_restart_is_not_taken_for_it) {
+  pool site;
+  site.submit("log = /log\nrequirements = false\nqueue");
+  site.hold("1.0");
+  site.release("1.0");
+  site.stop();
+  site.restart();
+  site.host.files_hang = true;
+  site.hold("1.0");
+  site.cut_power();
+  site.host.files_hang = false;
+  site.pass(10s);
+  BOOST_TEST(site.events("1.0") == "000 012 013 012");
+}
+
 BOOST_FIXTURE_TEST_CASE(an_edit_does_not_shorten_the_lease_of_a_running_job, small_pool) {
   pool& spare = net.add("spare", "STARTD", "START = TARGET.NumJobStarts > 0");
   spare.host.usual.runs_for = 10min;
