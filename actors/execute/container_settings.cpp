@@ -74,7 +74,7 @@ std::vector<std::string> inputs_in_place(const classad::ad& job) {
 }  // namespace
 
 std::string find_container_runtime(const config::settings& knobs) {
-  const std::string configured = knobs.string("SINGULARITY");
+  std::string configured = knobs.string("SINGULARITY");
   if (configured.starts_with('/')) return configured;
   if (configured.find('/') != std::string::npos) knobs.reject("SINGULARITY", "must be an absolute path");
   const char* path = std::getenv("PATH");

@@ -9,6 +9,7 @@
 
 #include <cerrno>
 #include <ctime>
+#include <ranges>
 
 #include "actors/upkeep/file_bytes.hpp"
 #include "runtime/process/folders.hpp"
@@ -107,8 +108,8 @@ state_folders exchange::commit(const std::vector<std::string_view>& parts) {
 // A rename that was not done, or is undone already, has left its source in place.
 void exchange::undo() {
   const auto renames = decode<rename_list>(read_file(note_));
-  for (auto next = renames.rbegin(); next != renames.rend(); ++next) {
-    if (is_taken(next->second) && !is_taken(next->first)) std::filesystem::rename(next->second, next->first);
+  for (const auto& [from, to] : std::views::reverse(renames)) {
+    if (is_taken(to) && !is_taken(from)) std::filesystem::rename(to, from);
   }
   sync_both(node_);
   std::filesystem::remove(note_);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <ranges>
 
 #include "actors/upkeep/file_bytes.hpp"
 #include "runtime/system/error.hpp"
@@ -63,9 +64,8 @@ void extract_files(const std::filesystem::path& backup, const manifest& listed, 
   }
   present_owners owners;
   // A folder comes last, since its mode may shut us out.
-  for (auto next = listed.entries.rbegin(); next != listed.entries.rend(); ++next) {
-    const manifest_entry& entry = next->second;
-    const std::filesystem::path made = into / next->first;
+  for (const auto& [name, entry] : std::views::reverse(listed.entries)) {
+    const std::filesystem::path made = into / name;
     if (::geteuid() == 0) owners.give(made, entry);
     const std::array<timespec, 2> times{{{0, UTIME_OMIT}, {entry.modified, 0}}};
     if (::utimensat(AT_FDCWD, made.c_str(), times.data(), AT_SYMLINK_NOFOLLOW) != 0 ||

@@ -45,7 +45,7 @@ public:
       BOOST_REQUIRE(count > 0);
       shown_.append(bytes.data(), static_cast<std::size_t>(count));
     }
-    const std::string before = shown_.substr(0, shown_.find(text));
+    std::string before = shown_.substr(0, shown_.find(text));
     shown_.erase(0, before.size() + text.size());
     return before;
   }

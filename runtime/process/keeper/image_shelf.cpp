@@ -110,8 +110,7 @@ void fill_shelf(const container_order& order, const std::string& home,
 }  // namespace
 
 std::string image_shelf::provide(const container_order& order, const std::vector<std::string>& environment) {
-  const std::string made =
-      join_path(join_path(home_, shelf_name), order.unpacks ? unpacked_name : pulled_name);
+  std::string made = join_path(join_path(home_, shelf_name), order.unpacks ? unpacked_name : pulled_name);
   if (busy()) return worker_finished(order) ? made : "";
   making_ = order.image;
   if (!is_url(order.image)) {
