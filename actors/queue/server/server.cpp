@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "actors/queue/server/reader.hpp"
 #include "actors/queue/server/server_ads.hpp"
@@ -189,8 +191,14 @@ std::optional<address> server::log_writer_of(const std::string& owner) const {
 }
 
 void server::on_logs_settled(const logs_settled& settled) {
-  for (const auto& [owner, path, numbers, offset] : settled.entries)
-    queue_->settle_log(owner, path, numbers, offset);
+  // A log that the writer thinks quiet needs its offset still if events for it are on their way to the disk.
+  std::set<std::string_view> awaited;
+  for (const auto* commit : {&std::as_const(syncing_.owed), &queue_->owed()}) {
+    for (const owed_events& each : *commit) awaited.insert(each.path);
+  }
+  for (const auto& [owner, path, numbers, offset] : settled.entries) {
+    if (offset || !awaited.contains(path)) queue_->settle_log(owner, path, numbers, offset);
+  }
 }
 
 void server::on_stop(const stop_role&) {

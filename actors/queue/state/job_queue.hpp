@@ -55,6 +55,7 @@ public:
   move_book& moves() { return moves_; }
   /// The open commit's.
   store::batch& changes();
+  const std::vector<owed_events>& owed() const { return open_.owed; }
 
   void set_numbering(const ids_granted& granted);
 

@@ -123,6 +123,25 @@ BOOST_AUTO_TEST_CASE(an_event_that_equals_one_before_a_restart_is_not_taken_for_
   BOOST_TEST(site.events("1.0") == "000 012 013 012");
 }
 
+BOOST_AUTO_TEST_CASE(an_event_that_equals_one_before_a_slow_commit_is_not_taken_for_it) {
+  pool site;
+  site.submit("log = /log\nrequirements = false\nqueue");
+  site.hold("1.0");
+  site.release("1.0");
+  site.disk_stalled = true;
+  site.ask(actors::names::server, actors::change_jobs{.by = site.user,
+                                                      .action = actors::job_action::hold,
+                                                      .select = {{.id = actors::id_pattern{1}}}});
+  site.pass(10s);
+  site.host.files_hang = true;
+  site.disk_stalled = false;
+  site.settle();
+  site.cut_power();
+  site.host.files_hang = false;
+  site.pass(10s);
+  BOOST_TEST(site.events("1.0") == "000 012 013 012");
+}
+
 BOOST_FIXTURE_TEST_CASE(an_edit_does_not_shorten_the_lease_of_a_running_job, small_pool) {
   pool& spare = net.add("spare", "STARTD", "START = TARGET.NumJobStarts > 0");
   spare.host.usual.runs_for = 10min;
