@@ -78,6 +78,9 @@ private:
 void run_latency(trial& run) {
   const sizes& size = run.size;
   trial_pool pool(run.place, size.nodes, size.slots, "PERIODIC_EXPR_INTERVAL = 1\n" + run.knobs);
+  // These stand for other machines, which would take no CPU from a command on the submit node.
+  pool.demote(part::fleet);
+  pool.demote(part::manager);
   prober probe(pool, pool.submit(1, 0, "log =\nrequirements = false") + ".0");
   const std::string distinct = pool.submit(
       size.slots, endless_seconds,

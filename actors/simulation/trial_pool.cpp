@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <thread>
@@ -86,6 +87,13 @@ void trial_pool::start(part which) {
       return false;  // It is ending, and the next pause reports why.
     }
   });
+}
+
+void trial_pool::demote(part which) const {
+  constexpr int lowest = 19;
+  for (const auto& thread :
+       std::filesystem::directory_iterator(fmt::format("/proc/{}/task", process_of(which)->pid())))
+    ::setpriority(PRIO_PROCESS, static_cast<id_t>(std::stoi(thread.path().filename())), lowest);
 }
 
 std::string trial_pool::run_on(part which, const std::vector<std::string>& words) const {

@@ -54,6 +54,8 @@ public:
   void kill(part which) { process_of(which).reset(); }
   /// The manager or the server; returns once it answers.
   void start(part which);
+  /// Its threads then get only the CPU time that the others leave.
+  void demote(part which) const;
 
 private:
   std::optional<subprocess>& process_of(part which) { return processes_.at(static_cast<std::size_t>(which)); }
