@@ -61,7 +61,8 @@ BOOST_AUTO_TEST_CASE(scavenging_a_sound_store_finds_just_its_records) {
   rows found;
   const auto losses =
       store::scavenge(store::spool_paths(spool.path()), [&](std::string key, std::string value) {
-        BOOST_TEST(found.emplace(std::move(key), std::move(value)).second);
+        const bool is_new = found.emplace(std::move(key), std::move(value)).second;
+        BOOST_TEST(is_new);
       });
   BOOST_TEST(losses.empty());
   BOOST_TEST((found == expected));

@@ -56,7 +56,7 @@ void command_desk::on_continue(const continue_command& next) {
 }
 
 void command_desk::run_batch(running_command& running) {
-  const std::size_t most = running.batches.next(owner().client_requests());
+  const std::size_t most = running.batches.next(owner().client_requests(), world().now());
   const time_point until = world().now() + static_cast<int>(most) * time_for_a_row;
   const std::int64_t time = world().unix_time();
   std::size_t rows = 0;

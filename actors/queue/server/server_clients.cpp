@@ -78,7 +78,7 @@ void server::on_stage(stage_rows& batch) {
     queue_->stage(std::move(batch.part));
     constexpr std::size_t cheaper_than_a_change = 4;
     return answer_when_durable(
-        rows_staged{cheaper_than_a_change * submissions_.at(sender()).batches.next(client_requests_)});
+        rows_staged{cheaper_than_a_change * submissions_.at(sender()).batches.next(client_requests_, now())});
   }
 
   new_cluster& added = batch.whole->added;
