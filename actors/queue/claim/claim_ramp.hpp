@@ -18,7 +18,7 @@ struct claim_in_use {
 /// it at once would fill the mailboxes until answers are late and everything is sent again.
 class claim_ramp {
 public:
-  static constexpr std::size_t width = 500;
+  static constexpr std::size_t width = 200;
   /// A claim whose machine takes longer to answer stops counting, so that it does not hold up the others.
   static constexpr std::chrono::seconds patience{2};
 
