@@ -147,6 +147,7 @@ BOOST_FIXTURE_TEST_CASE(a_job_keeps_its_files_environment_and_status, container_
   const std::string job =
       submit(tiny + "kill_sig = SIGUSR1", "trap 'echo warned > said' USR1; sleep 600 & echo $! > said; wait");
   const process_handle child = talk.said_process();
+  await("started", job);
   BOOST_TEST(output("condor_ssh_to_job " + job + " cat /etc/tiny") == "tiny\n");
   output("condor_rm " + job);
   BOOST_TEST(talk.said.read_line() == "warned");

@@ -114,6 +114,7 @@ struct rooted_pool : pool {
     job = submit("getenv = HOME\nrequest_memory = 128\nrequest_cpus = 2",
                  "env -i sleep 600 &\n" + std::string(report_and_wait) + '\n' + taking(160, for_ever));
     first.emplace(talk.said_process());
+    await("started", job);
     return cgroups_of(first->pid()).memory;
   }
 
