@@ -114,7 +114,6 @@ struct rooted_pool : pool {
     job = submit("getenv = HOME\nrequest_memory = 128\nrequest_cpus = 2",
                  "env -i sleep 600 &\n" + std::string(report_and_wait) + '\n' + taking(160, for_ever));
     first.emplace(talk.said_process());
-    await("started", job);
     return cgroups_of(first->pid()).memory;
   }
 
@@ -138,11 +137,11 @@ BOOST_FIXTURE_TEST_CASE(the_kernel_stops_a_job_however_quick, rooted_pool) {
 BOOST_FIXTURE_TEST_CASE(limits_last_through_a_restart_and_leave_nothing, rooted_pool) {
   const std::string folder = start_limited_job();
   BOOST_TEST(folder.starts_with(cgroups_of(::getpid()).memory + "/troupe-keeper-"));
-  BOOST_TEST(
-      holds(output("condor_ssh_to_job " + job + " cat /proc/self/cgroup"), folder.substr(folder.rfind('/'))));
   // The keeper gives the weight just before its first report.
   const auto has_usage = [&] { return attribute(job, "ResidentSetSize") != "undefined"; };
   await_in_folder(local_dir() / "spool", has_usage);
+  BOOST_TEST(
+      holds(output("condor_ssh_to_job " + job + " cat /proc/self/cgroup"), folder.substr(folder.rfind('/'))));
   const std::string weighed = cgroups_of(first->pid()).cpu;
   BOOST_TEST(read_file(weighed + "/cpu.shares") == "2048\n");
 
