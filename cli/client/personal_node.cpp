@@ -15,6 +15,7 @@
 
 #include "runtime/system/error.hpp"
 #include "runtime/system/file.hpp"
+#include "runtime/system/spawn_attributes.hpp"
 #include "runtime/system/text.hpp"
 
 namespace troupe::cli {
@@ -45,23 +46,12 @@ pid_t spawn_detached_node(const std::filesystem::path& program, const descriptor
   ::posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
   ::posix_spawn_file_actions_addchdir_np(&actions, "/");
 
-  sigset_t all;
-  sigset_t none;
-  ::sigfillset(&all);
-  ::sigemptyset(&none);
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setsigdefault(&attributes, &all);
-  ::posix_spawnattr_setsigmask(&attributes, &none);
-  ::posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-
+  const spawn_attributes attributes(POSIX_SPAWN_SETSID);
   std::string name = "troupe";
   std::string command = "node";
   const std::array<char*, 3> argv{name.data(), command.data(), nullptr};
   pid_t pid = 0;
-  const int failure = ::posix_spawn(&pid, program.c_str(), &actions, &attributes, argv.data(), environ);
-  ::posix_spawnattr_destroy(&attributes);
+  const int failure = ::posix_spawn(&pid, program.c_str(), &actions, attributes.get(), argv.data(), environ);
   ::posix_spawn_file_actions_destroy(&actions);
   if (failure != 0)
     throw std::system_error(failure, std::generic_category(), "cannot run " + program.string());

@@ -14,6 +14,7 @@
 
 #include "runtime/system/error.hpp"
 #include "runtime/system/file.hpp"
+#include "runtime/system/spawn_attributes.hpp"
 
 namespace troupe {
 
@@ -43,18 +44,9 @@ pid_t spawn_with_files(std::vector<std::string>& words, const std::array<descrip
     ::posix_spawn_file_actions_adddup2(&actions, files.at(target).get(), static_cast<int>(target));
   // A node blocks and ignores signals, and holds its helpers' sockets across an exec.
   ::posix_spawn_file_actions_addclosefrom_np(&actions, static_cast<int>(files.size()));
-  sigset_t all;
-  sigset_t none;
-  ::sigfillset(&all);
-  ::sigemptyset(&none);
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  ::posix_spawnattr_setsigdefault(&attributes, &all);
-  ::posix_spawnattr_setsigmask(&attributes, &none);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+  const spawn_attributes attributes;
   pid_t pid = 0;
-  const int failure = ::posix_spawnp(&pid, argv.front(), &actions, &attributes, argv.data(), environ);
-  ::posix_spawnattr_destroy(&attributes);
+  const int failure = ::posix_spawnp(&pid, argv.front(), &actions, attributes.get(), argv.data(), environ);
   ::posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) throw std::system_error(failure, std::generic_category(), "cannot run " + words.front());
   return pid;
