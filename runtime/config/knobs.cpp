@@ -109,9 +109,12 @@ constexpr knob knob_table[] = {
     {"REQUIRE_LOCAL_CONFIG_FILE", "true", "Whether a missing LOCAL_CONFIG_FILE is an error"},
 };
 
+bool is_plain_knob(const knob& known) {
+  return known.name.find('*') == std::string_view::npos;
+}
+
 bool fits_knob(std::string_view pattern, std::string_view name) {
   const auto star = pattern.find('*');
-  if (star == std::string_view::npos) return iequals(pattern, name);
   const std::string_view ending = pattern.substr(star + 1);
   return name.size() >= pattern.size() && istarts_with(name, pattern.substr(0, star)) &&
          iequals(name.substr(name.size() - ending.size()), ending);
@@ -128,17 +131,21 @@ std::span<const knob> knobs() {
       std::ranges::copy(table(), std::back_inserter(joined));
     }
     // A plain name wins over a pattern that it fits.
-    std::ranges::stable_partition(
-        joined, [](const knob& each) { return each.name.find('*') == std::string_view::npos; });
+    std::ranges::stable_partition(joined, is_plain_knob);
     return joined;
   }();
   return all;
 }
 
 const knob* find_knob(std::string_view name) {
-  const auto found =
-      std::ranges::find_if(knobs(), [&](const knob& each) { return fits_knob(each.name, name); });
-  return found == knobs().end() ? nullptr : &*found;
+  static const auto plain = std::span(knobs().begin(), std::ranges::partition_point(knobs(), is_plain_knob));
+  for (const knob& each : plain) {
+    if (each.name.size() == name.size() && iequals(each.name, name)) return &each;
+  }
+  for (const knob& each : knobs().subspan(plain.size())) {
+    if (fits_knob(each.name, name)) return &each;
+  }
+  return nullptr;
 }
 
 }  // namespace troupe::config

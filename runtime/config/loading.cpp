@@ -23,13 +23,6 @@ std::string environment_value(const char* name) {
   return local_surroundings().variable(name).value_or("");
 }
 
-/// A value that expands to exactly `text`.
-std::string as_literal(std::string_view text) {
-  std::string value;
-  for (const char c : text) value += c == '$' ? std::string_view("$(DOLLAR)") : std::string_view(&c, 1);
-  return value;
-}
-
 fs::path personal_folder() {
   if (const fs::path state = environment_value("XDG_STATE_HOME"); state.is_absolute())
     return state / "troupe";

@@ -17,6 +17,12 @@ namespace {
 
 }  // namespace
 
+void spend_steps(std::size_t steps, std::size_t bytes) {
+  constexpr std::size_t bytes_in_a_step = 16;
+  if (!classad::spend_work(static_cast<std::int64_t>(steps + bytes / bytes_in_a_step)))
+    throw input_error("macros and expressions take more steps than one request may");
+}
+
 void expansion::spend(std::size_t references, std::size_t bytes) {
   references_ += references;
   bytes_ += bytes;
@@ -24,9 +30,7 @@ void expansion::spend(std::size_t references, std::size_t bytes) {
   if (references_ > max_macro_references) {
     throw input_error(fmt::format("macros need more than the limit of {} references", max_macro_references));
   }
-  constexpr std::size_t bytes_in_a_step = 16;
-  if (!classad::spend_work(static_cast<std::int64_t>(references + bytes / bytes_in_a_step)))
-    throw input_error("macros and expressions take more steps than one request may");
+  spend_steps(references, bytes);
 }
 
 void expansion::append(std::string& out, std::string_view text) {
@@ -125,6 +129,7 @@ std::string expand_self(std::string_view name, std::string_view text, macro_sour
     if (!plain) {
       expand_into(out, text.substr(found->begin, found->end - found->begin), names, outside);
     } else if (value && !value->empty()) {
+      spend_steps(1, value->size());
       out += *value;
     } else if (fallback) {
       out += expand_self(name, *fallback, names, outside, alias);
@@ -133,6 +138,12 @@ std::string expand_self(std::string_view name, std::string_view text, macro_sour
   }
   out += text.substr(done);
   return out;
+}
+
+std::string as_literal(std::string_view text) {
+  std::string value;
+  for (const char& c : text) value += c == '$' ? std::string_view("$(DOLLAR)") : std::string_view(&c, 1);
+  return value;
 }
 
 }  // namespace troupe::config

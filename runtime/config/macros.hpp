@@ -42,4 +42,11 @@ std::string expand(std::string_view text, macro_source& names, surroundings& out
 std::string expand_self(std::string_view name, std::string_view text, macro_source& names,
                         surroundings& outside, std::string_view alias = "");
 
+/// A value that expands to exactly `text`.
+std::string as_literal(std::string_view text);
+
+/// Counts work on a description's text towards this thread's `classad::work_allowance`, and throws
+/// input_error once that is used up.
+void spend_steps(std::size_t steps, std::size_t bytes);
+
 }  // namespace troupe::config

@@ -212,8 +212,10 @@ private:
     const std::size_t written = result.value.size();
     const std::string present(names_.find(name).value_or(""));
     result.value = expand_self(name, result.value, names_, outside_, without_prefix(name));
-    if (parts.sign.starts_with('+') && !present.empty())
+    if (parts.sign.starts_with('+') && !present.empty()) {
+      spend_steps(1, present.size());
       result.value.insert(0, present + joiner_of(parts.sign));
+    }
     growth_ += result.value.size() - std::min(result.value.size(), written + present.size());
     if (growth_ > max_growth_bytes) {
       throw input_error(fmt::format("macros grow by more than the limit of {} MiB", max_growth_bytes >> 20));

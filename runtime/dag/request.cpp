@@ -7,6 +7,7 @@
 #include <climits>
 
 #include "runtime/classad/words.hpp"
+#include "runtime/config/macros.hpp"
 #include "runtime/submit/arguments.hpp"
 #include "runtime/submit/file_lists.hpp"
 #include "runtime/system/error.hpp"
@@ -68,7 +69,7 @@ std::string request::report_path() const {
 std::string literal_text(std::string_view text) {
   if (text.find_first_of("\r\n") != std::string_view::npos)
     throw input_error(fmt::format("'{}' cannot hold a line break", one_line(text)));
-  return replaced(text, '$', "$(DOLLAR)");
+  return config::as_literal(text);
 }
 
 std::string string_command(std::string_view attribute, const std::string& text) {

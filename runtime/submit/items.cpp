@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <memory>
 #include <unordered_set>
 
@@ -15,6 +16,10 @@
 namespace troupe::submit {
 
 namespace {
+
+/// In one `queue` statement, unless MAX_JOBS_PER_SUBMISSION is higher. A slice may pick few of very many.
+constexpr std::int64_t usual_most_items = 10'000'000;
+constexpr std::size_t steps_to_search_a_shelf = 1000;
 
 std::string_view remedy_for_heading(std::string_view heading) {
   if (heading.find(';') != std::string_view::npos) return "For semicolons, write table(sep=;)";
@@ -34,6 +39,8 @@ public:
   item_list read(const std::function<std::optional<std::string>()>& next_line) {
     using enum queue_statement::form;
     if (statement_.source == count_only) return {{}, {""}};
+    most_items_ =
+        std::max(most_items_, job_.given().configured.integer("MAX_JOBS_PER_SUBMISSION", 1, INT32_MAX));
     if (statement_.source == from && !statement_.in_parentheses) {
       read_rows_from(statement_.items);
     } else {
@@ -53,13 +60,19 @@ private:
     job_.warnings().add_once(fmt::format("{}: {}", place, kind), fmt::format("{}: {}", place, remark));
   }
 
+  void add_row(std::string row) {
+    if (std::ssize(items_.rows) == most_items_)
+      throw input_error(fmt::format("there are more items than the limit of {}", most_items_));
+    items_.rows.push_back(std::move(row));
+  }
+
   void add_inline(std::string_view line) {
     if (statement_.source != queue_statement::form::from) {
       if (has_trailing_comment(line))
         warn("comment", "a # among the items is an item, and starts no comment");
-      std::ranges::move(split_list(line), std::back_inserter(items_.rows));
+      for (std::string& item : split_list(line)) add_row(std::move(item));
     } else if (!line.empty()) {
-      items_.rows.emplace_back(line);
+      add_row(std::string(line));
     }
   }
 
@@ -94,7 +107,7 @@ private:
       if (line.starts_with('#')) {
         warn("comment", fmt::format("a file of items has no comments, so '{}' makes a job", excerpt(line)));
       }
-      if (!is_continued) items_.rows.emplace_back();
+      if (!is_continued) add_row("");
       is_continued = line.ends_with('\\');
       if (is_continued) line.pop_back();
       items_.rows.back() += line;
@@ -131,6 +144,7 @@ private:
   std::vector<std::string> names_matching(const std::string& pattern, queue_statement::matches wanted) const {
     std::vector<std::string> names =
         job_.shelf() != nullptr ? job_.shelf()->matching(pattern) : glob_here(pattern);
+    if (job_.shelf() != nullptr) config::spend_steps(steps_to_search_a_shelf + names.size(), 0);
     std::erase_if(names, [wanted](const std::string& name) {
       using enum queue_statement::matches;
       return wanted == (name.ends_with('/') ? files : folders);
@@ -154,7 +168,7 @@ private:
       if (names.empty() && warns) warn(nothing, nothing);
       for (std::string& name : names) {
         if (seen.insert(name).second || repeats) {
-          items_.rows.push_back(std::move(name));
+          add_row(std::move(name));
         } else if (warns_of_repeats) {
           warn("repeat", fmt::format("'{}' matches more than one pattern, and counts once", name));
         }
@@ -215,6 +229,7 @@ private:
   const config::location& where_;
   job_draft& job_;
   item_list items_;
+  std::int64_t most_items_ = usual_most_items;
 };
 
 }  // namespace

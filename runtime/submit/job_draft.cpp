@@ -159,7 +159,9 @@ std::optional<std::string> job_draft::variable(std::string_view name) {
 }
 
 std::optional<std::string> job_draft::file(const std::string& path) {
-  return shelf() != nullptr ? shelf()->file(path) : reachable_.file(path);
+  auto bytes = shelf() != nullptr ? shelf()->file(path) : reachable_.file(path);
+  if (bytes) config::spend_steps(1, bytes->size());
+  return bytes;
 }
 
 std::string job_draft::command_output(const std::string& command_line) {

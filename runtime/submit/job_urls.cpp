@@ -14,6 +14,8 @@ namespace troupe::submit {
 
 namespace {
 
+constexpr std::size_t max_own_schemes = 100;
+
 enum class url_role : std::uint8_t { input, output, folder, none };
 
 struct url_place {
@@ -113,6 +115,8 @@ std::vector<own_plugin> parse_plugins(std::string_view plugins) {
     };
     if (schemes.empty() || path.empty() || is_url(path) || !std::ranges::all_of(schemes, is_scheme))
       throw input_error("each plugin must be given as scheme = file, with semicolons between");
+    if (parsed.size() + schemes.size() > max_own_schemes)
+      throw input_error(fmt::format("a job may bring plugins for at most {} schemes", max_own_schemes));
     for (const std::string& scheme : schemes) parsed.push_back({to_lower(scheme), path});
   }
   return parsed;

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "runtime/config/macros.hpp"
+#include "runtime/classad/limits.hpp"
+#include "runtime/classad/work.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
 
@@ -62,9 +63,12 @@ private:
       const auto end = found + (is_expression ? 1 : 0);
       const std::string_view inside = text.substr(body, end - body);
       const auto result = is_expression ? evaluated(inside.substr(1, inside.size() - 2)) : looked_up(inside);
-      if (!result) throw input_error(fmt::format("$$({}) has no value on this machine", inside));
+      if (!classad::spend_work(
+              1 + static_cast<std::int64_t>(result.value_or("").size() / classad::bytes_per_step)))
+        throw input_error(fmt::format("the job's $$ macros take more than the limit of {} steps",
+                                      classad::max_evaluation_steps));
+      if (!result) throw input_error(fmt::format("$$({:.200}) has no value on this machine", inside));
       filled.append(text.substr(0, start)).append(*result);
-      if (filled.size() > config::max_expanded_bytes) throw input_error("the result is too long");
       text.remove_prefix(end + 1);
     }
     return filled.append(text);
@@ -107,6 +111,7 @@ bool has_match_macros(const classad::ad& job) {
 }
 
 match_expansion expand_match_macros(const classad::ad& job, const classad::ad& machine, classad::moment now) {
+  const classad::work_allowance allowance(classad::max_evaluation_steps);
   match_expansion result;
   match_expander expander(job, machine, now, result.changes);
   for (const auto& [name, content] : job.flattened()) {

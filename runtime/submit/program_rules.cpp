@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <climits>
 #include <cstring>
 
 #include "runtime/classad/words.hpp"
@@ -145,6 +146,8 @@ void set_folder(job_draft& job) {
   const std::string& start = job.given().who.folder;
   const auto given = job.find({"initialdir", "Iwd", "initial_dir", "job_iwd"});
   const std::string folder = given ? path_from(start, given->text) : start;
+  if (given && folder.size() >= PATH_MAX)
+    given->reject(fmt::format("a path must be shorter than {} bytes", PATH_MAX));
   if (given && job.may_look_around() && ::access((folder + "/").c_str(), X_OK) != 0) {
     given->reject(fmt::format("cannot enter the folder {}: {}", folder, std::strerror(errno)));
   }

@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <memory>
 
 #include "runtime/config/conditions.hpp"
 #include "runtime/config/statements.hpp"
 #include "runtime/config/syntax.hpp"
 #include "runtime/submit/transform_commands.hpp"
 #include "runtime/system/error.hpp"
+#include "runtime/system/text.hpp"
 
 namespace troupe::submit {
 
@@ -37,16 +39,10 @@ bool has_macros(std::string_view text) {
 }
 
 /// A job's text must not reach the knobs through macros of its own.
-std::string inert(std::string_view text) {
-  std::string value;
-  for (const char& c : text) value += c == '$' ? std::string_view("$(DOLLAR)") : std::string_view(&c, 1);
-  return value;
-}
-
 std::string macro_text_of(const classad::expr& content) {
   const classad::value* literal = content.literal();
-  if (literal && literal->type() == classad::value_type::string) return inert(literal->text());
-  const std::string text = inert(to_string(content, classad::syntax::old_style));
+  if (literal && literal->type() == classad::value_type::string) return config::as_literal(literal->text());
+  const std::string text = config::as_literal(to_string(content, classad::syntax::old_style));
   // Or a job's `a || true` would cancel what a rule joins to it.
   return literal || as_reference(content) ? text : '(' + text + ')';
 }
@@ -74,7 +70,7 @@ public:
   std::optional<std::string_view> find(std::string_view name) override {
     if (istarts_with(name, evaluated_prefix)) {
       const classad::expr result = value_of(classad::reference_to(name.substr(evaluated_prefix.size())));
-      return texts_.emplace_back(inert(to_string(result, classad::syntax::old_style)));
+      return texts_.emplace_back(config::as_literal(to_string(result, classad::syntax::old_style)));
     }
     if (istarts_with(name, attribute_prefix)) {
       const classad::expr* found = look_at(name.substr(attribute_prefix.size()));
@@ -130,12 +126,12 @@ private:
   }
 
   classad::value value_of(const classad::expr& tree) {
-    classad::references direct = references_of(tree);
-    direct.unscoped.insert(direct.unscoped.end(), direct.my.begin(), direct.my.end());
-    const classad::closure reached = closure_of(job_, direct.unscoped);
+    static const classad::name holder{"the rule's expression"};
+    classad::ad with_tree(std::make_shared<const classad::ad>(job_));
+    with_tree.set(holder, tree);
+    const classad::closure reached = closure_of(with_tree, {&holder, 1});
     for (const classad::name& each : reached.own) touched_.add(each);
-    if (direct.open_ended || reached.open_ended || !reached.stable || !is_stable(tree))
-      touched_.add_everything();
+    if (reached.open_ended || !reached.stable) touched_.add_everything();
     return classad::evaluate(tree, job_, nullptr, now_);
   }
 
@@ -175,6 +171,9 @@ private:
         if (auto name = text_by_pattern(command.subject, each.name.text(), command.new_name))
           moves.emplace_back(each, std::move(*name));
       }
+      // Where several get one name the last wins, and an ad's own order differs from process to process.
+      std::ranges::sort(moves, iless{},
+                        [](const auto& move) -> std::string_view { return move.first.name.text(); });
     } else if (const classad::expr* found = look_at(command.subject)) {
       moves.emplace_back(classad::attribute{command.subject, *found}, command.new_name);
     }
@@ -214,7 +213,8 @@ transform::transform(config::settings knobs, std::string knob, std::vector<class
   if (!branches.empty()) fail_at(source.where, source.name + " has an 'if' without 'endif'");
   const std::string text = text_with_knobs();
   if (text.find("$ENV(") != std::string::npos) fail_at(source.where, source.name + " cannot use $ENV()");
-  is_random_ = text.find("$RANDOM_") != std::string::npos;
+  // $RANDOM_CHOICE(), and random() in what $INT() or $EVAL() evaluate.
+  is_random_ = to_lower(text).find("random") != std::string::npos;
 }
 
 void transform::read_line(const std::string& line, std::vector<bool>& branches_past_else) {

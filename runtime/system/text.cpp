@@ -80,6 +80,9 @@ std::optional<std::int64_t> to_integer(std::string_view text) {
 
 std::optional<std::string_view> nearest_name(std::string_view word,
                                              std::span<const std::string_view> candidates) {
+  // Nobody types a longer one, and a comparison takes the square of the length.
+  constexpr std::size_t longest_typed = 100;
+  if (word.size() > longest_typed) return std::nullopt;
   const std::string typed = to_lower(word);
   std::size_t best = typed.size() <= 5 ? 2 : 3;  // Short words are all close to one another.
   std::optional<std::string_view> nearest;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "runtime/classad/internal/function.hpp"
 #include "runtime/classad/internal/lexer.hpp"
@@ -75,14 +76,24 @@ value user_home(const call& args) {
   return all_strings(user) ? value() : unfit(user);
 }
 
+/// A map tries its patterns in evaluations of their own, whose steps move to this one's account.
+std::optional<std::string> groups_in_map(evaluator& machine, std::string_view map, std::string_view user) {
+  const user_map_source* maps = user_map_scope::current();
+  if (maps == nullptr) return std::nullopt;
+  const std::int64_t before = thread_work.spent;
+  auto groups = maps->groups_of(map, user);
+  machine.spend(static_cast<std::size_t>(std::exchange(thread_work.spent, before) - before));
+  if (groups) machine.spend(groups->size());
+  return groups;
+}
+
 /// All of a user's groups; or the preferred one if the user is in it, or else the first, or else the default.
 value user_map(const call& args) {
   const value map = args[0];
   const value user = args[1];
   if (map.is_error() || user.is_error()) return value::error();
-  const user_map_source* maps = user_map_scope::current();
   const auto listed =
-      maps && all_strings(map, user) ? maps->groups_of(map.text(), user.text()) : std::nullopt;
+      all_strings(map, user) ? groups_in_map(args.machine, map.text(), user.text()) : std::nullopt;
   const std::vector<std::string> groups = split_list(listed.value_or(""));
   if (groups.empty()) return args.optional(3, value());
   if (args.size() == 2) return *listed;

@@ -1,5 +1,6 @@
 #include "runtime/classad/work.hpp"
 
+#include "runtime/submit/match_macros.hpp"
 #include "tests/runtime/submit/submit_fixture.hpp"
 
 using namespace troupe;
@@ -27,6 +28,23 @@ BOOST_AUTO_TEST_CASE(an_ordinary_job_takes_a_fraction_of_the_steps_that_it_adds)
       "n = $(Process) * 2\narguments = $INT(n,%04d)\noutput = $(Process).out\nrequest_memory = $(n) + "
       "1\nqueue 200");
   BOOST_TEST(meter.steps() < 200 * 500);
+}
+
+BOOST_AUTO_TEST_CASE(copying_and_reading_count_as_steps) {
+  const std::string long_text(100'000, 'x');
+  folder.write("long", "#" + long_text);
+  for (const char* line : {"A = $(A) y\n", "A += y\n", "include : long\n", "queue 0 from long\n"}) {
+    std::string text = "A = " + long_text + "\n";
+    for (int count = 0; count < 20; ++count) text += line;
+    const classad::work_allowance narrower(100'000);
+    BOOST_TEST(says(refusal(text + "queue"), "take more than the limit of 100000000 steps"));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(all_of_a_jobs_match_macros_share_one_limit) {
+  classad::ad wide{{"Text", std::string(1'000'000, 'x')}};
+  for (int count = 0; count < 20; ++count) wide.set(fmt::format("A{}", count), "$$([size(Text)])");
+  BOOST_TEST(says(submit::expand_match_macros(wide, {}).problem, "more than the limit of 2000000 steps"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

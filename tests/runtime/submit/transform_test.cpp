@@ -1,0 +1,45 @@
+#include "runtime/submit/transform.hpp"
+
+#include <boost/test/unit_test.hpp>
+
+#include "runtime/classad/work.hpp"
+#include "runtime/submit/user_maps.hpp"
+
+using namespace troupe;
+
+BOOST_AUTO_TEST_SUITE(transforms)
+
+submit::footprint apply_rule(const std::string& rule, classad::ad& job) {
+  submit::footprint touched;
+  submit::transform(config::settings::from_text("T = " + rule), "T", {}).apply(job, 0, touched);
+  return touched;
+}
+
+BOOST_AUTO_TEST_CASE(a_footprint_holds_all_that_can_change_the_outcome) {
+  classad::ad job{{"A", 2}};
+  BOOST_TEST(apply_rule("EVALSET B [x = 1].A", job).includes("A"));
+  BOOST_TEST(job.integer("B").value() == 2);
+  BOOST_TEST(apply_rule("SET B $INT(random(10))", job).includes("ProcId"));
+  BOOST_TEST(!apply_rule("EVALSET B A + 1", job).includes("ProcId"));
+}
+
+BOOST_AUTO_TEST_CASE(of_sources_with_one_new_name_the_last_in_the_alphabet_wins) {
+  classad::ad job{{"Source_z", 1}, {"Source_a", 2}};
+  apply_rule("COPY /^Source_/ Chosen", job);
+  BOOST_TEST(job.integer("Chosen").value() == 1);
+}
+
+BOOST_AUTO_TEST_CASE(a_user_maps_patterns_count_towards_the_limit_of_an_evaluation) {
+  const submit::user_maps maps(
+      config::settings::from_text("SCHEDD_CLASSAD_USER_MAP_NAMES = M\nCLASSAD_USER_MAPDATA_M = * /^a*$/ g"));
+  const classad::user_map_scope scope(maps);
+  const classad::ad job{{"U", std::string(100'000, 'a')}};
+  std::string calls = "0";
+  for (int count = 0; count < 40; ++count) calls += R"( + size(userMap("M", U)))";
+  BOOST_TEST(evaluate(classad::parse_expr(R"(userMap("M", U))"), job).text() == "g");
+  const classad::work_meter meter;
+  BOOST_TEST(evaluate(classad::parse_expr(calls), job).is_error());
+  BOOST_TEST(meter.steps() < 2'200'000);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
