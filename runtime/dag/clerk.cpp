@@ -15,6 +15,7 @@
 #include "runtime/system/codec.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/file.hpp"
+#include "runtime/system/text.hpp"
 
 namespace troupe::dag {
 
@@ -72,7 +73,9 @@ node_jobs expand_node(const expand_order& order, const config::settings& configu
   }
   for (const auto& [name, value, appended] : order.variables) {
     if (appended) {
-      file.appended.push_back(fmt::format("{} = {}", name, value));
+      // A last backslash would join the next line, so a second one joins an empty line instead.
+      file.appended.push_back(
+          fmt::format("{} = {}{}", name, value, trim(value).ends_with('\\') ? "\\\n" : ""));
     } else {
       file.preset.emplace_back(name, value);
     }

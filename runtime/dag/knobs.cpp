@@ -20,7 +20,9 @@ std::string knob_text(const config::settings& configured) {
       names.insert(name);
   }
   for (const char* list : {"SUBMIT_ATTRS", "SUBMIT_EXPRS"}) {
-    for (const std::string& name : submitting.list(list)) names.insert(name.substr(name.starts_with('+')));
+    // An entry may be `+Name` or `MY.Name`.
+    for (const std::string& entry : submitting.list(list))
+      names.insert(entry.substr(entry.find_last_of("+.") + 1));
   }
   std::string text;
   for (const std::string& name : names) {

@@ -133,8 +133,11 @@ public:
 
 private:
   void read_target(bool fits_final = false) {
-    if (words_.accept("ALL_NODES")) return;
-    target_ = whole_.find_node(in_, words_.word("a node's name"), line_.where);
+    const bool may_mean_all = word_reader(words_).accept("ALL_NODES");
+    const std::string name = words_.word("a node's name");
+    // A node may be named all-nodes.
+    if (may_mean_all && !whole_.nodes.contains(in_.prefix + name)) return;
+    target_ = whole_.find_node(in_, name, line_.where);
     if (!fits_final && target_ == whole_.made.final_node)
       words_.fail(fmt::format("{} cannot name the FINAL node", line_.command));
   }

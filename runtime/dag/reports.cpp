@@ -89,8 +89,8 @@ std::string reports::rescue() const {
     const phase now = state_.phase_of(index);
     if (now == phase::failed) failed_names += each.name + ',';
     if (index == rules.final_node) continue;
-    const bool needs_quotes =
-        each.name.starts_with('"') || each.name.starts_with('\'') || each.name.ends_with('\\');
+    const bool needs_quotes = each.name.starts_with('"') || each.name.starts_with('\'') ||
+                              each.name.ends_with('\\') || trim(each.name) != each.name;
     const std::string name = needs_quotes ? in_quotes(each.name) : each.name;
     // Such a node has let its children run, unless it was the end of the workflow that cut it short.
     const bool has_served =

@@ -1,6 +1,9 @@
 #include <algorithm>
 
+#include "runtime/dag/clerk.hpp"
 #include "runtime/dag/draft.hpp"
+#include "runtime/dag/errands.hpp"
+#include "runtime/dag/knobs.hpp"
 #include "runtime/system/codec.hpp"
 #include "tests/runtime/dag/dag_folder.hpp"
 
@@ -203,6 +206,43 @@ BOOST_AUTO_TEST_CASE(files_that_nest_without_end_are_refused) {
   for (std::size_t depth = 1; depth <= dag::max_file_depth; ++depth)
     write(fmt::format("d{}", depth), fmt::format("INCLUDE d{}\n", depth - 1));
   BOOST_TEST(refusal("INCLUDE d32\n") == "d2, line 1: includes and splices nest more than 32 deep");
+}
+
+BOOST_AUTO_TEST_CASE(a_node_named_like_all_nodes_is_one_node) {
+  const dag::plan made = load(jobs("all-nodes B") + "RETRY all-nodes 3\nPRIORITY All_Nodes 1\n").made;
+  BOOST_TEST(made.nodes[0].retries == 3);
+  BOOST_TEST(made.nodes[1].retries == 0);
+  BOOST_TEST(made.nodes[1].priority == 1);
+}
+
+classad::ad first_job_of(const dag::expand_order& order) {
+  return decode<dag::node_jobs>(dag::clerk().run(encode(dag::errand{.expand = order}))).cluster_ad;
+}
+
+BOOST_AUTO_TEST_CASE(a_nodes_job_gets_the_sites_attributes_in_each_spelling) {
+  const auto site = config::settings::from_text("SUBMIT_ATTRS = A, +B, MY.C\nA = 1\nB = 2\nC = 3");
+  const classad::ad job = first_job_of({.knobs = dag::knob_text(site), .folder = path(), .source = {"s"}});
+  BOOST_TEST(evaluate(classad::parse_expr("strcat(A, B, C)"), job).text() == "123");
+}
+
+BOOST_AUTO_TEST_CASE(an_appended_variable_may_end_in_a_backslash) {
+  const classad::ad job =
+      first_job_of({.folder = path(),
+                    .source = {"s"},
+                    .variables = {{"description", "a\\", true}, {"priority", "4", true}}});
+  BOOST_TEST(job.string("JobDescription").value() == "a\\");
+  BOOST_TEST(job.integer("JobPrio").value() == 4);
+}
+
+BOOST_AUTO_TEST_CASE(subdags_that_nest_without_end_are_refused) {
+  write("w.dag", "SUBDAG EXTERNAL A w.dag\n");
+  dag::expand_order order{
+      .asked = asked, .folder = path(), .source = {"w.dag", std::nullopt, true}, .cluster = 1};
+  order.asked.depth = 31;
+  order.asked = dag::request_of(first_job_of(order));
+  BOOST_CHECK_EXCEPTION(first_job_of(order), input_error, [](const input_error& fault) {
+    return std::string_view(fault.what()) == "SUBDAGs nest more than 32 deep";
+  });
 }
 
 BOOST_AUTO_TEST_SUITE_END()
