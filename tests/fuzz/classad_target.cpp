@@ -22,6 +22,21 @@ bool is_beyond_text(const input_error& refusal) {
          cause.find("nested more than") != std::string_view::npos;
 }
 
+/// A refusal costs more than a parse, so only the readers that may fit are tried.
+std::vector<classad::ad> ads_in(std::string_view input) {
+  std::vector<classad::ad> ads;
+  const bool is_msgpack_map = !input.empty() && ((input[0] & 0xF0) == 0x80 || (input[0] & 0xFE) == 0xDE);
+  if (is_msgpack_map) {
+    is_accepted<std::exception>([&] { ads.push_back(decode<classad::ad>(input)); });
+  } else if (!is_accepted([&] { ads = classad::parse_ads(input); })) {
+    is_accepted([&] { ads.push_back({{"a", classad::parse_expr(input)}}); });
+  }
+  // More would reach no other code.
+  constexpr std::size_t most_ads = 6;
+  ads.resize(std::min(ads.size(), most_ads));
+  return ads;
+}
+
 void check_text_forms(const classad::ad& original, const std::string& text) {
   // JSON's keys must be UTF-8, and only a nested ad can travel as an expression instead.
   const classad::ad holder{{"a", classad::value(original)}};
@@ -81,10 +96,7 @@ void check_table(const std::vector<classad::ad>& ads, const classad::work_allowa
 
 void try_classad(std::string_view input) {
   const classad::work_allowance allowance(steps_for_an_input);
-  std::vector<classad::ad> ads;
-  is_accepted([&] { ads = classad::parse_ads(input); });
-  is_accepted([&] { ads.push_back({{"a", classad::parse_expr(input)}}); });
-  is_accepted<std::exception>([&] { ads.push_back(decode<classad::ad>(input)); });
+  const std::vector<classad::ad> ads = ads_in(input);
   for (const classad::ad& each : ads) {
     check_forms(each);
     check_values(each, ads.back());

@@ -14,25 +14,29 @@ namespace troupe::fuzz {
 void try_classad(std::string_view input);
 void try_config(std::string_view input);
 void try_submit(std::string_view input);
+void try_transform(std::string_view input);
 void try_dag(std::string_view input);
 void try_eventlog(std::string_view input);
 void try_link(std::string_view input);
 void try_gateway(std::string_view input);
 
 std::vector<std::string> classad_seeds();
+std::vector<std::string> config_seeds();
+std::vector<std::string> submit_seeds();
 std::vector<std::string> link_seeds();
 
 struct target {
   /// Also that of its folder in seeds/.
   std::string_view name;
   void (*run)(std::string_view input);
-  /// Binary seeds are made by the code that writes their format.
+  /// Seeds that the product's code makes: binary ones, and one for each entry of a table.
   std::vector<std::string> (*made_seeds)() = nullptr;
 };
 
 inline constexpr target targets[] = {{"classad", try_classad, classad_seeds},
-                                     {"config", try_config},
-                                     {"submit", try_submit},
+                                     {"config", try_config, config_seeds},
+                                     {"submit", try_submit, submit_seeds},
+                                     {"transform", try_transform},
                                      {"dag", try_dag},
                                      {"eventlog", try_eventlog},
                                      {"link", try_link, link_seeds},
@@ -62,6 +66,6 @@ inline std::string_view take_page(std::string_view& input) {
 }
 
 /// Far below the product's limit, so that a slow input shows work that nothing counts.
-inline constexpr int steps_for_an_input = 50'000;
+inline constexpr int steps_for_an_input = 20'000;
 
 }  // namespace troupe::fuzz
