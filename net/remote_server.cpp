@@ -1,7 +1,7 @@
 #include "net/remote_server.hpp"
 
-#include <arpa/inet.h>
 #include <fmt/format.h>
+#include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <openssl/err.h>
 #include <sys/socket.h>
@@ -9,16 +9,12 @@
 #include "net/client.hpp"
 #include "net/credentials.hpp"
 #include "net/dialling.hpp"
+#include "net/interfaces.hpp"
 #include "net/sockets.hpp"
 #include "runtime/system/error.hpp"
 
 namespace troupe::net {
 namespace {
-
-bool is_ipv4_address(const std::string& host) {
-  in_addr parsed{};
-  return ::inet_pton(AF_INET, host.c_str(), &parsed) == 1;
-}
 
 /// A client waits for as long as its server lives, so the kernel must notice within a minute that it is gone.
 descriptor open_watched_socket(const remote_server& server) {
@@ -52,7 +48,7 @@ dialled shake_hands(const remote_server& server) {
   session_handle session(SSL_new(context.get()));
   require_openssl(session && SSL_set_fd(session.get(), socket.get()) == 1 &&
                   SSL_set1_host(session.get(), server.host.c_str()) == 1);
-  if (!is_ipv4_address(server.host))
+  if (!is_ipv4(server.host))
     require_openssl(SSL_set_tlsext_host_name(session.get(), server.host.c_str()) == 1);
   if (SSL_connect(session.get()) != 1) {
     throw nobody_listens(
@@ -86,8 +82,7 @@ remote_server remote_server::at(std::string_view url) {
   if (!is_host(server.host) || port < 1 || port > 65535)
     throw input_error(fmt::format("'{}' is not of the form https://HOST:PORT", one_line(url)));
   server.port = static_cast<std::uint16_t>(port);
-  const bool is_near =
-      server.host == "localhost" || (is_ipv4_address(server.host) && server.host.starts_with("127."));
+  const bool is_near = server.host == "localhost" || (is_ipv4(server.host) && is_loopback(server.host));
   if (!server.secure && !is_near)
     throw input_error("plain HTTP would show the token to the network; use https");
   return server;

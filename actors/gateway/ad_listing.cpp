@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
+#include "actors/gateway/replies.hpp"
 #include "actors/protocol/listing_messages.hpp"
-#include "runtime/classad/json.hpp"
 #include "runtime/classad/limits.hpp"
 #include "runtime/classad/work.hpp"
 #include "runtime/system/error.hpp"
@@ -64,11 +64,7 @@ private:
     for (const shared_ad& ad : ads) {
       if (query_.constraint && !classad::evaluate(*query_.constraint, *ad).is_true()) continue;
       text += std::exchange(separator_, ",\n");
-      if (query_.shown.empty()) {
-        classad::append_json(text, *ad);
-      } else {
-        classad::append_json(text, *ad, classad::closure_of(*ad, query_.shown).own);
-      }
+      append_projected(text, *ad, query_.shown);
     }
     if (allowance.is_used_up())
       throw input_error(fmt::format("the constraint takes more than the limit of {} steps for each ad",

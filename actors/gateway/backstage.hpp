@@ -18,6 +18,11 @@ inline lane lane_for(std::size_t jobs) {
   return jobs > 200 ? lane::bulk : lane::quick;
 }
 
+inline lane lane_for_json(std::size_t bytes) {
+  constexpr std::size_t bytes_for_a_job = 256;
+  return lane_for(bytes / bytes_for_a_job);
+}
+
 /// What requests use of the service. Any thread may call it.
 class backstage {
 public:

@@ -21,8 +21,7 @@ std::shared_ptr<conversation> conversation::offshoot(net::request request,
 }
 
 void conversation::begin(step first) {
-  constexpr std::size_t bytes_for_a_job = 256;
-  then(lane_for(request().body.size() / bytes_for_a_job), std::move(first));
+  then(lane_for_json(request().body.size()), std::move(first));
 }
 
 bool conversation::authorize(need wanted) {
@@ -33,8 +32,8 @@ bool conversation::authorize(need wanted) {
     return true;
   }
   auto& refused = std::get<net::response>(verdict);
-  stage_->tell_actor(
-      gateway_note{fmt::format("Refused {} {}: {}", request().method, request().path, trim(refused.body))});
+  stage_->tell_actor(gateway_note{
+      fmt::format("Refused {} {:.200}: {}", request().method, request().path, trim(refused.body))});
   reply(std::move(refused));
   return false;
 }

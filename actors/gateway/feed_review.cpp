@@ -4,13 +4,11 @@
 
 #include <algorithm>
 #include <ctime>
-#include <limits>
 
 #include "actors/gateway/activity.hpp"
-#include "actors/gateway/json_object.hpp"
+#include "actors/gateway/parameters.hpp"
 #include "actors/gateway/replies.hpp"
 #include "actors/gateway/requests.hpp"
-#include "runtime/system/error.hpp"
 
 namespace troupe::actors::gateway {
 namespace {
@@ -53,13 +51,6 @@ void review(conversation& talk, feed_stretch rest, const std::function<bool(cons
       review(resumed, {page.behind ? *page.behind - 1 : page.position, rest.last}, visit, next);
     });
   });
-}
-
-std::int64_t number_parameter(conversation& talk, const char* name, std::int64_t usual, std::int64_t lowest,
-                              std::int64_t highest) {
-  const auto found = talk.request().query.find(name);
-  if (found == talk.request().query.end()) return usual;
-  return bounded(to_integer(found->second), fmt::format("\"{}\"", name), lowest, highest);
 }
 
 std::string activity_json(const std::vector<activity_point>& points, std::int64_t start, std::int64_t step,
@@ -117,7 +108,7 @@ void reply_timeline(conversation& talk, job_id job, feed_stretch wanted) {
 }  // namespace
 
 void get_activity(conversation& talk) {
-  const std::int64_t step = number_parameter(talk, "step", 5, 1, 3600);
+  const std::int64_t step = whole_parameter(talk.request(), "step", 5, 1, 3600);
   talk.ask<queue_summary>(names::server, summarize_queue{talk.by()},
                           [step](conversation& resumed, const queue_summary& summary) {
                             reply_activity(resumed, summary, step);
@@ -125,12 +116,9 @@ void get_activity(conversation& talk) {
 }
 
 void get_timeline(conversation& talk) {
-  const id_pattern id = parse_id(split_list(talk.request().path, "/").at(2));
-  if (!id.proc) throw input_error(fmt::format("name one job, as in {}.0", id.cluster));
-  const job_id job{id.cluster, *id.proc};
-  constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
-  const std::int64_t since = number_parameter(talk, "since", 0, 0, most);
-  const auto after = static_cast<std::uint64_t>(number_parameter(talk, "after", 0, 0, most));
+  const job_id job = parse_one_job(path_segment(talk.request(), 2));
+  const std::int64_t since = whole_parameter(talk.request(), "since", 0);
+  const auto after = static_cast<std::uint64_t>(whole_parameter(talk.request(), "after", 0));
   talk.ask<feed_page>(names::server, read_feed{}, [=](conversation& asked, const feed_page& now) {
     skip_to_time(asked, {after, now.position}, now.position, since,
                  [job](conversation& placed, feed_stretch wanted) { reply_timeline(placed, job, wanted); });

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "actors/gateway/job_lookup.hpp"
 #include "actors/gateway/json_object.hpp"
 #include "actors/gateway/parameters.hpp"
 #include "actors/gateway/replies.hpp"
@@ -14,7 +15,6 @@
 #include "actors/protocol/peek_messages.hpp"
 #include "runtime/submit/file_lists.hpp"
 #include "runtime/submit/job_paths.hpp"
-#include "runtime/system/error.hpp"
 
 namespace troupe::actors::gateway {
 namespace {
@@ -113,15 +113,12 @@ struct output_look {
 
 void get_output(conversation& talk) {
   const net::request& request = talk.request();
-  const id_pattern id = parse_id(path_segment(request, 2));
-  if (!id.proc) throw input_error(fmt::format("name one job, as in {}.0", id.cluster));
+  const job_id wanted = parse_one_job(path_segment(request, 2));
   const std::string stream = text_parameter(request, "stream");
   if (!stream.empty()) require_known(stream, key_list{"output", "error"}, "stream");
   constexpr auto longest = static_cast<std::int64_t>(process::chunk_bytes);
   const output_look look{
-      talk.shared_from_this(),
-      {id.cluster, *id.proc},
-      iequals(stream, "error"),
+      talk.shared_from_this(), wanted, iequals(stream, "error"),
       whole_parameter(request, "offset", 0, -INT64_MAX),
       static_cast<std::uint64_t>(std::min(whole_parameter(request, "length", longest), longest))};
   with_own_job(talk, path_segment(request, 2),

@@ -8,7 +8,6 @@
 #include "actors/gateway/parameters.hpp"
 #include "actors/gateway/replies.hpp"
 #include "net/output_cursor.hpp"
-#include "runtime/classad/json.hpp"
 #include "runtime/system/error.hpp"
 
 namespace troupe::actors::gateway {
@@ -49,8 +48,7 @@ struct output_tail {
   }
 
   void take(const net::response& answer) {
-    if (answer.status != 200)
-      return end_with({feed_error_text(classad::parse_json_ad(answer.body).string("error").value_or(""))});
+    if (answer.status != 200) return end_with({error_event_text(answer)});
     const net::output_place place = net::read_output_place(answer.headers);
     std::vector<std::string> texts;
     if (cursor.starts_again(place)) {

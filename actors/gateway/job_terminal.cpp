@@ -7,6 +7,7 @@
 #include <random>
 
 #include "actors/gateway/inquiry.hpp"
+#include "actors/gateway/job_lookup.hpp"
 #include "actors/gateway/parameters.hpp"
 #include "actors/gateway/requests.hpp"
 #include "actors/gateway/spool_errands.hpp"
@@ -140,9 +141,7 @@ void upgrade_to_terminal(conversation& talk, job_id job) {
 
 void open_terminal(conversation& talk) {
   const std::string named = text_parameter(talk.request(), "job");
-  const id_pattern id = parse_id(named);
-  if (!id.proc) throw input_error(fmt::format("name one job, as in {}.0", id.cluster));
-  const job_id job{id.cluster, *id.proc};
+  const job_id job = parse_one_job(named);
   with_own_job(talk, named, [job](conversation& resumed, const classad::ad& found) {
     if (const std::string bar = bar_to_terminal(resumed, found); !bar.empty())
       return resumed.reply(net::error_response(403, fmt::format("job {} {}", to_string(job), bar)));

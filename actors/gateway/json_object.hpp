@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "runtime/classad/ad.hpp"
+#include "runtime/system/text.hpp"
 
 namespace troupe::actors::gateway {
 
@@ -17,6 +19,13 @@ using key_list = std::initializer_list<std::string_view>;
 /// Throws input_error, with the likely meant name, unless `name` is `known`. `what` reads "key" or
 /// "parameter".
 void require_known(std::string_view name, std::span<const std::string_view> known, std::string_view what);
+
+/// The enumerator at the place that `word`, in any letter case, has among `words`. Throws as `require_known`.
+template <class Enum>
+Enum choose(std::string_view word, key_list words, std::string_view what) {
+  require_known(word, words, what);
+  return static_cast<Enum>(std::ranges::find(words, to_lower(word)) - words.begin());
+}
 
 /// Throws input_error, naming `what`, unless there is a number and it is within the bounds.
 std::int64_t bounded(std::optional<std::int64_t> number, std::string_view what, std::int64_t lowest,

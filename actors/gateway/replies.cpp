@@ -29,13 +29,12 @@ int status_of(refusal::kind why) {
   return 500;
 }
 
-void append_ad(std::string& out, const classad::ad& source, const projection& shown) {
-  if (shown.empty()) return classad::append_json(out, source);
-  classad::append_json(out, source, classad::closure_of(source, shown).own);
+const classad::ad& ad_in(const classad::ad& ad) {
+  return ad;
 }
 
-void append_ad(std::string& out, const std::shared_ptr<const classad::ad>& source, const projection& shown) {
-  append_ad(out, *source, shown);
+const classad::ad& ad_in(const std::shared_ptr<const classad::ad>& ad) {
+  return *ad;
 }
 
 /// `{"KEY":[AD,...]`, still open.
@@ -45,7 +44,7 @@ std::string open_ad_list(std::string_view key, const std::vector<Ad>& ads, const
   const char* separator = "";
   for (const auto& each : ads) {
     out += std::exchange(separator, ",\n");
-    append_ad(out, each, shown);
+    append_projected(out, ad_in(each), shown);
   }
   out += ']';
   return out;
@@ -72,6 +71,17 @@ std::string missing_member(const std::vector<missing_server>& missing) {
 
 }  // namespace
 
+std::string json_texts(const std::vector<std::string>& texts) {
+  std::vector<std::string> quoted;
+  std::ranges::transform(texts, std::back_inserter(quoted), json_string);
+  return fmt::format("[{}]", fmt::join(quoted, ","));
+}
+
+void append_projected(std::string& out, const classad::ad& source, const projection& shown) {
+  if (shown.empty()) return classad::append_json(out, source);
+  classad::append_json(out, source, classad::closure_of(source, shown).own);
+}
+
 net::response missing_reply(const std::vector<missing_server>& missing) {
   std::string causes;
   for (const missing_server& each : missing) causes += (causes.empty() ? "" : "; ") + each.cause;
@@ -86,10 +96,9 @@ net::response refusal_reply(const refusal& refused) {
 
 net::response submitted_reply(const jobs_submitted& done, std::span<const std::string> warnings) {
   std::string out = fmt::format(R"({{"cluster":{},"count":{})", done.cluster, done.count);
-  std::vector<std::string> quoted;
-  for (const std::string& warning : warnings) quoted.push_back(json_string(warning));
-  for (const std::string& warning : done.warnings) quoted.push_back(json_string(warning));
-  if (!quoted.empty()) out += fmt::format(R"(,"warnings":[{}])", fmt::join(quoted, ","));
+  std::vector<std::string> all(warnings.begin(), warnings.end());
+  all.insert(all.end(), done.warnings.begin(), done.warnings.end());
+  if (!all.empty()) out += R"(,"warnings":)" + json_texts(all);
   return {201, out + "}\n"};
 }
 
@@ -100,7 +109,7 @@ net::response totals_reply(const queue_summary& summary) {
 
 net::response job_reply(const classad::ad& job, const projection& shown) {
   std::string out;
-  append_ad(out, job, shown);
+  append_projected(out, job, shown);
   return {200, out + '\n'};
 }
 
@@ -180,6 +189,14 @@ std::string behind_text(std::uint64_t oldest) {
 
 std::string feed_error_text(std::string_view cause) {
   return fmt::format(R"({{"event":"error","error":{}}})", json_string(cause));
+}
+
+// The object is not parsed: its text may be another node's, which a ClassAd's reader could take for an
+// expression.
+std::string error_event_text(const net::response& refused) {
+  const std::string_view object = trim(refused.body);
+  if (!object.starts_with(R"({"error":)")) return feed_error_text(fmt::format("status {}", refused.status));
+  return fmt::format(R"({{"event":"error",{})", object.substr(1));
 }
 
 }  // namespace troupe::actors::gateway

@@ -27,6 +27,11 @@ struct merged_page {
   std::optional<std::string> next;
 };
 
+/// A JSON array of strings.
+std::string json_texts(const std::vector<std::string>& texts);
+/// Appends the projected attributes and all that those refer to.
+void append_projected(std::string& out, const classad::ad& source, const projection& shown);
+
 /// For when nothing was found without them.
 net::response missing_reply(const std::vector<missing_server>& missing);
 
@@ -34,7 +39,7 @@ net::response refusal_reply(const refusal& refused);
 net::response submitted_reply(const jobs_submitted& done, std::span<const std::string> warnings);
 net::response totals_reply(const queue_summary& summary);
 
-/// These show the projected attributes and all that those refer to.
+/// These show what `append_projected` does.
 net::response job_reply(const classad::ad& job, const projection& shown);
 net::response page_reply(const jobs_found& page, const projection& shown);
 net::response page_reply(const merged_page& page, const projection& shown,
@@ -53,5 +58,7 @@ std::set<int> shared_clusters_in(const classad::ad& reply);
 std::string event_text(const feed_event& event);
 std::string behind_text(std::uint64_t oldest);
 std::string feed_error_text(std::string_view cause);
+/// The same for an answer that is an error.
+std::string error_event_text(const net::response& refused);
 
 }  // namespace troupe::actors::gateway

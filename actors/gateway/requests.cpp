@@ -33,13 +33,6 @@ std::vector<std::string> list_parameter(const net::query_map& query, std::string
   return split_list(parameter(query, name).value_or(""));
 }
 
-/// The enumerator at the place that `word` has among `words`.
-template <class Enum>
-Enum choose(std::string_view word, key_list words, std::string_view what) {
-  require_known(word, words, what);
-  return static_cast<Enum>(std::find(words.begin(), words.end(), to_lower(word)) - words.begin());
-}
-
 std::optional<classad::expr> parse_constraint(std::optional<std::string_view> text) {
   if (!text) return std::nullopt;
   try {
@@ -139,6 +132,12 @@ id_pattern parse_id(std::string_view text) {
 
 std::string id_text(const id_pattern& id) {
   return id.proc ? fmt::format("{}.{}", id.cluster, *id.proc) : std::to_string(id.cluster);
+}
+
+job_id parse_one_job(std::string_view text) {
+  const id_pattern id = parse_id(text);
+  if (!id.proc) throw input_error(fmt::format("name one job, as in {}.0", id.cluster));
+  return {id.cluster, *id.proc};
 }
 
 job_query read_job_query(const net::query_map& query, job_source source) {

@@ -20,6 +20,8 @@ using projection = std::vector<classad::name>;
 /// "12" or "12.3".
 id_pattern parse_id(std::string_view text);
 std::string id_text(const id_pattern& id);
+/// "12.3" alone.
+job_id parse_one_job(std::string_view text);
 
 struct job_query {
   find_jobs search;

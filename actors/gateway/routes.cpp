@@ -3,13 +3,17 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <set>
+
 #include "actors/gateway/ad_listing.hpp"
 #include "actors/gateway/feed.hpp"
 #include "actors/gateway/forwarding/pool_change.hpp"
 #include "actors/gateway/forwarding/pool_listing.hpp"
 #include "actors/gateway/forwarding/reach.hpp"
 #include "actors/gateway/forwarding/steering.hpp"
+#include "actors/gateway/job_lookup.hpp"
 #include "actors/gateway/json_object.hpp"
+#include "actors/gateway/parameters.hpp"
 #include "actors/gateway/replies.hpp"
 #include "actors/gateway/submitting.hpp"
 #include "actors/protocol/node_messages.hpp"
@@ -20,14 +24,6 @@ namespace troupe::actors::gateway {
 namespace {
 
 using net::json_string;
-
-/// The ID of /v1/THINGS/ID/..., or empty.
-std::string id_in_path(std::string_view path) {
-  const auto start = path.find('/', std::string_view("/v1/").size());
-  if (start == std::string_view::npos) return {};
-  path.remove_prefix(start + 1);
-  return std::string(path.substr(0, path.find('/')));
-}
 
 void require_empty_body(conversation& talk) {
   json_object::parse(talk.request().body).allow_only({});
@@ -46,30 +42,16 @@ void list_from(conversation& talk) {
   list_jobs(talk, Source);
 }
 
-/// The queue first: a job that leaves it meanwhile is then found in history.
-void look_for_job(conversation& talk, const job_query& query) {
-  talk.ask<jobs_found>(names::server, query.search, [query](conversation& resumed, const jobs_found& page) {
-    if (!page.jobs.empty()) return resumed.reply(job_reply(*page.jobs.front(), query.shown));
-    if (!page.next && query.search.source == job_source::history) {
-      return resumed.reply(net::error_response(404, "there is no job " + id_in_path(resumed.request().path)));
-    }
-    job_query further = query;
-    further.search.after = page.next;
-    if (!page.next) further.search.source = job_source::history;
-    look_for_job(resumed, further);
-  });
-}
-
 void get_job(conversation& talk) {
-  const id_pattern id = parse_id(id_in_path(talk.request().path));
+  const id_pattern id = parse_id(path_segment(talk.request(), 2));
   if (!id.proc)
     throw input_error(
         fmt::format("name one job, as in {0}.0, or list the cluster with /v1/jobs?ids={0}", id.cluster));
-  auto query = read_job_query(talk.request().query, job_source::queue);
-  query.search.by = talk.by();
-  query.search.ids = {id};
-  query.search.limit = 1;
-  look_for_job(talk, query);
+  const job_query query = read_job_query(talk.request().query, job_source::queue);
+  const auto show = [shown = query.shown](conversation& resumed, const classad::ad& job) {
+    resumed.reply(job_reply(job, shown));
+  };
+  with_job(talk, id, show, query.search.whole_ads);
 }
 
 void get_totals(conversation& talk) {
@@ -101,7 +83,7 @@ void post_actions(conversation& talk) {
 
 template <job_action Action>
 void change_one(conversation& talk) {
-  const std::string id = id_in_path(talk.request().path);
+  const std::string id(path_segment(talk.request(), 2));
   carry_out(talk, read_short_change(Action, id, talk.request().body),
             [id](const jobs_changed& done, const std::vector<missing_server>& missing) {
               return short_change_reply(done, id, missing);
@@ -171,20 +153,29 @@ bool fits_route(std::string_view path, std::string_view wanted) {
 }
 
 /// The path as its routes write it. One that spells the third segment out wins over a `*`.
-std::string pattern_of(const std::string& path) {
-  const std::string id = id_in_path(path);
+std::string pattern_of(const net::request& request) {
+  std::string path = request.path;
+  const std::string_view id = path_segment(request, 2);
   if (id.empty() ||
       std::ranges::any_of(all_routes(), [&](const route& each) { return fits_route(path, each.path); }))
     return path;
-  return std::string(path).replace(path.find('/', std::string_view("/v1/").size()) + 1, id.size(), "*");
+  return path.replace(static_cast<std::size_t>(id.data() - request.path.data()), id.size(), "*");
 }
 
 std::optional<id_pattern> job_named(const route& chosen, const net::request& request) {
   if (chosen.finds_jobs_itself) return std::nullopt;
   if (chosen.path.starts_with("/v1/jobs/*") || chosen.path.starts_with("/v1/workflows/*"))
-    return parse_id(id_in_path(request.path));
+    return parse_id(path_segment(request, 2));
   const auto given = request.query.find("job");
   return given == request.query.end() ? std::nullopt : std::optional(parse_id(given->second));
+}
+
+void check_parameter_names(const net::request& request, const route& chosen) {
+  std::set<std::string_view, iless> seen;
+  for (const auto& [name, value] : request.query) {
+    require_known(name, chosen.parameters, "parameter");
+    if (!seen.insert(name).second) throw input_error(fmt::format("the query names \"{}\" twice", name));
+  }
 }
 
 void take_route(conversation& talk, const route& chosen) {
@@ -196,7 +187,7 @@ void take_route(conversation& talk, const route& chosen) {
   if (talk.vouched() && !is_for_server)
     return talk.reply(net::error_response(403, "only the routes of a queue are forwarded"));
   if (!talk.authorize(chosen.wanted)) return;
-  for (const auto& [name, value] : request.query) require_known(name, chosen.parameters, "parameter");
+  check_parameter_names(request, chosen);
   if (!is_for_server) return chosen.follow(talk);
   steer(talk, chosen.follow, job_named(chosen, request));
 }
@@ -222,7 +213,7 @@ const std::vector<route>& all_routes() {
 
 void follow_route(conversation& talk) {
   const net::request& request = talk.request();
-  const std::string pattern = pattern_of(request.path);
+  const std::string pattern = pattern_of(request);
   std::vector<std::string_view> methods;
   for (const route& each : all_routes()) {
     if (!fits_route(pattern, each.path)) continue;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "actors/gateway/job_lookup.hpp"
 #include "actors/gateway/job_output.hpp"
 #include "actors/gateway/job_terminal.hpp"
 #include "actors/gateway/parameters.hpp"

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "actors/gateway/ad_listing.hpp"
+#include "actors/gateway/parameters.hpp"
 #include "actors/gateway/replies.hpp"
 #include "actors/gateway/routes.hpp"
 #include "actors/protocol/attributes.hpp"
@@ -14,14 +15,10 @@
 namespace troupe::actors::gateway {
 namespace {
 
-std::string take_parameter(net::query_map& query, const char* name) {
-  const auto given = query.extract(name);
-  return given ? given.mapped() : "";
-}
-
 void get_ads(conversation& talk) {
   net::query_map parameters = talk.request().query;
-  std::string type = take_parameter(parameters, "type");
+  parameters.erase("type");
+  std::string type = text_parameter(talk.request(), "type");
   reply_with_ads(talk, std::move(type), read_machine_query(parameters));
 }
 
@@ -49,12 +46,6 @@ void post_ads(conversation& talk) {
                         [](conversation& resumed, const ads_changed& done) {
                           resumed.reply({200, fmt::format("{{\"count\":{}}}\n", done.count)});
                         });
-}
-
-template <class Choice>
-Choice choice_named(const std::string& word, key_list names, std::string_view what) {
-  require_known(word, names, what);
-  return static_cast<Choice>(std::ranges::find(names, word) - names.begin());
 }
 
 /// Whether a word names an ad's node, from the most to the least exact way.
@@ -136,15 +127,15 @@ void post_order(conversation& talk) {
     return talk.reply(net::error_response(403, "only an admin may give orders to a node"));
   const auto body = json_object::parse(talk.request().body);
   body.allow_only({"order", "node", "pace", "reason", "then"});
-  const node_order order{.what = choice_named<node_order::kind>(
-                             body.text("order").value_or(""),
-                             {"describe", "restart", "off", "drain", "cancel_drain", "vacate"}, "order"),
-                         .by = talk.by().user,
-                         .how = choice_named<pace>(body.text("pace").value_or("graceful"),
-                                                   {"peaceful", "graceful", "quick", "fast"}, "pace"),
-                         .reason = one_line(body.text("reason").value_or("")),
-                         .resume_on_completion = choice_named<bool>(body.text("then").value_or("stay"),
-                                                                    {"stay", "resume"}, "value")};
+  const node_order order{
+      .what = choose<node_order::kind>(body.text("order").value_or(""),
+                                       {"describe", "restart", "off", "drain", "cancel_drain", "vacate"},
+                                       "order"),
+      .by = talk.by().user,
+      .how = choose<pace>(body.text("pace").value_or("graceful"), {"peaceful", "graceful", "quick", "fast"},
+                          "pace"),
+      .reason = one_line(body.text("reason").value_or("")),
+      .resume_on_completion = choose<bool>(body.text("then").value_or("stay"), {"stay", "resume"}, "value")};
   order_named_node(talk, body.text("node").value_or(""), order);
 }
 

@@ -4,6 +4,7 @@
 
 #include "actors/gateway/forwarding/pool_change.hpp"
 #include "actors/gateway/forwarding/pool_search.hpp"
+#include "actors/gateway/parameters.hpp"
 #include "actors/gateway/routes.hpp"
 #include "runtime/system/error.hpp"
 
@@ -24,7 +25,7 @@ void get_servers(conversation& talk) {
 }
 
 void get_server_of_job(conversation& talk) {
-  const id_pattern id = parse_id(split_list(talk.request().path, "/").at(2));
+  const id_pattern id = parse_id(path_segment(talk.request(), 2));
   locate_job(talk, id, [id](conversation& resumed, const std::optional<pool_server>& found) {
     if (!found) return resumed.reply(net::error_response(404, "there is no job " + id_text(id)));
     resumed.reply({200, fmt::format("{{\"name\":{},\"id\":{}}}\n", net::json_string(found->name),

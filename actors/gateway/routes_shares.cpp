@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "actors/gateway/job_lookup.hpp"
 #include "actors/gateway/job_states.hpp"
+#include "actors/gateway/parameters.hpp"
+#include "actors/gateway/replies.hpp"
 #include "actors/gateway/requests.hpp"
 #include "actors/gateway/routes.hpp"
 #include "actors/protocol/attributes.hpp"
@@ -14,12 +17,6 @@
 namespace troupe::actors::gateway {
 
 namespace {
-
-std::string json_texts(const std::vector<std::string>& texts) {
-  std::vector<std::string> quoted;
-  std::ranges::transform(texts, std::back_inserter(quoted), net::json_string);
-  return fmt::format("[{}]", fmt::join(quoted, ","));
-}
 
 std::string json_ads(const std::vector<shared_ad>& ads) {
   std::vector<std::string> objects;
@@ -54,25 +51,10 @@ void explain_found(conversation& talk, const shared_ad& job) {
       });
 }
 
-/// The queue first: a job that leaves it meanwhile is then found in history.
-void find_and_explain(conversation& talk, const find_jobs& search) {
-  talk.ask<jobs_found>(
-      names::server, search, [further = search](conversation& resumed, jobs_found& page) mutable {
-        if (!page.jobs.empty()) return explain_found(resumed, page.jobs.front());
-        further.after = page.next;
-        if (page.next || std::exchange(further.source, job_source::history) == job_source::queue) {
-          return find_and_explain(resumed, further);
-        }
-        const id_pattern& id = further.ids.front();
-        resumed.reply(
-            net::error_response(404, fmt::format("there is no job {}.{}", id.cluster, id.proc.value())));
-      });
-}
-
 void get_why(conversation& talk) {
-  const id_pattern id = parse_id(split_list(talk.request().path, "/").at(2));
-  if (!id.proc) throw input_error(fmt::format("name one job, as in {}.0", id.cluster));
-  find_and_explain(talk, {.by = talk.by(), .ids = {id}, .limit = 1});
+  const job_id id = parse_one_job(path_segment(talk.request(), 2));
+  with_job(talk, {id.cluster, id.proc},
+           [](conversation& resumed, const classad::ad& job) { explain_found(resumed, share(job)); });
 }
 
 // Quotas.

@@ -56,8 +56,7 @@ void serve_socket_requests(const inner_client& client, const std::shared_ptr<net
     socket->send({std::move(text)}, [=] { serve_socket_requests(client, socket); });
   };
   socket->receive([=](std::string text) {
-    constexpr std::size_t bytes_for_a_job = 256;
-    const lane where = lane_for(text.size() / bytes_for_a_job);
+    const lane where = lane_for_json(text.size());
     client.stage().run(where, [=, text = std::move(text)] { do_socket_request(client, text, reply); });
   });
 }

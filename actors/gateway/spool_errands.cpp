@@ -5,9 +5,7 @@
 #include <cerrno>
 
 #include "actors/gateway/inquiry.hpp"
-#include "actors/gateway/requests.hpp"
 #include "actors/gateway/spool_book.hpp"
-#include "actors/protocol/attributes.hpp"
 #include "runtime/process/host.hpp"
 #include "runtime/submit/job_paths.hpp"
 
@@ -48,23 +46,6 @@ void gather_spool_names(const std::shared_ptr<backstage>& stage, const find_jobs
     find_jobs further = search;
     further.after = page.next;
     gather_spool_names(stage, further, names, next);
-  });
-}
-
-/// The queue first: a job that leaves it meanwhile is then found in history.
-void seek_own_job(conversation& talk, const find_jobs& search, const std::string& id, const job_step& next) {
-  talk.ask<jobs_found>(names::server, search, [=](conversation& resumed, const jobs_found& page) {
-    if (!page.jobs.empty()) {
-      const classad::ad& job = *page.jobs.front();
-      if (resumed.by().admin || job.string(attr::owner) == resumed.by().user) return next(resumed, job);
-      return resumed.reply(net::error_response(403, fmt::format("job {} belongs to another user", id)));
-    }
-    if (!page.next && search.source == job_source::history)
-      return resumed.reply(net::error_response(404, "there is no job " + id));
-    find_jobs further = search;
-    further.after = page.next;
-    if (!page.next) further.source = job_source::history;
-    seek_own_job(resumed, further, id, next);
   });
 }
 
@@ -149,10 +130,6 @@ std::string require_spool(conversation& talk, const std::string& owner, std::str
         404, fmt::format("{} has no spool {:.100}; it may have been removed, or have expired", owner, name)));
   }
   return folder;
-}
-
-void with_own_job(conversation& talk, std::string_view id, const job_step& next) {
-  seek_own_job(talk, {.by = talk.by(), .ids = {parse_id(id)}, .limit = 1}, std::string(id), next);
 }
 
 }  // namespace troupe::actors::gateway

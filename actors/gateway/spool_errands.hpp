@@ -52,9 +52,4 @@ void charge_quota(conversation& talk, std::uint64_t bytes, std::uint64_t needed,
 /// The folder of that spool. If there is none, it replies 404 and returns nothing.
 std::string require_spool(conversation& talk, const std::string& owner, std::string_view name);
 
-/// Goes on with the job, or any job of the cluster, from the queue or from history. Only its owner and admins
-/// get that far.
-using job_step = std::function<void(conversation&, const classad::ad& job)>;
-void with_own_job(conversation& talk, std::string_view id, const job_step& next);
-
 }  // namespace troupe::actors::gateway

@@ -8,8 +8,10 @@
 #include "actors/gateway/replies.hpp"
 #include "actors/gateway/spool_errands.hpp"
 #include "actors/gateway/spool_shelf.hpp"
+#include "actors/gateway/submitting.hpp"
 #include "actors/protocol/attributes.hpp"
-#include "runtime/classad/json.hpp"
+#include "runtime/classad/limits.hpp"
+#include "runtime/classad/work.hpp"
 #include "runtime/process/paths.hpp"
 #include "runtime/submit/job_paths.hpp"
 #include "runtime/submit/support.hpp"
@@ -39,6 +41,17 @@ net::response text_error_reply(const std::string& file, const std::string& cause
   return {400, fmt::format("{{\"error\":{},\"line\":{}}}\n", net::json_string(cause), *line)};
 }
 
+/// `look` evaluates attributes of each job, which may be costly expressions that the expansion left alone.
+void look_within_limit(const submit::submission& cluster, const std::function<void()>& look) {
+  const classad::work_allowance allowance(classad::max_evaluation_steps +
+                                          classad::max_steps_for_an_ad * std::ssize(cluster.jobs));
+  look();
+  if (allowance.is_used_up()) {
+    throw input_error(fmt::format("the jobs' file names take more than the limit of {} steps for each job",
+                                  classad::max_steps_for_an_ad));
+  }
+}
+
 submit::submission expand_once(conversation& talk, text_submission& given) {
   const std::string& user = talk.by().user;
   const submit::submitter who{
@@ -58,29 +71,16 @@ submit::submission expand_once(conversation& talk, text_submission& given) {
     if (const auto lack = submit::unsupported(job))
       throw input_error(fmt::format("{}: {}", given.file.name, *lack));
   };
-  check(cluster.cluster_ad);
-  std::ranges::for_each(cluster.jobs, check);
+  look_within_limit(cluster, [&] {
+    check(cluster.cluster_ad);
+    std::ranges::for_each(cluster.jobs, check);
+  });
   return cluster;
 }
 
 void reply_dry_run(conversation& talk, const submit::submission& cluster) {
-  std::vector<std::string> quoted;
-  std::ranges::transform(cluster.warnings, std::back_inserter(quoted), net::json_string);
-  talk.reply({200, fmt::format("{{\"count\":{},\"warnings\":[{}]}}\n", cluster.jobs.size(),
-                               fmt::join(quoted, ","))});
-}
-
-void queue_expanded(conversation& talk, submit::submission& cluster) {
-  submit_jobs order{.by = talk.by(),
-                    .idempotency_key = read_idempotency_key(talk.request().headers),
-                    .reserved_cluster = std::optional<int>(cluster.cluster),
-                    .cluster_ad = std::move(cluster.cluster_ad),
-                    .jobs = std::move(cluster.jobs)};
-  talk.ask<jobs_submitted>(
-      names::server, std::move(order),
-      [warnings = std::move(cluster.warnings)](conversation& resumed, const jobs_submitted& done) {
-        resumed.reply(submitted_reply(done, warnings));
-      });
+  talk.reply({200, fmt::format("{{\"count\":{},\"warnings\":{}}}\n", cluster.jobs.size(),
+                               json_texts(cluster.warnings))});
 }
 
 process::prepare_spool preparations_for(const submit::submission& cluster, const spool_shelf& shelf) {
@@ -104,12 +104,15 @@ process::prepare_spool preparations_for(const submit::submission& cluster, const
 
 void queue_from_spool(conversation& talk, const spool_shelf& shelf, submit::submission expanded) {
   const auto cluster = std::make_shared<submit::submission>(std::move(expanded));
-  submit::bind_to_spool(*cluster, std::string(process::last_component(shelf.folder())));
-  const process::prepare_spool wanted = preparations_for(*cluster, shelf);
+  process::prepare_spool wanted;
+  look_within_limit(*cluster, [&] {
+    submit::bind_to_spool(*cluster, std::string(process::last_component(shelf.folder())));
+    wanted = preparations_for(*cluster, shelf);
+  });
   const std::uint64_t cost = wanted.folders.size() * process::least_file_bytes;
   const auto prepare = [=](conversation& charged) {
     ask_helper(charged, charged.by().user, wanted,
-               [cluster](conversation& resumed, auto& /*done*/) { queue_expanded(resumed, *cluster); });
+               [cluster](conversation& resumed, auto& /*done*/) { hand_over(resumed, std::move(*cluster)); });
   };
   cost > 0 ? charge_quota(talk, cost, cost, prepare) : prepare(talk);
 }
@@ -120,7 +123,7 @@ void expand_text(conversation& talk, const shared_text& given) {
     try {
       submit::submission cluster = expand_once(self, *given);
       if (given->dry_run) return reply_dry_run(self, cluster);
-      if (given->shelf.folder().empty()) return queue_expanded(self, cluster);
+      if (given->shelf.folder().empty()) return hand_over(self, std::move(cluster));
       queue_from_spool(self, given->shelf, std::move(cluster));
     } catch (const input_error& error) {
       self.reply(text_error_reply(given->file.name, error.what()));
@@ -144,13 +147,10 @@ void expand_text(conversation& talk, const shared_text& given) {
 }  // namespace
 
 void submit_text(conversation& talk) {
-  const classad::ad members = classad::parse_json_ad(std::exchange(talk.request().body, {}));
-  const json_object body(members);
+  const json_object body = json_object::parse(std::exchange(talk.request().body, {}));
   body.allow_only({"text", "spool", "name", "dry_run"});
   if (!body.has("text")) throw input_error("the body needs \"text\", the submit file");
-  const classad::value dry_run = members.evaluate("dry_run");
-  if (body.has("dry_run") && dry_run.type() != classad::value_type::boolean)
-    throw input_error("\"dry_run\" must be true or false");
+  const bool dry_run = body.flag("dry_run");
   const auto spool = body.text("spool");
   const std::string folder = spool ? require_spool(talk, talk.by().user, *spool) : "";
   if (spool && folder.empty()) return;
@@ -158,8 +158,8 @@ void submit_text(conversation& talk) {
   submit::submit_file file;
   file.bytes = *body.text("text");
   file.name = one_line(body.text("name").value_or("submit file").substr(0, 256));
-  const auto given = std::make_shared<text_submission>(
-      text_submission{std::move(file), spool_shelf(folder), dry_run.is_true()});
+  const auto given =
+      std::make_shared<text_submission>(text_submission{std::move(file), spool_shelf(folder), dry_run});
   if (!spool) return expand_text(talk, given);
   ask_helper(talk, talk.by().user, process::list_spool{.spool = folder, .with_folders = true},
              [given](conversation& resumed, const process::spool_listed& listed) {

@@ -13,19 +13,6 @@ using shared_form = std::shared_ptr<const submit::submit_form>;
 /// Breaks off an expansion that reads $(Cluster), so that no worker waits for the server.
 struct needs_cluster {};
 
-void hand_over(conversation& talk, submit::submission ready) {
-  submit_jobs order{.by = talk.by(),
-                    .idempotency_key = read_idempotency_key(talk.request().headers),
-                    .cluster_ad = std::move(ready.cluster_ad),
-                    .jobs = std::move(ready.jobs)};
-  if (ready.cluster) order.reserved_cluster = static_cast<int>(*ready.cluster);
-  talk.ask<jobs_submitted>(
-      names::server, std::move(order),
-      [warnings = std::move(ready.warnings)](conversation& resumed, const jobs_submitted& done) {
-        resumed.reply(submitted_reply(done, warnings));
-      });
-}
-
 void expand_form(conversation& talk, const shared_form& form, std::optional<int> cluster) {
   const auto jobs = (form->items ? form->items->size() : 1) * static_cast<std::size_t>(form->count);
   talk.then(lane_for(jobs), [form, cluster](conversation& self) {
@@ -47,6 +34,19 @@ void expand_form(conversation& talk, const shared_form& form, std::optional<int>
 }
 
 }  // namespace
+
+void hand_over(conversation& talk, submit::submission ready) {
+  submit_jobs order{.by = talk.by(),
+                    .idempotency_key = read_idempotency_key(talk.request().headers),
+                    .cluster_ad = std::move(ready.cluster_ad),
+                    .jobs = std::move(ready.jobs)};
+  if (ready.cluster) order.reserved_cluster = static_cast<int>(*ready.cluster);
+  talk.ask<jobs_submitted>(
+      names::server, std::move(order),
+      [warnings = std::move(ready.warnings)](conversation& resumed, const jobs_submitted& done) {
+        resumed.reply(submitted_reply(done, warnings));
+      });
+}
 
 void submit_request(conversation& talk) {
   auto given = read_submission(std::exchange(talk.request().body, {}));

@@ -241,8 +241,7 @@ void ask_servers(conversation& talk, std::vector<server_call> calls,
       if (--taken->left > 0) return;
       std::size_t bytes = 0;
       for (const net::response& each : taken->answers) bytes += each.body.size();
-      constexpr std::size_t bytes_for_a_row = 256;
-      self->then(lane_for(bytes / bytes_for_a_row),
+      self->then(lane_for_json(bytes),
                  [taken](conversation& resumed) { taken->next(resumed, taken->answers); });
     });
     auto& [to, request] = calls[i];

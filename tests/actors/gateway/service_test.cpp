@@ -1,10 +1,13 @@
 #include <unistd.h>
 
 #include "actors/gateway/token_book.hpp"
+#include "actors/protocol/attempt_messages.hpp"
 #include "actors/protocol/gateway_messages.hpp"
 #include "actors/protocol/link_messages.hpp"
 #include "actors/protocol/listing_messages.hpp"
 #include "actors/protocol/node_messages.hpp"
+#include "actors/protocol/order_messages.hpp"
+#include "actors/protocol/peek_messages.hpp"
 #include "runtime/classad/json.hpp"
 #include "runtime/system/account.hpp"
 #include "tests/actors/gateway/scripted_node.hpp"
@@ -155,6 +158,27 @@ BOOST_AUTO_TEST_CASE(wrong_routes_methods_and_parameters_never_reach_a_role) {
   BOOST_TEST(is_silent());
 }
 
+BOOST_AUTO_TEST_CASE(an_order_s_words_may_have_any_letter_case) {
+  auto reply =
+      call({"POST", "/v1/orders", {}, {}, R"({"order": "Drain", "pace": "PEACEFUL", "then": "Stay"})"});
+  const auto order = expect<node_order>(names::node);
+  BOOST_TEST((order.what == node_order::kind::drain && order.how == pace::peaceful));
+  BOOST_TEST(!order.resume_on_completion);
+  answer(order_answer{});
+  BOOST_TEST(reply.get().status == 200);
+}
+
+BOOST_AUTO_TEST_CASE(no_parameter_is_dropped_for_its_letter_case) {
+  for (const auto& [request, cause] : std::vector<std::pair<net::request, std::string>>{
+           {{"GET", "/v1/jobs", {{"IDS", "1"}, {"ids", "2"}}}, R"(the query names "ids" twice)"},
+           {{"GET", "/v1/ads", {{"Type", "Machine"}}}, R"(write "Type" as "type")"},
+           {{"GET", "/v1/jobs/1.0/timeline", {{"Since", "5"}}}, R"(write "Since" as "since")"},
+           {{"GET", "/v1/activity", {{"Step", "60"}}}, R"(write "Step" as "step")"},
+           {{"GET", "/v1/activity", {{"step", "0"}}}, R"("step" must be a whole number from 1 to 3600)"}}) {
+    BOOST_TEST(call(request).get().body == net::error_response(400, cause).body);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_token_from_the_socket_opens_the_port) {
   const auto token = classad::parse_json_ad(call({"POST", "/v1/tokens"}).get().body).string("token").value();
   BOOST_TEST(over_tcp(service.port(), "GET /v1/node", "").starts_with("HTTP/1.1 401"));
@@ -273,6 +297,25 @@ BOOST_AUTO_TEST_CASE(a_position_in_the_future_is_refused_before_the_upgrade) {
   expect<read_feed>();
   answer(feed_page{.position = 10});
   expect_reply(reply, 400, R"({"error": "\"after\" is 11, but the newest event is 10"})");
+}
+
+BOOST_AUTO_TEST_CASE(a_tail_passes_on_a_machine_s_refusal_whatever_it_says) {
+  const auto answer_as_machine = [this](message content) {
+    expect<find_jobs>();
+    answer(jobs_found{{shared_ad(R"({"Owner": "ada", "JobStatus": 2, "NumJobStarts": 1, "Out": "/o"})")}});
+    expect<locate_attempt>();
+    answer(attempt_located{{"node2", names::machine}});
+    expect<peek_output>(names::machine);
+    answer(std::move(content));
+  };
+  auto opening = std::async(std::launch::async, [this] {
+    return net::websocket_reader::open(folder / "gateway.sock", {"GET", "/v1/tail", {{"job", "1.0"}}});
+  });
+  answer_as_machine(output_peeked{});
+  auto tail = std::get<net::websocket_reader>(opening.get());
+  // As a ClassAd, this text would be a broken expression.
+  answer_as_machine(refusal{refusal::kind::invalid, "/Expr(1 +)/"});
+  BOOST_TEST(tail.read(1min).value() == R"({"event":"error","error":"/Expr(1 +)/"})");
 }
 
 BOOST_AUTO_TEST_SUITE_END()
