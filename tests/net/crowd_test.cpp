@@ -125,6 +125,17 @@ BOOST_FIXTURE_TEST_CASE(a_user_s_requests_share_a_limit_of_memory, narrow_server
   BOOST_TEST(post("eve").starts_with("HTTP/1.1 200"));
 }
 
+BOOST_FIXTURE_TEST_CASE(so_do_answers_that_wait_to_be_read, narrow_server) {
+  auto first = dial();
+  first.send(head("/later", "eve"));
+  calls.pop().reply->respond({200, std::string(64 << 20, 'x')});
+  first.read_through("\r\n\r\n");
+  BOOST_TEST(dial().send(head("/", "eve")).read_to_end().starts_with("HTTP/1.1 429"));
+  BOOST_TEST(serves("ada"));
+  first.read_to_end();
+  BOOST_TEST(serves("eve"));
+}
+
 BOOST_FIXTURE_TEST_CASE(so_do_the_unfinished_heads_of_strangers, narrow_server) {
   BOOST_TEST(dial().send("GET /" + std::string(80'000, 'a')).read_to_end().starts_with("HTTP/1.1 429"));
   BOOST_TEST(serves("ada"));

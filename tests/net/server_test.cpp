@@ -129,6 +129,17 @@ BOOST_FIXTURE_TEST_CASE(silent_clients_make_room_but_those_that_wait_for_us_stay
   BOOST_TEST(patient.read_to_end().ends_with("at last"));
 }
 
+BOOST_FIXTURE_TEST_CASE(a_client_that_does_not_read_its_answer_is_closed, echo_server) {
+  options.patience = 300ms;
+  start();
+  auto client = dial();
+  client.send("GET /later HTTP/1.0\r\n\r\n");
+  constexpr std::size_t bytes = 64 << 20;
+  calls.pop().reply->respond({200, std::string(bytes, 'x')}, [this] { notes.push("given up"); });
+  BOOST_TEST(notes.pop() == "given up");
+  BOOST_TEST(client.read_to_end().size() < bytes);
+}
+
 BOOST_FIXTURE_TEST_CASE(a_server_that_was_stopped_does_not_blame_its_clients, echo_server) {
   options.patience = 300ms;
   options.port = subject->port();

@@ -105,6 +105,45 @@ class Routes(unittest.TestCase):
         self.pool.ok("DELETE", f"/v1/spools/{first}")
         self.pool.ok("PUT", route, data=bytes(20 * MIB))
 
+    def test_a_path_and_a_stranger_s_body_have_limits(self):
+        files = f"/v1/spools/{self.pool.spool()}/files"
+        longest = ("d" * 200 + "/") * 10 + "f" * 38
+        self.pool.ok("PUT", f"{files}/{longest}", data=b"x")
+        self.refused(400, "at most 2048 bytes", "PUT", f"{files}/{longest}f", data=b"x")
+        self.pool.ok("GET", "/healthz", data=bytes(65536))
+        self.refused(413, "limit of 65536 bytes", "POST", "/v1/join", data=bytes(65537))
+
+    def test_a_message_past_the_limit_closes_its_websocket(self):
+        request = json.dumps({"method": "GET", "path": "/v1/totals"})
+
+        async def talk():
+            async with self.pool.socket("/v1/events?owners=nobody") as socket:
+                await socket.send(request.ljust(4 * MIB))
+                self.assertEqual((await next_message(socket))["status"], 200)
+                with self.assertRaises(websockets.exceptions.ConnectionClosedError):
+                    await socket.send(request.ljust(4 * MIB + 1))
+                    await socket.recv()
+
+        converse(talk)
+
+    def test_a_submit_file_reads_only_so_much_of_its_spool(self):
+        made = self.pool.ok("POST", "/v1/spools").json()
+        self.addCleanup(self.pool.ok, "DELETE", f"/v1/spools/{made['spool']}")
+        self.pool.run(f"cd {made['folder']}; seq 101 | xargs touch; truncate -s {64 * MIB + 1} large")
+
+        def including(names):
+            text = "".join(f"include : {name}\n" for name in names) + HELD + "queue"
+            return {"text": text, "spool": made["spool"], "dry_run": True}
+
+        self.pool.ok("POST", "/v1/submissions", json=including(range(1, 101)))
+        for names in (range(1, 102), ["large"]):
+            self.refused(400, "100 files and 64 MiB", "POST", "/v1/submissions", json=including(names))
+
+    def test_costly_file_names_are_refused(self):
+        endless = 'regexp("(a+)+b", "' + "a" * 60 + '!b")'
+        body = {"text": f"{HELD}+UserLog = {endless}\nqueue 20", "spool": self.pool.spool()}
+        self.refused(400, "5000 steps for each job", "POST", "/v1/submissions", json=body)
+
     def test_a_submit_file_runs_from_its_spool(self):
         inputs = {"up.sh": b"#!/bin/sh\ntr a-z A-Z < $1; echo made > $1.new", "in/a": b"a\n", "in/b": b"b\n"}
         spool = self.pool.spool(inputs | {"common": b"executable = up.sh\r\n"})
@@ -253,6 +292,21 @@ class Routes(unittest.TestCase):
                 await self.pool.socket("/v1/events?events=finished")
 
         converse(talk)
+
+
+class Knobs(unittest.TestCase):
+    def test_a_dry_run_leaves_the_site_s_requirements_to_the_submission(self):
+        pool = Gateway(self, "SUBMIT_REQUIREMENT_NAMES = Never\nSUBMIT_REQUIREMENT_Never = false")
+        body = {"text": HELD + "queue", "spool": pool.spool()}
+        self.assertEqual(pool.ok("POST", "/v1/submissions", json=body | {"dry_run": True}).json()["count"], 1)
+        self.assertIn("Never", pool.call("POST", "/v1/submissions", json=body).json()["error"])
+
+    def test_requests_past_the_rate_are_refused(self):
+        pool = Gateway(self, "GATEWAY_MAX_REQUEST_RATE = 1")
+        answers = (pool.call("GET", "/v1/totals") for _ in range(100))
+        refusal = next(answer for answer in answers if not answer.ok)
+        self.assertEqual((refusal.status_code, refusal.headers["Retry-After"]), (429, "1"))
+        self.assertIn("GATEWAY_MAX_REQUEST_RATE", refusal.json()["error"])
 
 
 class Housekeeping(unittest.TestCase):
