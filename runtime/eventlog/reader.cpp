@@ -115,7 +115,7 @@ std::string_view host_of(const record& found) {
   constexpr std::string_view label = "host: ";
   const auto line = std::string_view(found.text).substr(0, found.text.find('\n'));
   const auto at = line.find(label);
-  return at == std::string_view::npos ? "" : line.substr(at + label.size());
+  return at == std::string_view::npos ? "" : trim(line.substr(at + label.size()));
 }
 
 std::optional<exit_status> exit_status_of(const record& found) {

@@ -107,6 +107,8 @@ private:
       if (line.starts_with('#')) {
         warn("comment", fmt::format("a file of items has no comments, so '{}' makes a job", excerpt(line)));
       }
+      if (start == 0 && line.starts_with("sep=") && line.size() == 5)
+        warn("sep", fmt::format("'{}' sets no separator, and counts as a row", line));
       if (!is_continued) add_row("");
       is_continued = line.ends_with('\\');
       if (is_continued) line.pop_back();

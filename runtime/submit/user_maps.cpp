@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <span>
 #include <utility>
 
@@ -28,6 +29,15 @@ std::string take_map_field(std::string_view& text) {
     field += text[at];
   }
   throw input_error(fmt::format("the closing {} is missing", mark));
+}
+
+/// The words of a comment must not become groups.
+std::string take_up_to_comment(std::string_view& text) {
+  const std::size_t end =
+      text.starts_with('#') ? 0 : std::min({text.find(" #"), text.find("\t#"), text.size()});
+  std::string taken(trim(text.substr(0, end)));
+  text.remove_prefix(end);
+  return taken;
 }
 
 }  // namespace
@@ -63,8 +73,9 @@ void user_maps::add_line(const std::string& name, std::string_view line) {
   std::string key = take_map_field(line);
   const bool ignores_case = is_pattern && line.starts_with('i');
   line = trim(line.substr(ignores_case ? 1 : 0));
-  std::string groups = line.starts_with('"') ? take_map_field(line) : std::string(std::exchange(line, {}));
-  if (submap.starts_with('@') || groups.empty() || !line.empty())
+  std::string groups = line.starts_with('"') ? take_map_field(line) : take_up_to_comment(line);
+  line = trim(line);
+  if (submap.starts_with('@') || groups.empty() || !(line.empty() || line.starts_with('#')))
     throw input_error("expected * or a submap, a user or /pattern/, and groups");
   entries& map = maps_[submap == "*" ? name : fmt::format("{}.{}", name, submap)];
   if (is_pattern) {

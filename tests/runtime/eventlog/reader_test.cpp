@@ -98,4 +98,16 @@ BOOST_AUTO_TEST_CASE(a_follower_sees_the_log_grow_and_notices_its_loss) {
   BOOST_CHECK_THROW(log.wait(), input_error);
 }
 
+BOOST_AUTO_TEST_CASE(blanks_after_an_address_are_no_part_of_it) {
+  const auto found =
+      records_of("000 (001.000.000) 2026-01-31 12:00:00 Job submitted from host: <h> \n... \n");
+  BOOST_TEST(host_of(found.at(0)) == "<h>");
+}
+
+BOOST_AUTO_TEST_CASE(a_long_text_is_cut_between_characters) {
+  const std::string kept(7999, 'x');
+  BOOST_TEST(reason_of(records_of(logged(1, held{kept + "yz"})).at(0)) == kept + "y");
+  BOOST_TEST(reason_of(records_of(logged(1, held{kept + "\u00e9"})).at(0)) == kept);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -65,6 +65,7 @@ BOOST_AUTO_TEST_CASE(doubtful_rows_are_named) {
   BOOST_TEST(says(about("1;a\n"), "Semicolons"));
   BOOST_TEST(says(about("N,W\n1,a\n"), "header"));
   BOOST_TEST(says(about("#1,a\n"), "no comments"));
+  BOOST_TEST(says(about("sep=,\n1,a\n"), "sets no separator"));
   BOOST_TEST(says(about("old town,7\n"), "table(csv)"));
   BOOST_TEST(says(about("1,a,\n"), "ends the row"));
   BOOST_TEST(about("1,a\n") == "");

@@ -42,4 +42,12 @@ BOOST_AUTO_TEST_CASE(a_user_maps_patterns_count_towards_the_limit_of_an_evaluati
   BOOST_TEST(meter.steps() < 2'200'000);
 }
 
+BOOST_AUTO_TEST_CASE(a_comment_in_a_user_map_names_no_group) {
+  const submit::user_maps maps(
+      config::settings::from_text("SCHEDD_CLASSAD_USER_MAP_NAMES = M\nCLASSAD_USER_MAPDATA_M @=end\n* ada a, "
+                                  "b # left c\n* bob \"d\"\t# new\n@end"));
+  BOOST_TEST(maps.groups_of("M", "ada").value() == "a, b");
+  BOOST_TEST(maps.groups_of("M", "bob").value() == "d");
+}
+
 BOOST_AUTO_TEST_SUITE_END()
