@@ -1,6 +1,7 @@
 """Input past each limit of docs/limits.md, given to programs whose memory and CPU time are capped."""
 
 import contextlib
+import os
 import resource
 import socket
 import unittest
@@ -19,9 +20,15 @@ def doubling(first, levels):
     return f"m0 = {first}\n" + "".join(f"m{n + 1} = $(m{n})$(m{n})\n" for n in range(levels))
 
 
+def eight_mib_in(name):
+    return f"{name} = {'x' * 1024}\n" + f"{name} = $({name})$({name})\n" * 13
+
+
 def setUpModule():
     """Every process that a test starts inherits these."""
-    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    # A sanitizer reserves terabytes of addresses.
+    if "TROUPE_SANITIZED" not in os.environ:
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
 
 
@@ -52,14 +59,30 @@ class Files(unittest.TestCase):
             shown = self.site.run(f"cat > given; troupe classad_eval -quiet -file given a{levels}", ladder)
             self.assertEqual(shown, "error\n", step)
 
+    def test_patterns(self):
+        groups = "^(a|b)*$" + "()" * 500
+        for pattern, letters, result in (
+            ("a" * 7000, 7000, "true"),
+            ("a" * 9000, 9000, "error"),
+            (groups, 100, "true"),
+            (groups, 5000, "error"),
+            ("(a+)+b|c", 60, "error"),
+        ):
+            ad = f'a = regexp("{pattern}", "{"a" * letters}")'
+            shown = self.site.run("cat > given; troupe classad_eval -quiet -file given a", ad)
+            self.assertEqual(shown, result + "\n", (len(pattern), letters))
+
     def test_configuration(self):
         self.check(
             "TROUPE_CONFIG=given troupe config_val A",
             [
                 ("A = $(B)\nB = $(A)", "more than 200 macros deep"),
+                ("A = " + "$(" * 100_000, "nest deeper than the limit of 200"),
                 (doubling("x" * 10_000, 40) + "A = $(m40)", "limit of 16 MiB"),
                 (doubling("$(none)", 40) + "A = $(m40)", "limit of 1000000 references"),
                 ("A = x\n" + "A = $(A)$(A)\n" * 40, "limit of 16 MiB"),
+                (doubling("$EVAL(1)", 14) + "A = $(m14)", "limit of 1000000 references"),
+                ("".join(eight_mib_in(f"A{n}") for n in range(33)), "grow by more than the limit of 256 MiB"),
                 ("include : given", "deeper than the limit of 20"),
                 ("include : /dev/null\n" * 10_002, "more includes than the limit of 10000"),
                 ("include : /dev/zero", "limit of 268435456 bytes"),
@@ -75,18 +98,34 @@ class Files(unittest.TestCase):
                 (JOB + doubling("x" * 10_000, 40) + "arguments = $(m40)\nqueue", "limit of 16 MiB"),
                 (JOB + "queue\n" + WIDE + "queue 999999", "limit of 40000000 attributes"),
                 (JOB + "requirements = " + "!" * 100_000 + "true\nqueue", "nested more than 500"),
+                (JOB + eight_mib_in("A") + "description = $(A)$(Step)\nqueue 70", "more than 512 MiB"),
+                (JOB + eight_mib_in("A") + "A = $(A)\n" * 100_000, "limit of 100000000 steps"),
+                (JOB + "queue from /dev/zero", "limit of 268435456 bytes"),
+                (JOB + "queue from cat /dev/zero |", "limit of 268435456 bytes"),
+                (JOB + "queue from seq 10000001 |", "more items than the limit of 10000000"),
+                (JOB + "transfer_plugins = " + "a," * 100_000 + "b = p\nqueue", "at most 100 schemes"),
+                (JOB + "initialdir = " + "d/" * 2048 + "\nqueue", "shorter than 4096 bytes"),
             ],
         )
+        self.check("troupe submit -dry-run /dev/null /dev/zero", [("", "limit of 268435456 bytes")])
 
     def test_workflows(self):
         node = "JOB a {\n" + JOB + "}\n"
         self.site.run("for n in $(seq 40); do echo \"SPLICE s d$((n + 1))\" > d$n; done")
+        self.site.run("seq -f 'JOB n%g s NOOP' 10000 > wide; : > e0")
+        self.site.run("printf '#%08388608d' 0 > long")
+        self.site.run("for n in $(seq 18); do printf 'INCLUDE e%d\\n' $((n - 1)) $((n - 1)) > e$n; done")
         self.check(
             "troupe submit_dag -no_submit -force given",
             [
                 ("INCLUDE given", "includes itself"),
                 ("SPLICE s d1", "nest more than 32 deep"),
                 (node + "VARS a " + " ".join(f'v{n}="1"' for n in range(1001)), "1000"),
+                ("".join(f"SPLICE s{n} wide\n" for n in range(201)), "more than 2000000 nodes"),
+                ("INCLUDE wide\n" + "RETRY ALL_NODES 1\n" * 3001, "more than 30000000 times"),
+                ("INCLUDE e18", "more than 200000 files"),
+                ("INCLUDE long\n" * 65, "or 512 MiB"),
+                (f"JOB {'a' * 10**6} s\nDONE {'b' * 10**6}", "there is no node"),
             ],
         )
 
@@ -124,6 +163,12 @@ class Node(unittest.TestCase):
         promise = {"Content-Length": str(257 << 20)}
         huge = self.site.request("POST", "/v1/jobs", b"", local=True, headers=promise)
         self.assertEqual((huge.status, huge.json()["error"][-24:]), (413, "limit of 268435456 bytes"))
+
+    def test_accounting_groups(self):
+        names = " ".join(".".join("g" * depth) for depth in range(1, 34))
+        done = self.site.attempt("cat > given; troupe quotas --config given", f"GROUP_NAMES = {names}")
+        self.assertEqual(done.returncode, 1, done.stderr)
+        self.assertIn("more than 32 groups deep", done.stderr)
 
     def test_a_costly_constraint_ends_its_page_early(self):
         self.site.run("troupe submit", JOB + "queue 50")
