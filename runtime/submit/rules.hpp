@@ -57,7 +57,7 @@ void set_accounting(job_draft& job);
 /// For a macro whose name starts with `MY.`.
 void set_custom_attribute(job_draft& job, const macro& defined);
 
-// foreign_rules.cpp: grid jobs, and what only a dry run shows, since `unsupported` refuses it.
+// foreign_rules.cpp: grid jobs, containers, and what only a dry run shows, since `unsupported` refuses it.
 
 /// Whether a grid job is for Slurm or its kin.
 bool goes_to_batch_system(job_draft& job);
