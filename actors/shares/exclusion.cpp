@@ -6,6 +6,7 @@
 #include <map>
 
 #include "actors/protocol/attributes.hpp"
+#include "actors/shares/clauses.hpp"
 #include "actors/shares/internal/shortage.hpp"
 #include "runtime/system/text.hpp"
 
@@ -14,8 +15,6 @@ namespace troupe::actors::shares {
 namespace {
 
 constexpr std::size_t most_values_shown = 5;
-/// How often a requirement that is just a name, as in `Requirements = START`, is looked up.
-constexpr int deepest_alias = 4;
 
 struct dimension {
   const classad::name* request;
@@ -31,26 +30,6 @@ const dimension dimensions[] = {
     {&attr::request_disk, &resources::disk_kib, "KiB of disk", "request_disk", " KB"},
 };
 
-void append_clauses(std::vector<classad::expr>& out, const classad::expr& tree, const classad::ad& owner,
-                    int depth) {
-  for (const classad::expr& clause : classad::clauses_of(tree)) {
-    const classad::name* alias = classad::as_reference(clause);
-    const classad::expr* meant = alias && depth < deepest_alias ? owner.find(*alias) : nullptr;
-    if (meant && !meant->literal()) {
-      append_clauses(out, *meant, owner, depth + 1);
-    } else {
-      out.push_back(clause);
-    }
-  }
-}
-
-std::vector<classad::expr> requirements_of(const classad::ad& owner) {
-  std::vector<classad::expr> clauses;
-  const classad::expr* whole = owner.find(attr::requirements);
-  append_clauses(clauses, whole ? *whole : classad::expr(), owner, 0);
-  return clauses;
-}
-
 /// The clauses that submission adds for the requests. The comparison of sizes says more than they do.
 bool is_about_size(const classad::expr& clause) {
   const std::string text = classad::to_string(clause);
@@ -58,13 +37,6 @@ bool is_about_size(const classad::expr& clause) {
     const std::string& request = each.request->text();
     return iequals(text, fmt::format("TARGET.{} >= {}", request.substr(std::size("Request") - 1), request));
   });
-}
-
-std::vector<classad::name> read_from_target(const classad::expr& clause, const classad::ad& owner) {
-  classad::references read = classad::references_of(clause);
-  std::ranges::copy_if(read.unscoped, std::back_inserter(read.target),
-                       [&](const classad::name& each) { return !owner.contains(each); });
-  return read.target;
 }
 
 std::string shown(const classad::value& result) {
@@ -150,7 +122,7 @@ private:
     told_.remedy += worst.alone_excludes > 0
                         ? fmt::format("; {} would then meet them.", count_of(worst.alone_excludes, "machine"))
                         : ", and at least one other clause.";
-    for (const classad::name& attribute : read_from_target(worst.tree, job_)) describe_values(attribute);
+    for (const classad::name& attribute : read_by(worst.tree, job_).target) describe_values(attribute);
   }
 
   void describe_values(const classad::name& attribute) {
@@ -179,7 +151,7 @@ private:
         if (result.is_true()) continue;
         std::string text = classad::to_string(each);
         if (classad::as_reference(each)) text += " = " + shown(result);
-        if (refusals[text]++ == 0) reads[text] = read_from_target(each, *machine);
+        if (refusals[text]++ == 0) reads[text] = read_by(each, *machine).target;
       }
     }
     const auto ranked = commonest(refusals);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "actors/protocol/resources.hpp"
+#include "actors/shares/clauses.hpp"
 #include "cli/output/terminal.hpp"
 #include "cli/progress/outlook.hpp"
 #include "cli/progress/tally.hpp"
@@ -17,6 +18,8 @@ namespace troupe::cli::progress {
 
 namespace {
 
+using actors::shares::read_by;
+using actors::shares::requirements_of;
 using name_list = std::vector<classad::name>;
 
 bool lists(const name_list& names, const classad::name& wanted) {
@@ -25,11 +28,6 @@ bool lists(const name_list& names, const classad::name& wanted) {
 
 std::string expr_text(const classad::expr& shown) {
   return excerpt(to_string(shown, classad::syntax::old_style), 200);
-}
-
-classad::closure closure_of_clause(const classad::expr& clause, classad::ad holder) {
-  holder.set(attr::requirements, clause);
-  return closure_of(holder, std::array{attr::requirements});
 }
 
 /// " (the machine has Arch = "X86_64", no HasJava)": what `other` offers for the names that a clause reads.
@@ -75,25 +73,22 @@ public:
   }
 
   void check_requirements() {
-    const classad::expr* written = job_.find(attr::requirements);
-    std::vector<classad::expr> clauses = clauses_of(written != nullptr ? *written : classad::expr());
+    std::vector<classad::expr> clauses = requirements_of(job_);
     if (std::erase_if(clauses, [this](const classad::expr& clause) { return sets_aside(clause); }) > 0) {
       change(attr::requirements, all_of(clauses));
     }
   }
 
   void check_start() {
-    const classad::expr* policy = machine_.find(attr::requirements);
-    if (policy != nullptr && *policy == classad::reference_to(attr::start))
-      policy = machine_.find(attr::start);
-    for (const classad::expr& clause : clauses_of(policy != nullptr ? *policy : classad::expr())) {
+    for (classad::expr& clause : requirements_of(machine_)) {
+      if (clause == classad::reference_to(attr::start)) clause = machine_.evaluate(attr::start, &job_, now_);
       if (evaluate(clause, machine_, &job_, now_).is_true()) continue;
       const bool passing = comes_true(clause, machine_, &job_, now_);
       found_.obstacles.push_back(
           {.topic = "START " + to_string(clause),
-           .problem = fmt::format("the START of {} {}requires {}{}", who_, passing ? "for now " : "",
-                                  expr_text(clause),
-                                  facts_text(closure_of_clause(clause, machine_).target, job_, "the job")),
+           .problem =
+               fmt::format("the START of {} {}requires {}{}", who_, passing ? "for now " : "",
+                           expr_text(clause), facts_text(read_by(clause, machine_).target, job_, "the job")),
            .passing = passing});
     }
   }
@@ -149,7 +144,7 @@ private:
 
   bool sets_aside(const classad::expr& clause) {
     if (evaluate(clause, job_, &machine_, now_).is_true()) return false;
-    const classad::closure read = closure_of_clause(clause, job_);
+    const classad::closure read = read_by(clause, job_);
     if (std::ranges::find_first_of(read.own, told_requests_) != read.own.end()) return true;
     // Without such a clause, a job would only be held.
     if (std::ranges::any_of(read.target, [this](const classad::name& ability) {
@@ -176,12 +171,13 @@ private:
     if (std::ranges::count(found_.obstacles, topic, &obstacle::topic) > 0) return;
     const bool pending = machine_.boolean(submit::container_trial_pending) == true;
     const auto fault = machine_.string("SingularityOfflineReason");
-    found_.obstacles.push_back({.topic = std::string(topic),
-                                .problem = fmt::format("the job needs a container, and {} {}", who_,
-                                                       pending ? "is still trying its Apptainer"
-                                                       : fault ? "failed its trial of Apptainer: " + *fault
-                                                               : "has found no Apptainer"),
-                                .passing = pending});
+    found_.obstacles.push_back(
+        {.topic = std::string(topic),
+         .problem = fmt::format("the job needs a container, and {} {}", who_,
+                                pending ? "is still trying its Apptainer"
+                                : fault ? "failed its trial of Apptainer: " + printable(*fault)
+                                        : "has found no Apptainer"),
+         .passing = pending});
   }
 
   void change(const classad::name& attribute, const classad::expr& content) {

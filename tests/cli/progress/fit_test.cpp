@@ -1,5 +1,6 @@
 #include <boost/test/unit_test.hpp>
 
+#include "actors/shares/clauses.hpp"
 #include "cli/progress/fit_report.hpp"
 #include "cli/progress/outlook.hpp"
 
@@ -51,6 +52,27 @@ BOOST_AUTO_TEST_CASE(start_has_no_remedy_and_spares_local_jobs) {
              "  the START of this machine requires TARGET.Owner == \"ann\" (the job has Owner = \"bob\")\n");
   BOOST_TEST(!report.has_remedies());
   BOOST_TEST(report_on("JobUniverse = 12", {choosy}).jobs().empty());
+}
+
+BOOST_AUTO_TEST_CASE(a_clause_that_names_others_is_taken_apart) {
+  BOOST_TEST(report_on("Requirements = Wishes; Wishes = Cpus > 1 && HasX").remedies() ==
+             "  set aside the requirement HasX\n");
+  BOOST_TEST(
+      report_on("", {machine("Start = Rules && true; Rules = Cpus > 1 && TARGET.IsPaid")}).problems() ==
+      "  the START of this machine requires TARGET.IsPaid (the job has no IsPaid)\n");
+  BOOST_TEST(report_on("", {machine("Start = false")}).problems() ==
+             "  the START of this machine requires false\n");
+}
+
+BOOST_AUTO_TEST_CASE(names_that_repeat_each_other_do_not_multiply_the_clauses) {
+  const classad::ad job = ad_of("Requirements = A && A && A; A = B && B && B; B = X && Y && Z");
+  BOOST_TEST(actors::shares::requirements_of(job).size() == 7U);
+}
+
+BOOST_AUTO_TEST_CASE(a_clause_reads_through_its_owners_attributes) {
+  const auto read =
+      actors::shares::read_by(classad::parse_expr("Zone == 1 || Wish"), ad_of("Wish = TARGET.HasX"));
+  BOOST_TEST((read.target == std::vector<classad::name>{"HasX", "Zone"}));
 }
 
 BOOST_AUTO_TEST_CASE(what_time_will_mend_is_waited_for) {
