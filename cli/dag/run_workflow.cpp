@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <map>
+#include <set>
+#include <utility>
 
 #include "cli/client/destination.hpp"
 #include "cli/client/reply.hpp"
+#include "cli/dag/standstill.hpp"
 #include "cli/dag/workflow_job.hpp"
 #include "cli/output/job_views.hpp"
 #include "cli/progress/follower.hpp"
@@ -26,16 +28,22 @@ using progress::path_text;
 class workflow_follower {
 public:
   workflow_follower(client& node, const workflow_job& job, std::int64_t id, std::int64_t seq)
-      : node_(node), job_(job), id_(id), feed_(node.follow(seq)) {}
+      : node_(node), job_(job), id_(id), feed_(node.follow(seq)), watch_(node, job.has_subdags) {}
 
   int follow() {
     const auto began = progress::clock::now();
-    progress::display shown(stderr, progress::display_choice::for_this_terminal());
-    for (look(); !has_ended() && !is_stalled() && progress::interruption() == 0; look()) {
-      shown.show(nodes(), progress::clock::now());
-      await_news();
+    try {
+      for (look(); !has_ended() && !is_stalled() && progress::interruption() == 0; look()) {
+        explain_misfits();
+        display_.show(nodes(), progress::clock::now());
+        await_news();
+      }
+    } catch (const std::exception&) {
+      display_.close(nodes(), progress::clock::now());
+      display_.say(how_to_go_on());
+      throw;
     }
-    shown.close(nodes(), progress::clock::now());
+    display_.close(nodes(), progress::clock::now());
     if (!has_ended()) return leave();
     fmt::print("{} of {} nodes done in {}.\n{}", count("DAG_NodesDone"), job_.nodes,
                progress::span_text(progress::clock::now() - began), failures());
@@ -52,9 +60,18 @@ public:
 
 private:
   std::int64_t count(const char* attribute) const { return ad_.integer(attribute).value_or(0); }
+
+  /// While the node is away, the feed waits for it, and gives up in the end.
   void look() {
-    ad_ = node_.request({"GET", fmt::format("/v1/jobs/{}.0", id_)});
-    look_for_subdags();
+    try {
+      if (std::exchange(has_lost_events_, false)) feed_ = node_.follow(node_.node(true).seq);
+      ad_ = node_.request({"GET", fmt::format("/v1/jobs/{}.0", id_)});
+      standstill_ = watch_.look(ad_);
+      is_away_ = false;
+    } catch (const no_node&) {
+      if (!std::exchange(is_away_, true))
+        display_.say("The node has gone away. Waiting for it to come back.\n");
+    }
   }
 
   /// The counts change without an event of the workflow's job, so this waits only a moment.
@@ -66,7 +83,7 @@ private:
         if (event->cluster == id_ || progress::clock::now() >= until) return;
       }
     } catch (const feed_behind&) {
-      feed_ = node_.follow(node_.node(true).seq);
+      has_lost_events_ = true;
     }
   }
 
@@ -76,67 +93,12 @@ private:
   }
 
   /// Only a person can make it go on.
-  bool is_stalled() const {
-    return status_of(ad_) == job_status::held || (waits_for_held_jobs(ad_) && !held_jobs().empty());
-  }
+  bool is_stalled() const { return status_of(ad_) == job_status::held || standstill_.is_lasting; }
 
-  /// To its parent, a SUBDAG is a running job whatever goes on inside it.
-  bool waits_for_held_jobs(const classad::ad& workflow) const {
-    const auto count_in = [&](const char* attribute) { return workflow.integer(attribute).value_or(0); };
-    std::int64_t stalled = 0;
-    for (const classad::ad& inner : subdags_) {
-      if (inner.integer("DAGManJobId") == progress::id_of(workflow).cluster && waits_for_held_jobs(inner))
-        ++stalled;
-    }
-    const std::int64_t busy = count_in("DAG_JobsIdle") + count_in("DAG_JobsRunning") +
-                              count_in("DAG_NodesPrerun") + count_in("DAG_NodesPostrun") +
-                              count_in("DAG_NodesReady");
-    return status_of(workflow) == job_status::running && busy == stalled &&
-           count_in("DAG_JobsHeld") + stalled > 0;
-  }
-
-  /// However many jobs the queue has, this takes a small share of the node's time.
-  void look_for_subdags() {
-    subdags_.clear();
-    const auto start = progress::clock::now();
-    if (!job_.has_subdags || start < next_search_) return;
-    std::map<int, classad::ad> running;
-    node_.queue({.owners = {node_.node().user},
-                 .constraint = "IsWorkflow && JobStatus == 2",
-                 .projection = {"ClusterId", "JobStatus", "DAGManJobId", "DAG_JobsIdle", "DAG_JobsRunning",
-                                "DAG_JobsHeld", "DAG_NodesPrerun", "DAG_NodesPostrun", "DAG_NodesReady"}},
-                [&](const classad::ad& workflow) {
-                  running[progress::id_of(workflow).cluster] = workflow;
-                  return true;
-                });
-    running.erase(static_cast<int>(id_));
-    for (std::size_t next = 0; next <= subdags_.size(); ++next) {
-      const std::int64_t parent = next == 0 ? id_ : progress::id_of(subdags_[next - 1]).cluster;
-      for (const auto& [cluster, workflow] : running) {
-        if (workflow.integer("DAGManJobId") == parent) subdags_.push_back(workflow);
-      }
-    }
-    next_search_ = progress::clock::now() + 10 * (progress::clock::now() - start);
-  }
-
-  /// Without those that their own policy may release.
-  std::string held_jobs() const {
-    std::vector workflows{id_};
-    for (const classad::ad& inner : subdags_) workflows.push_back(progress::id_of(inner).cluster);
-    std::string lines;
-    const job_query held{.constraint = fmt::format("JobStatus == 5 && member(DAGManJobId, {{{}}}) && "
-                                                   "(unparse(PeriodicRelease) ?: \"\") is \"\"",
-                                                   fmt::join(workflows, ",")),
-                         .projection = {"ClusterId", "ProcId", "DAGNodeName", "HoldReason"},
-                         .limit = most_listed};
-    node_.queue(held, [&](const classad::ad& job) {
-      lines += one_line(fmt::format("Job {} of node {} is held: {}", to_string(progress::id_of(job)),
-                                    job.string("DAGNodeName").value_or(""),
-                                    job.string("HoldReason").value_or(""))) +
-               '\n';
-      return true;
-    });
-    return lines;
+  void explain_misfits() {
+    bool is_news = false;
+    for (const std::string& topic : standstill_.misfits.topics()) is_news |= said_.insert(topic).second;
+    if (is_news) display_.say(standstill_.misfits.text());
   }
 
   progress::counts nodes() const {
@@ -169,14 +131,17 @@ private:
     if (status_of(ad_) == job_status::held) {
       fmt::print("The workflow is held: {}\n", one_line(ad_.string("HoldReason").value_or("")));
     } else {
-      fmt::print("{}", held_jobs());
+      fmt::print("{}{}", standstill_.held_jobs, standstill_.misfits.text());
     }
-    const std::string id = std::to_string(id_);
-    fmt::print(
-        "Stopped watching, with the workflow still in the queue. Nothing was cancelled.\n"
-        "  To look:   {}\n  To cancel: {}\n",
-        command_text("q -dag", {id}), command_text("rm", {id}));
+    fmt::print("Stopped watching, with the workflow still in the queue. Nothing was cancelled.\n{}",
+               how_to_go_on());
     return progress::interruption() == 0 ? 1 : 128 + progress::interruption();
+  }
+
+  std::string how_to_go_on() const {
+    const std::string id = std::to_string(id_);
+    return fmt::format("  To look:   {}\n  To cancel: {}\n", command_text("q -dag", {id}),
+                       command_text("rm", {id}));
   }
 
   static constexpr std::int64_t most_listed = 10;
@@ -185,10 +150,13 @@ private:
   const workflow_job& job_;
   std::int64_t id_;
   event_feed feed_;
+  bool has_lost_events_ = false;
+  bool is_away_ = false;
   classad::ad ad_;
-  /// The running workflows below it, at any depth, if they were read together with `ad_`.
-  std::vector<classad::ad> subdags_;
-  progress::clock::time_point next_search_;
+  standstill_watch watch_;
+  standstill standstill_;
+  progress::display display_{stderr, progress::display_choice::for_this_terminal()};
+  std::set<std::string> said_;
 };
 
 }  // namespace

@@ -62,17 +62,21 @@ bool fit_report::has_remedies() const {
   return std::ranges::any_of(groups_, [](const group& each) { return !each.worst.remedy.empty(); });
 }
 
+std::string fit_report::text() const {
+  return jobs_.empty() ? "" : fmt::format("No machine fits {}:\n{}", ids_text(jobs_), problems());
+}
+
 void fit_report::set_cluster(int cluster) {
   for (job_id& id : jobs_) id.cluster = cluster;
 }
 
-std::string fit_report::lines(std::string obstacle::*text) const {
+std::string fit_report::lines(std::string obstacle::*part) const {
   constexpr std::size_t most_lines = 20;
   std::string all;
   std::size_t count = 0;
   for (const group& each : groups_) {
-    if ((each.worst.*text).empty() || ++count > most_lines) continue;
-    all += "  " + each.worst.*text;
+    if ((each.worst.*part).empty() || ++count > most_lines) continue;
+    all += "  " + each.worst.*part;
     if (each.amounts_differ) {
       all += fmt::format(" (the largest of {})", jobs_text(each.jobs));
     } else if (each.jobs != std::ssize(jobs_)) {

@@ -22,6 +22,8 @@ public:
   bool has_remedies() const;
 
   std::string problems() const { return lines(&obstacle::problem); }
+  /// The problems under a line that names the jobs. Empty if there are none.
+  std::string text() const;
   std::string remedies() const { return lines(&obstacle::remedy); }
 
   /// For a report that was made before the cluster had its id.
@@ -35,7 +37,7 @@ private:
     bool amounts_differ = false;
   };
 
-  std::string lines(std::string obstacle::*text) const;
+  std::string lines(std::string obstacle::*part) const;
 
   std::vector<job_id> jobs_;
   std::size_t lasting_ = 0;

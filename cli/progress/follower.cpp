@@ -28,8 +28,8 @@ void print_result(std::string_view text) {
 }
 
 std::string misfit_text(const fit_report& misfits) {
-  return fmt::format("No machine fits {}:\n{}{}", ids_text(misfits.jobs()), misfits.problems(),
-                     misfits.has_remedies() ? "'troupe run --fit' would adapt such jobs to the pool.\n" : "");
+  return misfits.text() +
+         (misfits.has_remedies() ? "'troupe run --fit' would adapt such jobs to the pool.\n" : "");
 }
 
 }  // namespace

@@ -23,31 +23,30 @@ void job_source::read(job_query query, const std::function<void(const classad::a
   node_.history(query, visit_newest);
 }
 
-review job_source::review_waiting() {
+review review_queue(client& node, job_query jobs) {
   constexpr std::int64_t enough_hopeful = 1000;
-  fit_check pool = machines_of(node_);
+  const std::string selected = jobs.constraint.empty() ? "" : '(' + jobs.constraint + ") && ";
+  fit_check pool = machines_of(node);
   review found{.has_machines = pool.has_machines()};
-  node_.queue({.ids = ids_,
-               .constraint = "JobStatus == 1 || JobStatus == 2",
-               .projection = state_attributes(pool.job_attributes())},
-              [&](const classad::ad& job) {
-                const misfit* why = state_of(job) == job_state::idle ? pool.examine(job) : nullptr;
-                if (why != nullptr) found.misfits.add(id_of(job), *why);
-                if (why == nullptr && state_of(job) == job_state::idle && !found.first_waiting) {
-                  found.first_waiting = id_of(job);
-                }
-                return why != nullptr || ++found.hopeful < enough_hopeful;
-              });
+  jobs.constraint = selected + "(JobStatus == 1 || JobStatus == 2)";
+  jobs.projection = state_attributes(pool.job_attributes());
+  node.queue(jobs, [&](const classad::ad& job) {
+    const misfit* why = state_of(job) == job_state::idle ? pool.examine(job) : nullptr;
+    if (why != nullptr) found.misfits.add(id_of(job), *why);
+    if (why == nullptr && state_of(job) == job_state::idle && !found.first_waiting) {
+      found.first_waiting = id_of(job);
+    }
+    return why != nullptr || ++found.hopeful < enough_hopeful;
+  });
   if (found.hopeful > 0) return found;
 
   const std::int64_t now = std::time(nullptr);
-  node_.queue({.ids = ids_,
-               .constraint = R"(JobStatus == 5 && unparse(PeriodicRelease) != "")",
-               .projection = state_attributes({attr::periodic_release, attr::hold_reason_code})},
-              [&](const classad::ad& job) {
-                if (will_be_released(job, now)) found.to_be_released.push_back(id_of(job));
-                return true;
-              });
+  jobs.constraint = selected + R"(JobStatus == 5 && unparse(PeriodicRelease) != "")";
+  jobs.projection = state_attributes({attr::periodic_release, attr::hold_reason_code});
+  node.queue(jobs, [&](const classad::ad& job) {
+    if (will_be_released(job, now)) found.to_be_released.push_back(id_of(job));
+    return true;
+  });
   return found;
 }
 

@@ -24,6 +24,9 @@ struct review {
   std::vector<job_id> to_be_released;
 };
 
+/// Of the jobs that `jobs` selects in the queue.
+review review_queue(client& node, job_query jobs);
+
 /// Reads some clusters and jobs from a node.
 class job_source {
 public:
@@ -36,7 +39,7 @@ public:
   /// out the older jobs of an id that was used again. `query.ids` is filled in here.
   void read(job_query query, const std::function<void(const classad::ad&)>& visit);
 
-  review review_waiting();
+  review review_waiting() { return review_queue(node_, {.ids = ids_}); }
 
 private:
   client& node_;

@@ -106,6 +106,52 @@ BOOST_FIXTURE_TEST_CASE(a_hold_is_waited_out_only_if_it_will_end, personal_pool)
   BOOST_TEST(run(held + " && NumJobStarts > 0\nqueue").status == 1);
 }
 
+BOOST_FIXTURE_TEST_CASE(a_workflow_is_left_when_held_jobs_fill_a_limit, personal_pool) {
+  here.write("held.sub", "executable = /bin/true\nhold = true\nperiodic_release = NumJobStarts > 0\nqueue\n");
+  here.write("jobs.conf", "DAGMAN_MAX_JOBS_SUBMITTED = 1\n");
+  here.write("idle.conf", "DAGMAN_MAX_JOBS_IDLE = 1\n");
+  for (const auto& [file, limit] : {std::pair{"jobs.dag", "CONFIG jobs.conf"},
+                                    {"idle.dag", "CONFIG idle.conf"},
+                                    {"category.dag", "CATEGORY ALL_NODES c\nMAXJOBS c 1"}}) {
+    here.write(file, fmt::format("JOB A held.sub\nJOB B held.sub\n{}\n", limit));
+    const outcome ran = here.run(fmt::format("troupe run {}", file));
+    BOOST_TEST(ran.status == 1);
+    BOOST_TEST(holds(ran.out, " of node A is held"));
+    BOOST_TEST(!holds(ran.out, "node B"));
+  }
+}
+
+BOOST_FIXTURE_TEST_CASE(a_workflow_waits_for_a_hold_that_will_end, personal_pool) {
+  here.write("timed.sub",
+             "executable = /bin/true\nhold = true\nperiodic_release = time() > QDate + 1\nqueue\n");
+  here.write("held.sub", "executable = /bin/true\nhold = true\nqueue\n");
+  here.write("w.dag", "JOB A timed.sub\nJOB B held.sub\n");
+  const outcome ran = here.run("troupe run w.dag");
+  BOOST_TEST(holds(ran.out, "Job 3.0 of node B is held"));
+  BOOST_TEST(here.attribute("2.0", "ExitCode") == "0");
+}
+
+BOOST_FIXTURE_TEST_CASE(a_workflow_is_left_when_its_jobs_fit_no_machine, personal_pool) {
+  here.write("job.sub", "executable = /bin/true\nqueue\n");
+  here.write("w.dag", "JOB A job.sub\nJOB B job.sub\nVARS B request_cpus=\"9\"\nPARENT A CHILD B\n");
+  const outcome ran = here.run("troupe run w.dag");
+  BOOST_TEST(ran.status == 1);
+  BOOST_TEST(holds(ran.out, "No machine fits 3.0:\n  request_cpus is 9, but this machine has 4\n"));
+}
+
+BOOST_AUTO_TEST_CASE(a_workflow_is_followed_across_a_crash_until_a_machine_fits) {
+  pool here;
+  here.write("big.sub", "executable = /bin/true\nrequest_cpus = 9\nqueue\n");
+  here.write("w.dag", "JOB A big.sub\n");
+  child_process running = here.start("troupe run w.dag 2>&1");
+  running.await_output("request_cpus is 9");
+  here.kill_family();
+  running.await_output("The node has gone away");
+  here.start_node();
+  here.output("troupe qedit 2 RequestCpus 1");
+  BOOST_TEST(running.finish().status == 0);
+}
+
 BOOST_AUTO_TEST_CASE(a_configured_pool_may_still_grow) {
   pool here;
   here.write("big.sub", "executable = /bin/true\nrequest_cpus = 9\nqueue\n");

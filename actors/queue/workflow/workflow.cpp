@@ -199,9 +199,10 @@ void workflow::advance() {
   if (stage_ == stage::running && !stands_still()) {
     start_scripts();
     submit_next();
-    if (is_idle() && state_->awaits_final()) {
+    const bool is_through = is_idle() && state_->count(dag::phase::queued) == 0;
+    if (is_through && state_->awaits_final()) {
       propose({dag::fact::kind::final_due});
-    } else if (is_idle()) {
+    } else if (is_through) {
       stage_ = stage::settling;
       tell_desk(await_disk{last_wait});
     }
@@ -211,9 +212,10 @@ void workflow::advance() {
   if (!deferred_.empty()) world().wake_at(deferred_.begin()->first);
 }
 
+/// It takes no further step until something happens to one of its jobs.
 bool workflow::is_idle() const {
-  return state_->count(dag::phase::queued) == 0 && proposed_ == 0 && !launch_ && !paused_until_ &&
-         scripts_->empty() && deferred_.empty() && now() >= scripts_from_;
+  return proposed_ == 0 && !launch_ && !paused_until_ && scripts_->empty() && deferred_.empty() &&
+         now() >= scripts_from_;
 }
 
 void workflow::write_rescue() {
@@ -260,7 +262,11 @@ void workflow::report() {
   if (due == time_point::max()) return;
   if (now() < due) return world().wake_at(due);
   next_report_ = now() + workflow_report_gap;
-  if (has_changed_) tell_desk(workflow_counted{reports().attributes()});
+  if (has_changed_) {
+    classad::ad counts = reports().attributes();
+    counts.set("DAG_WaitsForJobs", is_idle());
+    tell_desk(workflow_counted{std::move(counts)});
+  }
   if (!files_->is_writing())
     next_picture_ = files_->update(rules(), reports(), std::exchange(has_changed_, false));
   if (has_changed_) world().wake_at(next_report_);
