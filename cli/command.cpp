@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "runtime/system/version.hpp"
+
 namespace troupe::cli {
 
 namespace {
@@ -29,6 +31,10 @@ const command* find_command(std::string_view name) {
     return !name.empty() && (candidate.name == name || candidate.condor_name == name);
   });
   return found == commands().end() ? nullptr : &*found;
+}
+
+void print_version() {
+  fmt::print("{}\n{}\n", condor_version_line(), condor_platform_line());
 }
 
 void warn(std::string_view text) {

@@ -30,6 +30,9 @@ const std::vector<command>& commands();
 /// Finds a command by either of its names.
 const command* find_command(std::string_view name);
 
+/// The two lines of `condor_version`.
+void print_version();
+
 /// Prints advice on standard error, where no tool parses it.
 void warn(std::string_view text);
 

@@ -6,7 +6,6 @@
 
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
-#include "runtime/system/version.hpp"
 
 namespace troupe::cli {
 
@@ -83,7 +82,7 @@ flags& flags::on_operand(operand_handler handle) {
 
 flags& flags::with_common_flags() {
   on("v|ersion", "", [](flag_reader&) {
-    fmt::print("{}\n{}\n", condor_version_line(), condor_platform_line());
+    print_version();
     throw help_shown{};
   });
   return ignore("d|ebug");

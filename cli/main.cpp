@@ -58,7 +58,7 @@ int dispatch(arguments words) {
     print_overview(stdout);
     return 0;
   }
-  const command* chosen = find_command(name == "--version" ? "version" : name);
+  const command* chosen = find_command(name == "--version" || name == "-version" ? "version" : name);
   if (!chosen) refuse_command(name);
   return chosen->run(rest.subspan(1));
 }

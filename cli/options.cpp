@@ -51,6 +51,17 @@ options& options::value(std::string_view names, std::string_view placeholder, st
   return *this;
 }
 
+options& options::target(std::string_view names, std::string_view placeholder, std::string_view help,
+                         std::string& text) {
+  const auto take = [&text, name = std::string(names)](const std::string& word) {
+    if (word.empty()) throw input_error(name + " needs a value that is not empty");
+    text = word;
+  };
+  app_->add_option_function<std::string>(std::string(names), take, std::string(help))
+      ->type_name(std::string(placeholder));
+  return *this;
+}
+
 options& options::positional(std::string_view name, std::string_view help, std::string& word) {
   app_->add_option(std::string(name), word, std::string(help))->type_name("")->required();
   return *this;

@@ -33,6 +33,9 @@ public:
                  std::string& text);
   options& value(std::string_view names, std::string_view placeholder, std::string_view help,
                  std::optional<std::int64_t>& number);
+  /// The same where leaving the option out means another action, so that an empty value is refused.
+  options& target(std::string_view names, std::string_view placeholder, std::string_view help,
+                  std::string& text);
   /// May be repeated, with one value each time.
   options& value(std::string_view names, std::string_view placeholder, std::string_view help,
                  std::vector<std::string>& texts);

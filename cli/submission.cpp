@@ -7,11 +7,21 @@
 #include <ctime>
 #include <filesystem>
 
+#include "runtime/submit/macro_table.hpp"
 #include "runtime/submit/support.hpp"
 #include "runtime/system/account.hpp"
 #include "runtime/system/file.hpp"
+#include "runtime/system/text.hpp"
 
 namespace troupe::cli {
+
+bool take_assignment(std::string_view word, submit::assignments& preset) {
+  const auto equals = word.find('=');
+  const std::string_view name = trim(word.substr(0, equals));
+  if (equals == std::string_view::npos || !submit::is_macro_name(submit::macro_name_of(name))) return false;
+  preset.emplace_back(name, trim(word.substr(equals + 1)));
+  return true;
+}
 
 submit::submit_file read_submit_file(const std::string& path) {
   submit::submit_file file;

@@ -11,6 +11,9 @@
 // The steps from a submit file to queued jobs. None of them prints anything.
 namespace troupe::cli {
 
+/// Adds a word of a command line to `preset` if it is NAME=VALUE, and says whether it was.
+bool take_assignment(std::string_view word, submit::assignments& preset);
+
 /// `-` is standard input.
 submit::submit_file read_submit_file(const std::string& path);
 

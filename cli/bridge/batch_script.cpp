@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "cli/bridge/program.hpp"
+#include "cli/shell_word.hpp"
 #include "runtime/process/paths.hpp"
 #include "runtime/submit/arguments.hpp"
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "cli/bridge/program.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/program.hpp"
 #include "runtime/system/text.hpp"

@@ -29,6 +29,12 @@ bool names_one_job(std::string_view id) {
   return id.find('.') != std::string_view::npos;
 }
 
+std::string one_job_in(const std::string& word) {
+  job_selection named;
+  named.add_id(word);
+  return named.ids.front() + (names_one_job(named.ids.front()) ? "" : ".0");
+}
+
 classad::expr equals_text(std::string_view attribute, std::string_view text) {
   return classad::parse_expr(fmt::format("{} == {}", attribute, to_string(classad::value(text))));
 }

@@ -49,6 +49,8 @@ bool looks_like_id(std::string_view word);
 /// Whether an id is "C.P".
 bool names_one_job(std::string_view id);
 
+/// "C.P" for the id in a word, where a cluster stands for its first job. Throws input_error.
+std::string one_job_in(const std::string& word);
 /// `attribute == "text"`, whatever the text holds.
 classad::expr equals_text(std::string_view attribute, std::string_view text);
 

@@ -1,6 +1,10 @@
 #include <fmt/format.h>
 
+#include <tuple>
+
+#include "actors/queue/policy/site_policy.hpp"
 #include "cli/command.hpp"
+#include "cli/doctor/checks.hpp"
 #include "cli/flags.hpp"
 #include "runtime/config/audit.hpp"
 #include "runtime/config/knobs.hpp"
@@ -11,7 +15,6 @@
 #include "runtime/config/templates.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
-#include "runtime/system/version.hpp"
 
 namespace troupe::cli {
 
@@ -43,7 +46,8 @@ config_query read_config_query(arguments words) {
   known.on("du|mp", "print every knob whose name holds one of the words", query.dump)
       .on("sum|mary", "print what the files and the environment set", query.summary)
       .on("con|fig", "list the files that were read", query.sources)
-      .on("check", "list the knobs that Troupe does not act on; fail if a node would", query.check)
+      .on("check", "list bad values, and knobs that Troupe does not act on; fail if a node would",
+          query.check)
       .on("v|erbose", "add where each knob is set, and its default", query.verbose)
       .on("raw", "do not expand macros", query.raw)
       .on("ex|pand", "expand macros in -dump and -summary too", query.expand)
@@ -142,11 +146,29 @@ void print_sources(const config::settings& source) {
   for (std::size_t i = 1; i < files.size(); ++i) fmt::print("\t{}\n", files[i]);
 }
 
-int print_audit(const config::settings& source) {
+/// The first value that a node's roles would refuse.
+std::optional<std::string> fault_in_values(const config_query& query) {
+  const auto load = [&query] {
+    return query.root.empty() ? config::settings::load("MASTER")
+                              : config::settings::load_file(query.root, "MASTER");
+  };
+  try {
+    // Also without the role SCHEDD, since a site's rules are often written on another machine.
+    std::ignore = actors::queue::site_policy(load().for_subsystem("SCHEDD"));
+    doctor::rehearse_in_place(load);
+  } catch (const std::runtime_error& fault) {
+    return fault.what();
+  }
+  return std::nullopt;
+}
+
+int print_audit(const config::settings& source, const config_query& query) {
   const auto report = config::audit(source);
+  const auto fault = query.defaults ? std::nullopt : fault_in_values(query);
   for (const auto& knob : report.refused) fmt::print("ERROR: {}\n", knob.message);
+  if (fault) fmt::print("ERROR: {}\n", *fault);
   for (const auto& knob : report.ignored) fmt::print("WARNING: {}\n", knob.message);
-  return report.refused.empty() ? 0 : 1;
+  return report.refused.empty() && !fault ? 0 : 1;
 }
 
 void print_templates(std::string_view wanted) {
@@ -172,7 +194,7 @@ config::settings load_queried(const config_query& query) {
 int run_config_val(arguments words) {
   const config_query query = read_config_query(words);
   if (query.version) {
-    fmt::print("{}\n{}\n", condor_version_line(), condor_platform_line());
+    print_version();
     return 0;
   }
   if (query.names.size() > 1 && iequals(query.names[0], "use")) {
@@ -182,7 +204,7 @@ int run_config_val(arguments words) {
   const config::settings source = load_queried(query);
   for (const auto& text : source.warnings()) warn(text);
   if (query.sources) print_sources(source);
-  if (query.check) return print_audit(source);
+  if (query.check) return print_audit(source, query);
   if (query.dump || query.summary) {
     print_listing(source, query);
     return 0;

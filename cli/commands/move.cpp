@@ -30,12 +30,12 @@ move_request read_move_request(arguments words) {
           "Moves jobs that are not running to another queue server, with their ids and spooled files.",
           "troupe move 1200 1317.4 --to west")
       .positional("JOBS", "clusters and jobs, wherever they are, or this server's users", named)
-      .value("--to", "NAME", "the server to take them; for --all, by default the one with the fewest jobs",
-             request.to)
+      .target("--to", "NAME", "the server to take them; for --all, by default the one with the fewest jobs",
+              request.to)
       .value("--constraint", "EXPR", "only the jobs of which EXPR is true", constraints)
       .flag("--all", "all that you may change at this server, to empty it", request.all)
       .flag("--wait", "with --all, go on until the running jobs have ended or moved too", request.waits)
-      .value("--from", "NAME", "act at this server, and not at this node's", request.from.name)
+      .target("--from", "NAME", "act at this server, and not at this node's", request.from.name)
       .parse(words);
   for (const std::string& word : named) request.jobs.add(word);
   for (const std::string& text : constraints)

@@ -74,7 +74,7 @@ int run_nodes(arguments words) {
   std::string revoked;
   bool json = false;
   options("troupe nodes", "Lists the pool's nodes, or on the manager revokes one.", "troupe nodes")
-      .value("--revoke", "NODE", "shut this node out for good: its id, or a name that no other has", revoked)
+      .target("--revoke", "NODE", "shut this node out for good: its id, or a name that no other has", revoked)
       .flag("--json", "print the list as JSON", json)
       .parse(words);
   client gateway = connect(config::settings::load());

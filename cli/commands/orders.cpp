@@ -27,15 +27,15 @@ public:
   }
 
   void parse(flags& line, arguments words) {
-    const auto add_name = [this](flag_reader& reader) { names_.push_back(reader.value()); };
-    line.on("n|ame NAME", "that node, if this one is the manager; may be repeated", add_name);
-    line.on("ad|dr ADDRESS", "the node at that <ip:port>", add_name);
-    line.on("al|l", "every node of the pool", [this](flag_reader&) { constraint_ = "true"; });
+    const auto read_name = [this](flag_reader& reader) { add_name(reader.value()); };
+    line.on("n|ame NAME", "that node, if this one is the manager; may be repeated", read_name);
+    line.on("ad|dr ADDRESS", "the node at that <ip:port>", read_name);
+    line.on("al|l", "every node of the pool", all_);
     line.on("con|straint EXPR", "the nodes of whose ads EXPR is true", [this](flag_reader& reader) {
-      constraint_ = to_string(parse_argument("-constraint", reader.value()));
+      constraints_.push_back(parse_argument("-constraint", reader.value()));
     });
     line.on("po|ol HOST[:PORT]", "the pool, which must be this node's", where_.pool).with_common_flags();
-    for (std::string& name : line.parse(words)) names_.push_back(std::move(name));
+    for (std::string& name : line.parse(words)) add_name(std::move(name));
   }
 
   /// Calls `done` for each node that agrees, with its name and its answer. Returns the exit status.
@@ -44,7 +44,7 @@ public:
     if (!where_.pool.empty()) connect(knobs, where_);
     endpoint_ = saved_login(knobs).value_or(endpoint_of(knobs));
     endpoint_.personal.reset();
-    if (!constraint_.empty()) add_chosen_names();
+    if (all_ || !constraints_.empty()) add_chosen_names();
     if (names_.empty() && endpoint_.remote)
       throw input_error("through a login, name the node with -name, -constraint or -all");
     if (names_.empty()) names_.emplace_back();
@@ -84,6 +84,12 @@ public:
 private:
   static constexpr std::chrono::seconds restart_patience{60};
 
+  /// An unset shell variable must never stand for this node.
+  void add_name(std::string name) {
+    if (name.empty()) throw input_error("a node's name cannot be empty. Leave it out to mean this node");
+    names_.push_back(std::move(name));
+  }
+
   classad::ad post(const classad::ad& order) const {
     return client(endpoint_).request({.method = "POST", .path = "/v1/orders", .body = to_json(order)});
   }
@@ -105,10 +111,10 @@ private:
 
   /// This node comes last, since it carries the orders to the others.
   void add_chosen_names() {
-    const auto ads = find_ads(constraint_);
+    const auto ads = find_ads(to_string(classad::all_of(constraints_)));
     if (ads.empty()) throw input_error("no node fits the constraint");
     // A constraint can pick single slots to vacate.
-    const bool by_slot = body.string("order") == "vacate" && constraint_ != "true";
+    const bool by_slot = body.string("order") == "vacate" && !constraints_.empty();
     std::set<std::string> chosen;
     for (const classad::ad& ad : ads) chosen.insert(required_string(ad, by_slot ? "Name" : "TroupeNode"));
     const std::string own = required_string(post({{"order", "describe"}}), "node");
@@ -119,7 +125,8 @@ private:
 
   std::string ad_type_;
   std::vector<std::string> names_;
-  std::string constraint_;
+  bool all_ = false;
+  std::vector<classad::expr> constraints_;
   destination where_;
   endpoint endpoint_;
 };

@@ -16,7 +16,6 @@
 #include "cli/spooling/download.hpp"
 #include "cli/spooling/upload.hpp"
 #include "cli/submission.hpp"
-#include "runtime/submit/macro_table.hpp"
 #include "runtime/system/text.hpp"
 
 namespace troupe::cli {
@@ -49,13 +48,8 @@ run_request read_run_request(arguments words) {
 submit::submit_file file_to_run(const run_request& request, const config::settings& settings) {
   std::vector<std::string> paths;
   submit::assignments preset;
-  for (const std::string_view word : request.operands) {
-    const std::string_view name = word.substr(0, word.find('='));
-    if (name != word && submit::is_macro_name(submit::macro_name_of(trim(name)))) {
-      preset.emplace_back(trim(name), trim(word.substr(name.size() + 1)));
-    } else {
-      paths.emplace_back(word);
-    }
+  for (const std::string& word : request.operands) {
+    if (!take_assignment(word, preset)) paths.push_back(word);
   }
   if (paths.empty()) throw input_error("give a submit file");
   if (paths.size() > 1)

@@ -19,9 +19,7 @@ struct ssh_request {
 
 /// All that follows the id is the command, which the shell there splits again, as with ssh.
 void read_job_and_command(interactive::shell_request& shell, const std::string& word, arguments& rest) {
-  job_selection named;
-  named.add_id(word);
-  shell.job = named.ids.front() + (names_one_job(named.ids.front()) ? "" : ".0");
+  shell.job = one_job_in(word);
   if (!rest.empty() && rest.front() == "--") rest = rest.subspan(1);
   if (!rest.empty() && rest.front().starts_with('-'))
     throw input_error(fmt::format("{} is no command. Flags go before the job's id", rest.front()));

@@ -48,7 +48,7 @@ void add_unsupported_status_flags(flags& line) {
     line.refuse(spec, "Troupe's collector has no such ads");
   }
   for (const char* spec : {"ab|sent", "of|fline", "brok|en", "heal|thy", "java", "vm", "cod", "lvm", "da|ta",
-                           "group|-by", "snap|shot", "annex-|name", "annex-|slots"}) {
+                           "group|-by", "snap|shot", "annex", "annex-|name", "annex-|slots"}) {
     line.refuse(spec, "Troupe has no such view; use -af");
   }
   for (const char* spec : {"ad|s", "merge", "targ|et", "dir|ect"}) {

@@ -9,7 +9,6 @@
 #include "cli/spooling/upload.hpp"
 #include "cli/submission.hpp"
 #include "runtime/classad/forms.hpp"
-#include "runtime/submit/macro_table.hpp"
 #include "runtime/submit/queue_statement.hpp"
 #include "runtime/system/text.hpp"
 
@@ -141,13 +140,7 @@ submit_request read_submit_request(arguments words) {
       });
   request.server.add_to(line);
   for (const std::string& word : line.parse(words)) {
-    const auto equals = word.find('=');
-    const std::string_view name = trim(std::string_view(word).substr(0, equals));
-    if (equals != std::string::npos && submit::is_macro_name(submit::macro_name_of(name))) {
-      request.preset.emplace_back(name, trim(std::string_view(word).substr(equals + 1)));
-    } else {
-      request.set_path(word);
-    }
+    if (!take_assignment(word, request.preset)) request.set_path(word);
   }
   if (request.path == "-" && request.style == submit_style::usual) request.style = submit_style::verbose;
   return request;

@@ -17,7 +17,9 @@ namespace {
 
 struct submit_dag_request {
   workflow_order order;
-  /// These follow the commands of -insert_sub_file, so that they win.
+  /// The text of -insert_sub_file, which goes first, so that flags win.
+  std::string inserted;
+  /// These go last.
   std::vector<std::string> appended;
   bool only_describes = false;
   destination server;
@@ -75,7 +77,7 @@ void add_workflow_job_flags(flags& line, submit_dag_request& request) {
       .on("insert_s|ub_file FILE", "a file of such commands",
           [&](flag_reader& flag) {
             const std::string path = flag.value();
-            order.commands = {config::plain_text(read_file(path), path)};
+            request.inserted = config::plain_text(read_file(path), path);
           })
       .on("import|_env", "take the whole environment along",
           [&](flag_reader&) { order.wanted_variables.emplace_back("*"); })
@@ -131,6 +133,8 @@ submit_dag_request read_submit_dag_request(arguments words) {
   }
   request.order.asked.files = line.parse(folded);
   if (request.order.asked.files.empty()) throw input_error("give a DAG file");
+  if (!request.inserted.empty())
+    request.order.commands.insert(request.order.commands.begin(), request.inserted);
   std::ranges::move(request.appended, std::back_inserter(request.order.commands));
   return request;
 }

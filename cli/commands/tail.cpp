@@ -45,9 +45,7 @@ tail_request read_tail_request(arguments words) {
         fmt::format("cannot tail {}: Troupe shows only standard output and error", operands[1]));
   if (skips_output && !request.of_error) throw input_error("-no-stdout leaves nothing to show; add -stderr");
   if (request.most_bytes < 1) throw input_error("-maxbytes must be at least 1");
-  job_selection named;
-  named.add_id(operands.front());
-  request.job = named.ids.front() + (names_one_job(named.ids.front()) ? "" : ".0");
+  request.job = one_job_in(operands.front());
   return request;
 }
 

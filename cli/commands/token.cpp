@@ -57,8 +57,8 @@ int run_token(arguments words) {
       .value("--lifetime", "SECONDS", "how long the token is valid", lifetime)
       .flag("--login", "print it as a code for 'troupe login', by default for 30 days", for_login)
       .flag("--list", "instead, list your tokens; for an admin, everyone's", lists)
-      .value("--revoke", "TOKEN", "instead, end a token, given whole or by its id", revoked)
-      .value("--revoke-user", "USER", "instead, end all of a user's tokens", user)
+      .target("--revoke", "TOKEN", "instead, end a token, given whole or by its id", revoked)
+      .target("--revoke-user", "USER", "instead, end all of a user's tokens", user)
       .parse(words);
   if (std::ranges::count(
           std::array{lifetime.has_value() || for_login, lists, !revoked.empty(), !user.empty()}, true) > 1)

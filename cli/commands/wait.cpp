@@ -11,7 +11,6 @@
 #include "runtime/eventlog/follower.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
-#include "runtime/system/version.hpp"
 
 namespace troupe::cli {
 
@@ -184,7 +183,7 @@ eventlog::follower open_log(const std::string& path) {
 int run_wait(arguments words) {
   const wait_request request = read_wait_request(words);
   if (request.version) {
-    fmt::print("{}\n{}\n", condor_version_line(), condor_platform_line());
+    print_version();
     return 1;  // As in HTCondor, 0 says that the jobs are done.
   }
   constexpr std::int64_t century = std::int64_t{100} * 365 * 86400;

@@ -141,7 +141,9 @@ std::int64_t factory::count_wanted(std::vector<classad::ad> present, std::int64_
   if (most <= 0) return 0;
   const std::int64_t now = std::time(nullptr);
   demand waiting(std::move(present), shape_.renewed(model_slot_, now), now);
-  job_query query{.constraint = "JobStatus == 1 && JobUniverse == 5", .projection = waiting.job_attributes()};
+  // A job behind its cluster's `max_materialize` cannot start, however many machines there are.
+  job_query query{.constraint = "JobStatus == 1 && JobUniverse == 5 && AwaitsTurn =!= true",
+                  .projection = waiting.job_attributes()};
   if (!shape_.owner.empty()) query.owners = {shape_.owner};
   ask_pool([&] {
     gateway_.queue(query, [&](const classad::ad& job) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/output/times.hpp"
+#include "runtime/submit/universe.hpp"
 
 namespace troupe::cli {
 
@@ -63,8 +64,8 @@ view_column command_column() {
 view_column universe_column() {
   return {{"UNIVERSE", 9}, reading({"JobUniverse"}), [](const classad::ad& job) -> std::string {
             static const classad::name universe{"JobUniverse"};
-            const auto number = job.integer(universe).value_or(0);
-            return number == 5 ? "vanilla" : number == 7 ? "scheduler" : number == 12 ? "local" : "??";
+            const auto known = submit::universe_numbered(job.integer(universe).value_or(0));
+            return known ? std::string(name_of(*known)) : "??";
           }};
 }
 

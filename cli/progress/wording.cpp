@@ -9,16 +9,16 @@
 #include <filesystem>
 
 #include "cli/output/terminal.hpp"
+#include "cli/shell_word.hpp"
 
 namespace troupe::cli::progress {
 
 namespace {
 
-std::string shell_word(const std::string& word) {
-  if (word.find_first_of(" \t\n\"'\\$`&|;<>()[]{}*?!#~") == std::string::npos) return word;
-  std::string quoted = "'";
-  for (const char each : word) quoted += each == '\'' ? std::string("'\\''") : std::string(1, each);
-  return quoted + "'";
+std::string quoted_if_needed(const std::string& word) {
+  const bool is_plain =
+      !word.empty() && word.find_first_of(" \t\n\"'\\$`&|;<>()[]{}*?!#~") == std::string::npos;
+  return is_plain ? word : shell_word(word);
 }
 
 }  // namespace
@@ -80,8 +80,8 @@ std::string command_text(std::string_view command, const std::vector<std::string
     program = path_text(program);
     if (program.find('/') == std::string::npos) program.insert(0, "./");
   }
-  std::string line = fmt::format("{} {}", shell_word(program), command);
-  for (const std::string& word : words) line += ' ' + shell_word(word);
+  std::string line = fmt::format("{} {}", quoted_if_needed(program), command);
+  for (const std::string& word : words) line += ' ' + quoted_if_needed(word);
   return line;
 }
 

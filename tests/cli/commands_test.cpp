@@ -6,6 +6,7 @@
 
 #include "cli/command.hpp"
 #include "cli/flags.hpp"
+#include "cli/glidein/factory.hpp"
 #include "cli/output/terminal.hpp"
 #include "runtime/classad/json.hpp"
 #include "tests/cli/refusal.hpp"
@@ -225,6 +226,32 @@ BOOST_FIXTURE_TEST_CASE(a_slip_never_selects_every_job, configured) {
   BOOST_TEST(node.requests("/v1/jobs/actions").empty());
 }
 
+BOOST_FIXTURE_TEST_CASE(an_empty_name_never_stands_for_something_else, configured) {
+  for (const words& line : {words{"off", ""},
+                            {"drain", "-name", ""},
+                            {"token", "--revoke", ""},
+                            {"token", "--revoke-user", ""},
+                            {"nodes", "--revoke", ""},
+                            {"move", "--all", "--to", ""},
+                            {"move", "--all", "--from", ""}}) {
+    BOOST_TEST(refuses(line, "empty"));
+  }
+}
+
+BOOST_FIXTURE_TEST_CASE(an_order_goes_only_to_nodes_that_meet_every_constraint, configured) {
+  node.answer("/v1/ads", R"({"machines": []})");
+  BOOST_TEST(refuses({"off", "-constraint", "A", "-constraint", "B", "-all"}, "no node fits"));
+  const auto asked = classad::parse_expr(node.requests("/v1/ads").at(0).query.at("constraint"));
+  BOOST_TEST(evaluate(asked, {{"A", true}, {"B", true}}).is_true());
+  BOOST_TEST(!evaluate(asked, {{"A", false}, {"B", true}}).is_true());
+  BOOST_TEST(!evaluate(asked, {{"A", true}, {"B", false}}).is_true());
+}
+
+BOOST_FIXTURE_TEST_CASE(q_names_the_universe_of_an_idle_grid_job, configured) {
+  node.answer("/v1/jobs", R"({"jobs": [{"ClusterId": 5, "ProcId": 0, "JobUniverse": 9}], "next": null})");
+  BOOST_TEST(output_of({"q", "-idle"}).find(" grid ") != std::string::npos);
+}
+
 BOOST_FIXTURE_TEST_CASE(prio_sets_or_adjusts, configured) {
   act_with({{1, 1, 0}});
   BOOST_TEST(output_of({"prio", "-p", "-3", "2.0"}) == "");
@@ -252,6 +279,27 @@ BOOST_FIXTURE_TEST_CASE(token_prints_the_token_alone, configured) {
   BOOST_TEST(folder.read("err") == "");
   BOOST_TEST(classad::parse_json_ad(node.requests("/v1/tokens").at(0).body).integer("lifetime").value_or(0) ==
              60);
+}
+
+BOOST_FIXTURE_TEST_CASE(no_glidein_is_wanted_for_a_job_that_awaits_its_turn, configured) {
+  std::filesystem::permissions(folder.write("squeue", "#!/bin/sh\n"), std::filesystem::perms::owner_all);
+  node.answer("/v1/node", R"({"id": "n"})");
+  node.answer("/v1/invitations", R"({"code": "c"})");
+  node.answer("/v1/invitations/cancel", "{}");
+  node.answer("/v1/machines", R"({"machines": []})");
+  node.answer("/v1/jobs", R"({"jobs": [], "next": null})");
+  cli::client gateway({.socket = folder / "gateway.sock"});
+  gateway.node();
+  cli::glidein::factory glideins(gateway, {.memory_mib = 1024, .seconds = 600}, 1, folder.path());
+
+  const std::string path = std::getenv("PATH");
+  ::setenv("PATH", folder.path().c_str(), 1);
+  BOOST_CHECK_NO_THROW(glideins.tend());
+  ::setenv("PATH", path.c_str(), 1);
+
+  const auto counted = classad::parse_expr(node.requests("/v1/jobs").at(0).query.at("constraint"));
+  BOOST_TEST(evaluate(counted, {{"JobStatus", 1}, {"JobUniverse", 5}}).is_true());
+  BOOST_TEST(!evaluate(counted, {{"JobStatus", 1}, {"JobUniverse", 5}, {"AwaitsTurn", true}}).is_true());
 }
 
 BOOST_FIXTURE_TEST_CASE(stop_says_when_no_node_runs, configured) {

@@ -55,6 +55,38 @@ BOOST_AUTO_TEST_CASE(config_val_checks_what_a_node_would_refuse) {
   BOOST_TEST(run("config_val -check").ends_with("who has access\n[1]"));
 }
 
+BOOST_AUTO_TEST_CASE(config_val_checks_values_and_creates_nothing) {
+  const std::string start = fmt::format("LOCAL_DIR = {}/node\n", folder.path().native());
+  for (const std::string slip :
+       {"JOB_TRANSFORM_A = SETT X 1\nJOB_TRANSFORM_NAMES = A", "SUBMIT_REQUIREMENT_NAMES = Absent",
+        "SCHEDD.SUBMIT_REQUIREMENT_A = 1 +\nSUBMIT_REQUIREMENT_NAMES = A",
+        "NUM_CPUS = many\nuse ROLE : Personal"}) {
+    folder.write("pool.conf", start + slip);
+    const std::string said = run("config_val -check");
+    BOOST_TEST((said.starts_with("ERROR: pool.conf, line 2") && said.ends_with("[1]")), said);
+  }
+  folder.write("other.conf",
+               start + "use ROLE : Personal\nJOB_TRANSFORM_NAMES = A\nJOB_TRANSFORM_A = SET X 1");
+  BOOST_TEST(run("config_val -check -root-config other.conf") == "[0]");
+  BOOST_TEST(!std::filesystem::exists(folder / "node"));
+}
+
+BOOST_AUTO_TEST_CASE(version_names_the_platform) {
+  folder.write("pool.conf", "");
+  BOOST_TEST(run("version -opsys") == "LINUX\n[0]");
+  BOOST_TEST(run("version -arch") == run("config_val ARCH"));
+  BOOST_TEST(run("-version") == run("version"));
+}
+
+BOOST_AUTO_TEST_CASE(submit_dag_keeps_its_flags_beside_an_inserted_file) {
+  folder.write("pool.conf", "");
+  folder.write("a.sub", "executable = /bin/true\nqueue\n");
+  folder.write("w.dag", "JOB A a.sub\n");
+  folder.write("more", "notification = Never\n");
+  BOOST_TEST(run("submit_dag -no_submit -notification Error -insert_sub_file more w.dag").ends_with("[0]"));
+  BOOST_TEST(run("submit -dry-run - w.dag.condor.sub").find("JobNotification = 3\n") != std::string::npos);
+}
+
 BOOST_AUTO_TEST_CASE(wait_on_what_is_already_logged) {
   for (const job_id job : {job_id{1, 0}, job_id{1, 1}, job_id{2, 0}}) log(job, submitted{"<h>", "", ""});
   log({1, 0}, terminated{});

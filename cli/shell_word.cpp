@@ -1,4 +1,4 @@
-#include "cli/bridge/program.hpp"
+#include "cli/shell_word.hpp"
 
 namespace troupe::cli {
 
