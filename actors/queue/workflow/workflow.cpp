@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "actors/queue/workflow/journal.hpp"
+#include "runtime/classad/limits.hpp"
+#include "runtime/classad/work.hpp"
 #include "runtime/system/codec.hpp"
 #include "runtime/system/error.hpp"
 
@@ -26,6 +28,7 @@ std::shared_ptr<dag::progress> replay_journal(std::vector<std::string> records) 
 }  // namespace
 
 void workflow::start() {
+  const classad::work_allowance allowance(classad::max_evaluation_steps);
   const std::string& owner = row_->cluster->owner;
   reading_ = file_lane(services_->host, owner, world());
   scripts_.emplace(
@@ -95,6 +98,7 @@ void workflow::on_stored(const journal_stored& stored) {
 }
 
 void workflow::on_journal(journal_read& read) {
+  const classad::work_allowance allowance(classad::max_evaluation_steps);
   if (!read.state) return fail("cannot read the workflow's progress: " + read.error);
   state_ = std::move(read.state);
   for (const dag::fact& news : std::exchange(early_facts_, {})) state_->apply(news);
@@ -110,6 +114,7 @@ void workflow::on_journal(journal_read& read) {
 }
 
 void workflow::on_row(own_row_changed& changed) {
+  const classad::work_allowance allowance(classad::max_evaluation_steps);
   const job_status before = std::exchange(row_, std::move(changed.row))->status;
   if (state_) limits_ = dag::throttles_of(row_->ad, rules().limits);
   if (row_->status == before) return;
