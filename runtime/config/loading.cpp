@@ -76,11 +76,11 @@ public:
   /// A file, or a folder laid out as /etc/troupe is; then the local files that it names.
   void read_root(const fs::path& root) {
     if (fs::is_directory(root)) {
-      preset("CONFIG_ROOT", root.native());
+      preset("CONFIG_ROOT", fs::absolute(root).native());
       preset("LOCAL_CONFIG_DIR", (root / "config.d").native());
       read_source(root / "troupe.conf");
     } else {
-      preset("CONFIG_ROOT", root.parent_path().native());
+      preset("CONFIG_ROOT", fs::absolute(root).parent_path().native());
       if (!read_source(root))
         throw input_error(fmt::format("the configuration {} does not exist", root.native()));
     }

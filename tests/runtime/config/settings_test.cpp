@@ -104,4 +104,14 @@ BOOST_AUTO_TEST_CASE(no_configuration_is_a_personal_pool, *boost::unit_test::pre
   BOOST_TEST(settings::load().string("LOCAL_DIR") == "/state/troupe");
 }
 
+BOOST_AUTO_TEST_CASE(the_root_is_absolute_however_it_was_named) {
+  const troupe::testing::scratch_folder site;
+  site.write("pool.conf", "");
+  const std::filesystem::path earlier = std::filesystem::current_path();
+  std::filesystem::current_path(site.path());
+  const std::string root = troupe::config::settings::load_file("pool.conf").string("CONFIG_ROOT");
+  std::filesystem::current_path(earlier);
+  BOOST_TEST(root == site.path().native());
+}
+
 BOOST_AUTO_TEST_SUITE_END()
