@@ -12,6 +12,7 @@
 #include <csignal>
 #include <system_error>
 
+#include "runtime/system/c_strings.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/file.hpp"
 #include "runtime/system/spawn_attributes.hpp"
@@ -34,10 +35,7 @@ std::string content_of_file(const descriptor& file) {
 }
 
 pid_t spawn_with_files(std::vector<std::string>& words, const std::array<descriptor, 3>& files) {
-  std::vector<char*> argv;
-  argv.reserve(words.size() + 1);
-  for (std::string& word : words) argv.push_back(word.data());
-  argv.push_back(nullptr);
+  const std::vector<char*> argv = c_strings(words);
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
   for (std::size_t target = 0; target < files.size(); ++target)

@@ -16,19 +16,12 @@
 #include "runtime/process/failures.hpp"
 #include "runtime/process/launch/identity.hpp"
 #include "runtime/process/paths.hpp"
+#include "runtime/system/c_strings.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
 
 namespace troupe::process {
 namespace {
-
-std::vector<char*> c_strings(std::vector<std::string>& texts) {
-  std::vector<char*> pointers;
-  pointers.reserve(texts.size() + 1);
-  for (auto& text : texts) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 /// All that the child needs. It shares this memory with the keeper until it calls execve.
 struct child_plan {

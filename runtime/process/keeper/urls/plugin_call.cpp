@@ -16,6 +16,7 @@
 #include "runtime/classad/forms.hpp"
 #include "runtime/process/keeper/urls/movers.hpp"
 #include "runtime/process/paths.hpp"
+#include "runtime/system/c_strings.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
 
@@ -51,12 +52,6 @@ private:
   descriptor file_;
 };
 
-std::vector<char*> as_argv(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-  return pointers;
-}
-
 [[noreturn]] void become_plugin(const url_batch& batch, std::vector<std::string>& words,
                                 int printed) noexcept {
   const std::string& sandbox = batch.sandbox;
@@ -70,7 +65,7 @@ std::vector<char*> as_argv(std::vector<std::string>& words) {
   ::sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
   if (::chdir(sandbox.c_str()) == 0)
-    ::execve(words.front().c_str(), as_argv(words).data(), as_argv(environment).data());
+    ::execve(words.front().c_str(), c_strings(words).data(), c_strings(environment).data());
   const std::string cause = fmt::format("it cannot be run: {}", std::strerror(errno));
   std::ignore = ::write(STDERR_FILENO, cause.data(), cause.size());
   ::_exit(127);
