@@ -7,6 +7,8 @@
 #include "actors/execute/launch.hpp"
 #include "actors/protocol/attributes.hpp"
 #include "runtime/classad/forms.hpp"
+#include "runtime/classad/limits.hpp"
+#include "runtime/classad/work.hpp"
 #include "runtime/process/keeper/report_interval.hpp"
 #include "runtime/process/lasting_host.hpp"
 #include "runtime/system/error.hpp"
@@ -73,7 +75,9 @@ void slot::on_start(const start_attempt& sent) {
   state_.lease.confirm(ready_since_);
   keep_lease();
   try {
+    const classad::work_allowance allowance(classad::max_evaluation_steps);
     process::run_job launch = launch_order(order, state_.ad, settings_->launch, unix_time());
+    if (allowance.is_used_up()) throw input_error("the job's attributes take too long to evaluate");
     classad::ad own = state_.ad;
     own.set_parent(nullptr);
     own.set("CurrentRank", classad::rank(state_.ad, *order.job_ad, unix_time()));

@@ -26,6 +26,7 @@
 #include "runtime/config/audit.hpp"
 #include "runtime/process/cgroups.hpp"
 #include "runtime/process/launcher.hpp"
+#include "runtime/process/store_reserve.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/file.hpp"
 #include "runtime/system/platform.hpp"
@@ -100,6 +101,7 @@ struct node_options {
     if (const auto bytes = knobs.bytes("MAX_DEFAULT_LOG"); bytes > 0)
       log_bytes = static_cast<std::size_t>(bytes);
     input_patience = seconds("INPUT_STALL_TIMEOUT");
+    store_reserve_bytes = knobs.bytes("STORE_RESERVED_BYTES");
     supervision.stop_timeout = seconds("KILLING_TIMEOUT") + std::chrono::seconds(15);
     supervision.graceful_timeout = seconds("SHUTDOWN_GRACEFUL_TIMEOUT");
     if (const auto idle = seconds("PERSONAL_POOL_IDLE_TIMEOUT"); knobs.personal() && idle.count() > 0)
@@ -108,6 +110,7 @@ struct node_options {
 
   std::size_t log_bytes = SIZE_MAX;
   std::chrono::seconds input_patience{};
+  std::int64_t store_reserve_bytes = 0;
   supervisor::options supervision;
 };
 
@@ -212,6 +215,7 @@ void run_node(const config::settings& knobs) {
   const descriptor lock = before.lock >= 0 ? descriptor(before.lock) : lock_local_folder(knobs);
   block_signals();
   if (knobs.for_subsystem("STARTD").defined("BASE_CGROUP")) process::claim_node_cgroups(before.lock >= 0);
+  process::set_store_reserve(knobs.string("SPOOL"), chosen.store_reserve_bytes);
   const std::unique_ptr<process::lasting_host> host =
       process::start_host({.input_patience = chosen.input_patience,
                            .on_launcher_lost = [] { ::kill(::getpid(), launcher_lost_signal); },

@@ -36,6 +36,7 @@ queue_settings::queue_settings(const config::settings& knobs, node_identity iden
           static_cast<std::size_t>(knobs.integer("MAX_JOBS_PER_SUBMISSION", 1, largest_id))),
       policy_interval(std::chrono::seconds(knobs.integer("PERIODIC_EXPR_INTERVAL", 1, 1'000'000'000))),
       default_lease(std::chrono::seconds(knobs.integer("JOB_DEFAULT_LEASE_DURATION", 0, 1'000'000'000))),
+      output_patience(std::chrono::seconds(knobs.integer("OUTPUT_STALL_TIMEOUT", 0, 1'000'000'000))),
       feed_bytes(static_cast<std::uint64_t>(knobs.bytes("EVENT_FEED_MAX_BYTES"))),
       spool(knobs.string("SPOOL")),
       most_grid_jobs(static_cast<std::size_t>(

@@ -6,6 +6,7 @@
 
 #include "actors/protocol/actor.hpp"
 #include "actors/protocol/node_identity.hpp"
+#include "actors/queue/claim/stall_counts.hpp"
 #include "runtime/config/settings.hpp"
 
 namespace troupe::actors::shares {
@@ -44,6 +45,8 @@ struct queue_settings {
   std::size_t max_jobs_per_submission;
   duration policy_interval;
   duration default_lease;
+  /// How long the writing of a job's outputs may stand still; zero is for ever.
+  duration output_patience;
   std::uint64_t feed_bytes;
   /// Absent where history has no such limit.
   std::optional<std::int64_t> history_seconds;
@@ -62,6 +65,7 @@ struct queue_services {
   queue_settings settings;
   store::store& store;
   process::host& host;
+  mutable stall_counts stalls;
 };
 
 using shared_services = std::shared_ptr<const queue_services>;

@@ -170,6 +170,20 @@ BOOST_AUTO_TEST_CASE(a_job_in_place_runs_again_with_nothing_saved) {
   BOOST_TEST(site.attribute(job, "NumCkpts") + site.attribute(job, "CheckpointName") == "1undefined");
 }
 
+BOOST_FIXTURE_TEST_CASE(a_job_goes_on_from_its_checkpoint_on_another_machine, two_servers) {
+  intercom talk(east);
+  pool first(member("STARTD", "STARTD_NAME = first@lab\n"));
+  const std::string job = submit_counter(east, "2", "requirements = regexp(\"@lab$\", TARGET.Name)");
+  talk.said_process();
+  BOOST_TEST(holds(east.attribute(job, "RemoteHost"), "@first@lab"));
+  east.write("pause", "");
+  first.stop_node();
+  const pool second(member("STARTD", "STARTD_NAME = second@lab\n"));
+  await_success(east, job);
+  BOOST_TEST(holds(east.attribute(job, "LastRemoteHost"), "@second@lab"));
+  BOOST_TEST(east.read("out") == all_counted);
+}
+
 BOOST_FIXTURE_TEST_CASE(a_checkpoint_moves_with_its_job, two_servers) {
   intercom talk(east);
   const std::string job = submit_counter(east, "2");

@@ -2,10 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "actors/protocol/attributes.hpp"
 #include "actors/queue/checkpoint/checkpoint_rules.hpp"
 #include "actors/queue/claim/shortage.hpp"
 #include "actors/queue/job/memory_policy.hpp"
+#include "runtime/classad/limits.hpp"
+#include "runtime/classad/work.hpp"
 #include "runtime/submit/container_request.hpp"
 #include "runtime/submit/match_macros.hpp"
 #include "runtime/system/error.hpp"
@@ -13,6 +17,9 @@
 namespace troupe::actors::queue {
 
 namespace {
+
+constexpr const char* too_costly_to_run =
+    "The attributes that describe the job's files take too long to evaluate";
 
 /// Empty where the job is not to blame.
 std::optional<hold_code> hold_code_for(process::start_stage stage) {
@@ -62,6 +69,7 @@ run::run(job_ptr row, std::uint64_t number, const setting& where)
       spool_(where.spool),
       slot_name_(where.slot.evaluate(attr::name)),
       ad_(row_->ad) {
+  const classad::work_allowance allowance(classad::max_evaluation_steps);
   try {
     if (row_->cluster->has_match_macros || submit::has_match_macros(ad_)) {
       const auto expansion = submit::expand_match_macros(ad_, where.slot, where.world.unix_time());
@@ -73,6 +81,7 @@ run::run(job_ptr row, std::uint64_t number, const setting& where)
   } catch (const input_error& fault) {
     outcome_ = boxed({.hold = hold_cause{fault.what()}});
   }
+  if (allowance.is_used_up()) outcome_ = boxed({.hold = hold_cause{too_costly_to_run}});
 }
 
 void run::plan(bool transfer) {
@@ -83,8 +92,10 @@ void run::plan(bool transfer) {
 
 /// Only the keeper knows whether the owner has an account there. It refuses to start in place without one,
 /// and a shadow that resumed the attempt learns of that from what the keeper sends later.
-void run::switch_to_transfer() {
+void run::switch_to_transfer() try {
   if (files_->in_place() && allows_transfer(ad_)) plan(true);
+} catch (const input_error& fault) {
+  unfit_ = fault.what();
 }
 
 void run::begin(duration lease) {
@@ -108,14 +119,58 @@ void run::stop(stop_reason why) {
   const bool lets_finish = why == stop_reason::vacate ||
                            why == (saving_ == saving::no ? stop_reason::vacate_fast : stop_reason::hold);
   if (lets_finish) return;
-  outcome_ = boxed({.interruption = interruption_for(why), .used = ended_->used});
+  attempt_outcome stopped{.interruption = interruption_for(why), .used = ended_->used};
+  if (why != stop_reason::remove && streaming()) return cut_short(std::move(stopped));
+  outcome_ = boxed(std::move(stopped));
   files_.reset();
+}
+
+void run::lose_slot(const std::string& cause) {
+  evicting_ = true;
+  if (outcome_ || (ended_ && saving_ != saving::beginning && !files_->fetching())) return;
+  cut_short({.interruption = cause, .fault = true, .used = ended_ ? ended_->used : std::nullopt});
+}
+
+void run::cut_short(attempt_outcome outcome) {
+  ended_ = boxed(std::move(outcome));
+  saving_ = saving::no;
+  files_->call_off();
+  settle();
+}
+
+bool run::needs_slot() const {
+  return ended_ ? files_->fetching() || saving_ != saving::no : !stop_;
+}
+
+std::optional<time_point> run::stall_deadline(duration patience) const {
+  const auto since = files_ && patience > duration::zero() ? files_->stalled_since() : std::nullopt;
+  if (!since) return std::nullopt;
+  if (!needs_slot() || world_.now() < *since + patience) return *since + patience;
+  const std::int64_t today = world_.unix_time();
+  const std::int64_t begun = row_->ad.integer(attr::job_current_start_date).value_or(today);
+  const duration age = std::chrono::seconds(today - std::clamp<std::int64_t>(begun, 0, today));
+  return *since + std::max(patience, age - (world_.now() - *since));
 }
 
 bool run::receive(const message& content) {
   if (outcome_) return false;
-  return dispatch(content, this, &run::on_ended, &run::on_lane, &run::on_input_taken, &run::on_streamed,
-                  &run::on_packed, &run::on_want_inputs, &run::on_start_failed, &run::on_checkpoint_answer);
+  const classad::work_allowance allowance(classad::max_evaluation_steps);
+  if (!dispatch(content, this, &run::on_ended, &run::on_lane, &run::on_input_taken, &run::on_streamed,
+                &run::on_packed, &run::on_want_inputs, &run::on_start_failed, &run::on_checkpoint_answer))
+    return false;
+  if (allowance.is_used_up()) unfit_ = too_costly_to_run;
+  if (!unfit_.empty()) hold_as_unfit();
+  return true;
+}
+
+void run::hold_as_unfit() {
+  if (outcome_) {
+    outcome_ = boxed({.hold = hold_cause{unfit_}, .used = outcome_->used});
+  } else if (ended_) {
+    cut_short({.hold = hold_cause{unfit_}, .used = ended_->used});
+  } else {
+    stop(stop_reason::hold);
+  }
 }
 
 void run::on_input_taken(const process::input_taken& taken) {
@@ -142,7 +197,7 @@ void run::on_start_failed(const process::start_failed& failed) {
       failed.stage == process::start_stage::account && files_->in_place() && allows_transfer(ad_);
   if (can_transfer && !stop_) {
     switch_to_transfer();
-    return begin(lease_);
+    if (unfit_.empty()) return begin(lease_);
   }
   const std::string text = fmt::format("Error from {}: {}", slot_name_.text(), failed.cause.text);
   if (can_transfer) {

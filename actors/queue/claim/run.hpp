@@ -31,11 +31,23 @@ public:
   /// The machine wants the job gone, so it does not run again here after a checkpoint.
   void expect_eviction() { evicting_ = true; }
 
+  /// The slot is gone. What the file helper has whole is still delivered, and there is no outcome until it
+  /// has answered.
+  void lose_slot(const std::string& cause);
+
   /// Takes a keeper's event, a lane's reply or a `checkpoint_answer`, and says whether it was one.
   bool receive(const message& content);
 
   /// Whether the outputs will arrive whatever becomes of the claim.
   bool delivering() const { return saving_ == saving::no && files_ && files_->delivering(); }
+
+  bool streaming() const { return files_ && files_->streaming(); }
+  bool writes_through_helper() const { return files_ && !files_->in_place(); }
+  /// Whether the loss of the slot would cost work that somebody still wants.
+  bool needs_slot() const;
+  /// From when the slot may be given up, if the writing of outputs goes on standing still. Where that would
+  /// lose the job's work, it waits at least for as long as the work took.
+  std::optional<time_point> stall_deadline(duration patience) const;
 
   std::uint64_t number() const { return number_; }
   /// Set once nothing of the attempt runs or moves any more.
@@ -54,6 +66,8 @@ private:
   void on_lane(lane_reply& mail);
   void plan(bool transfer);
   void switch_to_transfer();
+  void hold_as_unfit();
+  void cut_short(attempt_outcome outcome);
   void settle();
 
   // In run_checkpoints.cpp.
@@ -77,6 +91,8 @@ private:
   std::optional<transfers> files_;
   std::optional<stop_reason> stop_;
   bool evicting_ = false;
+  /// Why the job is to be held, if its ad has turned out unfit after the start.
+  std::string unfit_;
   saving saving_ = saving::no;
   /// Once saved, the job goes on in its sandbox.
   bool runs_again_ = false;

@@ -49,6 +49,7 @@ void shadow::on_find_claim(const find_claim&) {
 }
 
 void shadow::wake() {
+  check_stall();
   if (lost_) return;
   if (now() >= deadline()) {
     return lose_claim(link_ || !request_ ? "the machine was silent for longer than the lease"
@@ -59,12 +60,48 @@ void shadow::wake() {
   if (request_) {
     send(machine_, *request_);
   } else if (searching_ && row_) {
+    if (stalled_) link_->send_unordered(release_claim{});
     send(machine_, resume_claim{claim_, row_->id(), row_->attempt->epoch, world().self()});
   } else {
     return;
   }
   world().wake_at(
       now() + std::clamp<duration>(now() - heard_, ordered_link::first_retry, ordered_link::slowest_retry));
+}
+
+std::optional<time_point> shadow::stall_deadline() const {
+  return run_ && !stalled_ ? run_->stall_deadline(services_->settings.output_patience) : std::nullopt;
+}
+
+void shadow::check_stall() {
+  const auto due = stall_deadline();
+  if (!due) return;
+  if (now() < *due) return world().wake_at(*due);
+  if (lost_ || !run_->needs_slot() || !eviction_cause_.empty()) return give_up_slot();
+  // Work is thrown away only for someone who waits.
+  send(submitter_, check_claim{claim_});
+  world().wake_at(now() + std::min<duration>(services_->settings.output_patience, 1min));
+}
+
+void shadow::on_slot_wanted(const check_claim&) {
+  const auto due = stall_deadline();
+  if (sender() != submitter_ || !due || now() < *due) return;
+  give_up_slot();
+  wake();
+}
+
+/// The job may still be running, so the claim counts as lost only when the machine says so, or the lease
+/// ends.
+void shadow::give_up_slot() {
+  stalled_ = std::make_unique<stall_counts::entry>(services_->stalls, row_->cluster->owner);
+  world().log(fmt::format("Job {} gives up its slot, and waits for the file system of an output",
+                          to_string(row_->id())));
+  eviction_cause_ = "The slot was given up, because the file system of an output did not answer";
+  run_->expect_eviction();
+  give_up_claim(true);
+  if (lost_) return report_close();
+  searching_ = true;
+  heard_ = now();
 }
 
 time_point shadow::deadline() const {
@@ -86,11 +123,15 @@ bool shadow::receive(const message& content) {
     return true;
   }
   return dispatch(content, this, &shadow::on_next_job, &shadow::on_begin, &shadow::on_free, &shadow::on_stop,
-                  &shadow::on_abandon, &shadow::on_ended, &shadow::on_find_claim);
+                  &shadow::on_abandon, &shadow::on_ended, &shadow::on_find_claim, &shadow::on_slot_wanted);
 }
 
 bool shadow::receive_from_slot(const message& content) {
   if (lost_) return true;
+  if (stalled_) {
+    link_->send_unordered(release_claim{});
+    return true;
+  }
   heard_ = now();
   searching_ = false;
   if (link_->accept(mail()) &&
@@ -181,6 +222,8 @@ void shadow::on_begin(const begin_attempt& order) {
   if (attempts_ == 0) send(submitter_, claim_in_use{claim_});
   ++attempts_;
   make_run();
+  if (run_->writes_through_helper() && services_->stalls.is_full(row_->cluster->owner))
+    return finish({.interruption = "Too many of this user's outputs still hang", .fault = true});
   run_->begin(lease_);
   check_run();
 }
@@ -196,7 +239,7 @@ void shadow::on_stop(const stop_attempt& order) {
 }
 
 void shadow::on_abandon(const abandon_attempt&) {
-  if (!row_ || sender() != job_ || (run_ && run_->delivering())) return;
+  if (!row_ || sender() != job_ || (run_ && run_->delivering() && !stalled_)) return;
   if (link_) link_->send_unordered(release_claim{});
   give_up_claim(false);
   finish({.interruption = lost_.emplace("The job was removed by force")});
@@ -208,15 +251,16 @@ void shadow::on_free(const claim_free& news) {
 }
 
 void shadow::check_run() {
-  if (run_->outcome()) finish(*run_->outcome());
+  if (run_->outcome()) return finish(*run_->outcome());
+  if (const auto due = stall_deadline()) world().wake_at(*due);
 }
 
 void shadow::finish(attempt_outcome outcome) {
   run_.reset();
   row_.reset();
   stop_.reset();
-  if (const auto failed = std::exchange(unreported_close_, {}))
-    send(submitter_, claim_closed{claim_, *failed});
+  stalled_.reset();
+  report_close();
   if (!outcome.exit && !outcome.fault && !eviction_cause_.empty()) outcome.interruption = eviction_cause_;
   if (outcome.fault) give_up_claim(true);
   if (closed_) return send(job_, attempt_over{std::move(outcome)});
@@ -229,8 +273,18 @@ void shadow::lose_claim(const std::string& cause) {
   // What was running before a restart is expected to be gone, and its job should start again at once.
   give_up_claim(/*failed=*/link_ || request_);
   if (request_) return world().quit();
+  if (stalled_) {
+    report_close();
+    run_->lose_slot(eviction_cause_);
+    return check_run();
+  }
   if (!row_ || (run_ && run_->delivering())) return;
   world().log(fmt::format("Job {} lost its claim: {}", to_string(row_->id()), cause));
+  if (run_ && run_->streaming()) {
+    if (eviction_cause_.empty()) eviction_cause_ = *lost_;
+    run_->lose_slot(*lost_);
+    return check_run();
+  }
   finish({.interruption = *lost_, .fault = true});
 }
 
@@ -242,6 +296,11 @@ void shadow::give_up_claim(bool failed) {
   } else {
     send(submitter_, claim_closed{claim_, failed});
   }
+}
+
+void shadow::report_close() {
+  if (const auto failed = std::exchange(unreported_close_, {}))
+    send(submitter_, claim_closed{claim_, *failed});
 }
 
 void shadow::release() {

@@ -10,7 +10,8 @@
 namespace troupe::actors::queue {
 
 /// The queue's end of one claim. It runs job after job there, and gives the claim up for lost only when the
-/// machine says so, or has been silent for longer than its keeper would let the job live.
+/// machine says so, or has been silent for longer than its keeper would let the job live. It asks the
+/// machine to end a claim whose job only waits for a file system that hangs.
 class shadow : public actor {
 public:
   /// Asks the machine for a new claim.
@@ -41,14 +42,19 @@ private:
   void on_begin(const begin_attempt& order);
   void on_stop(const stop_attempt& order);
   void on_abandon(const abandon_attempt&);
+  void on_slot_wanted(const check_claim&);
   void on_free(const claim_free& news);
 
   time_point deadline() const;
   void make_run();
   void check_run();
+  std::optional<time_point> stall_deadline() const;
+  void check_stall();
+  void give_up_slot();
   void finish(attempt_outcome outcome);
   void lose_claim(const std::string& cause);
   void give_up_claim(bool failed);
+  void report_close();
   void release();
 
   shared_services services_;
@@ -73,6 +79,8 @@ private:
   /// It asks the machine about the claim until the slot is heard.
   bool searching_ = false;
   std::string eviction_cause_;
+  /// Set once the outputs have stood still for too long. The attempt then outlasts its slot.
+  std::unique_ptr<stall_counts::entry> stalled_;
   /// Waits here for the submitter to name the next job, so that both go into one commit.
   std::unique_ptr<attempt_outcome> outcome_;
 

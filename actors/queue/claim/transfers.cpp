@@ -52,12 +52,28 @@ void transfers::write_streamed(const process::streamed_output& part) {
   stream_owed_credit_ = true;
   write_at(path, part.offset, part.bytes);
   // With the credit the slot forgets the piece, and a later shadow would not know to sync it.
-  streams_.send(process::sync_writes{});
+  send_write(streams_, process::sync_writes{});
+}
+
+void transfers::send_write(file_lane& lane, process::file_request request) {
+  if (!stalled_since()) waits_since_ = world_.now();
+  lane.send(std::move(request));
+}
+
+std::optional<time_point> transfers::stalled_since() const {
+  if (streaming() || (outputs_ && outputs_.unanswered() > 0)) return waits_since_;
+  return std::nullopt;
+}
+
+void transfers::call_off() {
+  called_off_ = true;
+  inputs_ = {};
+  if (outputs_.unanswered() == 0) outputs_ = {};
 }
 
 void transfers::write_at(const std::string& path, std::uint64_t offset, std::string bytes) {
   if (!streams_) streams_ = file_lane(host_, owner_, world_);
-  streams_.send(process::write_at{path, offset, std::move(bytes)});
+  send_write(streams_, process::write_at{path, offset, std::move(bytes)});
 }
 
 void transfers::on_stream(const process::file_reply& reply) {
@@ -70,7 +86,7 @@ void transfers::on_stream(const process::file_reply& reply) {
 void transfers::conclude(bool with_standard_files, bool with_outputs) {
   inputs_ = {};
   offered_.clear();
-  if (streams_) streams_.send(process::sync_writes{});
+  if (streams_) send_write(streams_, process::sync_writes{});
   if (!plan_.outputs || !with_standard_files) return;
   if (!with_outputs) {
     plan_.outputs->selection.new_files = false;
@@ -85,13 +101,13 @@ void transfers::fetch(process::output_placement placement) {
   slot_.send(process::pack_outputs{placement.selection});
   slot_.send(process::pull_output{});
   outputs_ = file_lane(host_, owner_, world_);
-  outputs_.send(process::open_outputs{std::move(placement)});
+  send_write(outputs_, process::open_outputs{std::move(placement)});
 }
 
 void transfers::write_output(const process::packed_output& part) {
-  if (!outputs_ || last_output_sent_) return;
+  if (!fetching() || called_off_) return;
   last_output_sent_ = part.part.last;
-  outputs_.send(process::write_chunk{part.part});
+  send_write(outputs_, process::write_chunk{part.part});
   // Most outputs fit one chunk, so the window opens only once there is a second.
   if (last_output_sent_ || std::exchange(outputs_flowing_, true)) return;
   for (int credit = 1; credit < window; ++credit) slot_.send(process::pull_output{});
@@ -100,9 +116,9 @@ void transfers::write_output(const process::packed_output& part) {
 void transfers::on_output(const process::file_reply& reply) {
   bytes_out_ = std::max(bytes_out_, bytes_out_earlier_streams_ + static_cast<std::int64_t>(reply.size));
   if (reply.failed) fail(reply, "Transfer output files failure", hold_code::transfer_output_error);
-  if (reply.failed || (last_output_sent_ && outputs_.unanswered() == 0)) {
+  if (reply.failed || ((last_output_sent_ || called_off_) && outputs_.unanswered() == 0)) {
     outputs_ = {};
-  } else if (outputs_flowing_ && !last_output_sent_) {
+  } else if (outputs_flowing_ && !last_output_sent_ && !called_off_) {
     slot_.send(process::pull_output{});
   }
 }
@@ -111,8 +127,10 @@ void transfers::on_reply(lane_reply& mail) {
   if (inputs_.take(mail)) {
     on_input(mail.reply);
   } else if (outputs_.take(mail)) {
+    waits_since_ = world_.now();
     on_output(mail.reply);
   } else if (streams_.take(mail)) {
+    waits_since_ = world_.now();
     on_stream(mail.reply);
   }
 }

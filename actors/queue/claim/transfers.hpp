@@ -40,12 +40,21 @@ public:
   void write_output(const process::packed_output& part);
 
   void on_reply(lane_reply& mail);
+  /// Takes no more from the slot, and delivers no outputs. It is `finished` once the helper has answered.
+  void call_off();
 
   /// After `conclude`: whether all is done, or has failed.
-  bool finished() const { return !outputs_ && (!streams_ || streams_.unanswered() == 0); }
+  bool finished() const { return !outputs_ && !streaming(); }
   /// The last chunk is with the helper, which may be putting the outputs in place: it is too late to call
   /// them off.
   bool delivering() const { return outputs_ && last_output_sent_; }
+
+  /// Whether some outputs are still with the slot.
+  bool fetching() const { return outputs_ && !last_output_sent_; }
+  /// A write to a streamed file is under way. It goes to the file itself, so no other attempt may begin.
+  bool streaming() const { return streams_ && streams_.unanswered() > 0; }
+  /// Since when the helper has owed an answer about an output, and given none.
+  std::optional<time_point> stalled_since() const;
 
   bool in_place() const { return !plan_.outputs; }
   const std::optional<trouble>& failure() const { return failure_; }
@@ -57,6 +66,7 @@ private:
   void on_input(process::file_reply& reply);
   void on_output(const process::file_reply& reply);
   void on_stream(const process::file_reply& reply);
+  void send_write(file_lane& lane, process::file_request request);
   void write_at(const std::string& path, std::uint64_t offset, std::string bytes);
   void fail(const process::file_reply& reply, std::string_view what, hold_code code);
 
@@ -75,6 +85,8 @@ private:
   bool outputs_flowing_ = false;
   bool last_output_sent_ = false;
   bool stream_owed_credit_ = false;
+  bool called_off_ = false;
+  time_point waits_since_;
   std::optional<trouble> failure_;
   std::int64_t bytes_in_ = 0;
   std::int64_t bytes_in_earlier_streams_ = 0;

@@ -13,10 +13,21 @@
 #include "runtime/process/files/lane_worker.hpp"
 #include "runtime/process/frames.hpp"
 #include "runtime/process/launch/identity.hpp"
+#include "runtime/process/launch/launch_request.hpp"
 #include "runtime/system/error.hpp"
 
 namespace troupe::process {
 namespace {
+
+/// One that is too large fails its own request, and not all of the user's others with the helper.
+std::string reply_frame(std::uint64_t lane, const file_reply& reply) {
+  std::string bytes = encode_frame(0, lane, reply);
+  if (bytes.size() <= largest_reply_bytes) return bytes;
+  return encode_frame(
+      0, lane,
+      file_reply{.failed = {EFBIG, "the files are too many to list at once, or their names too long"},
+                 .part = {{}, true}});
+}
 
 /// Gives each lane that has work a thread to itself, so that none waits for another.
 class lane_scheduler : public std::enable_shared_from_this<lane_scheduler> {
@@ -103,7 +114,7 @@ private:
       file_request request = std::move(served.requests.front());
       served.requests.pop_front();
       lock.unlock();
-      reply(encode_frame(0, served.id, served.worker->perform(std::move(request))));
+      reply(reply_frame(served.id, served.worker->perform(std::move(request))));
       lock.lock();
     }
     if (!served.closed) return;

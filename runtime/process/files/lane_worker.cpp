@@ -8,6 +8,7 @@
 #include "runtime/process/files/path_checks.hpp"
 #include "runtime/process/files/spool_work.hpp"
 #include "runtime/process/paths.hpp"
+#include "runtime/process/store_reserve.hpp"
 #include "runtime/system/error.hpp"
 
 namespace troupe::process {
@@ -74,6 +75,8 @@ file_reply lane_worker::handle(write_at& request) {
   if (::lseek(file.get(), static_cast<off_t>(request.offset), SEEK_SET) < 0 && errno != ESPIPE) {
     throw_errno("cannot write " + request.path);
   }
+  if (!request.bytes.empty())
+    spare_store_reserve(file.get(), request.bytes.size(), disk_use::job_files, request.path);
   write_all(file.get(), request.bytes, request.path);
   return {.size = request.offset + request.bytes.size()};
 }

@@ -13,7 +13,9 @@
 #include "runtime/process/files/spool_messages.hpp"
 #include "runtime/process/files/upload_register.hpp"
 #include "runtime/process/folders.hpp"
+#include "runtime/process/launch/launch_request.hpp"
 #include "runtime/process/paths.hpp"
+#include "runtime/process/store_reserve.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
 
@@ -43,6 +45,8 @@ descriptor open_spool_folder(const std::string& spool, const std::string& name, 
     end = std::min(name.find('/', start), name.size());
     const std::string next = name.substr(start, end - start);
     if (then == if_missing::create) {
+      if (::faccessat(folder.get(), next.c_str(), F_OK, 0) != 0)
+        spare_store_reserve(folder.get(), least_file_bytes, disk_use::lasting, name);
       if (::mkdirat(folder.get(), next.c_str(), ACCESSPERMS) == 0) {
         sync_file(folder.get(), name);
       } else if (errno != EEXIST) {
@@ -116,6 +120,7 @@ piece_stored serve(const store_piece& piece) {
   const std::string& written = piece.offset == 0 || has(draft) || !has(own_name) ? draft : own_name;
   const std::uint64_t size = has(written) ? static_cast<std::uint64_t>(facts.st_size) : 0;
   if (size < piece.offset) return {size};
+  spare_store_reserve(folder.get(), piece.bytes.size(), disk_use::lasting, piece.name);
   if (::renameat(folder.get(), written.c_str(), folder.get(), draft.c_str()) != 0 && errno != ENOENT)
     throw_errno("cannot write " + piece.name);
 
@@ -157,6 +162,16 @@ piece_read serve(const read_piece& wanted) {
           read_range(file.get(), offset, std::min(wanted.most, size - offset), wanted.name)};
 }
 
+/// With long names, fewer than `most` fit into a reply.
+std::size_t page_length(const spool_listed& listed, std::uint64_t most) {
+  constexpr std::size_t bytes_beside_name = 64;
+  std::size_t count = 0;
+  for (std::size_t bytes = 0;
+       count < most && count < listed.entries.size() && bytes < largest_reply_bytes / 2;)
+    bytes += listed.entries[count++].name.size() + bytes_beside_name;
+  return count;
+}
+
 spool_listed serve(const list_spool& wanted) {
   const descriptor spool = open_spool(wanted.spool);
   const upload_register uploads(spool.get());
@@ -172,8 +187,10 @@ spool_listed serve(const list_spool& wanted) {
   if (const std::string unread = walk_spool(spool.get(), "", deepest_spool_folder, add); !unread.empty())
     throw_error(EACCES, "cannot list the folder " + unread);
   std::ranges::sort(listed.entries, {}, &spool_entry::name);
-  listed.has_more = listed.entries.size() > wanted.most;
-  if (listed.has_more) listed.entries.resize(wanted.most);
+  const std::size_t kept =
+      wanted.most == UINT64_MAX ? listed.entries.size() : page_length(listed, wanted.most);
+  listed.has_more = listed.entries.size() > kept;
+  listed.entries.resize(kept);
   return listed;
 }
 

@@ -8,6 +8,7 @@
 
 #include "runtime/process/failures.hpp"
 #include "runtime/process/paths.hpp"
+#include "runtime/process/store_reserve.hpp"
 #include "runtime/system/error.hpp"
 
 namespace troupe::process {
@@ -154,6 +155,7 @@ void arriving_inputs::copy_some() {
   if (copied_ < file.size) {
     // Where the file system can, the two files share their blocks until one is changed.
     const std::size_t piece = std::min(copy_piece_bytes, static_cast<std::size_t>(file.size - copied_));
+    spare_store_reserve(copy_.get(), piece, disk_use::job_files, file.name);
     errno = EIO;
     if (::copy_file_range(cached.get(), &copied_, copy_.get(), nullptr, piece, 0) <= 0) {
       throw_errno("cannot write " + join_path(sandbox_.path(), file.name));

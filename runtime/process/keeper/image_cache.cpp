@@ -14,8 +14,10 @@
 #include <vector>
 
 #include "runtime/process/folders.hpp"
+#include "runtime/process/keeper/cache_folder.hpp"
 #include "runtime/process/launch/identity.hpp"
 #include "runtime/process/paths.hpp"
+#include "runtime/process/store_reserve.hpp"
 
 namespace troupe::process {
 namespace {
@@ -34,15 +36,6 @@ std::string as_file_name(std::string_view text) {
   return name;
 }
 
-/// Where anyone may write to EXECUTE, someone else may have made the folder.
-descriptor open_image_folder(const std::string& path) {
-  ::mkdir(path.c_str(), S_IRWXU);
-  descriptor folder(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  struct stat facts {};
-  const bool is_own = ::fstat(folder.get(), &facts) == 0 && facts.st_uid == ::getuid();
-  return is_own && (facts.st_mode & ACCESSPERMS) == S_IRWXU ? std::move(folder) : descriptor();
-}
-
 }  // namespace
 
 cached_image::cached_image(const std::string& execute_folder, const std::string& user,
@@ -50,7 +43,7 @@ cached_image::cached_image(const std::string& execute_folder, const std::string&
     : key_(as_file_name(user) + '+' + as_file_name(image)), cache_bytes_(cache_bytes) {
   if (cache_bytes <= 0) return;
   const root_file_rights rights;
-  folder_ = open_image_folder(join_path(execute_folder, folder_name));
+  folder_ = open_cache_folder(join_path(execute_folder, folder_name));
   lock_ = descriptor(::openat(folder_.get(), image_locks, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
   struct flock byte {};
   byte.l_type = F_WRLCK;
@@ -73,6 +66,7 @@ void cached_image::store(int file) const {
   for (const std::string* old : {&key_, &part_name}) ::unlinkat(folder_.get(), old->c_str(), 0);
   if (facts.st_size > cache_bytes_) return;
   evict_down_to(cache_bytes_ - facts.st_size);
+  if (facts.st_size > room_beside_store(folder_.get(), disk_use::lasting)) return;
 
   constexpr mode_t readable = S_IRUSR | S_IRGRP | S_IROTH;
   const descriptor part(

@@ -12,8 +12,10 @@
 #include <tuple>
 
 #include "runtime/process/folders.hpp"
+#include "runtime/process/keeper/cache_folder.hpp"
 #include "runtime/process/launch/identity.hpp"
 #include "runtime/process/paths.hpp"
+#include "runtime/process/store_reserve.hpp"
 
 namespace troupe::process {
 namespace {
@@ -51,16 +53,7 @@ descriptor input_cache::open_entry(const std::string& name, int flags) const {
 }
 
 descriptor input_cache::lock_tally() {
-  if (!folder_) {
-    ::mkdir(path_.c_str(), S_IRWXU);
-    folder_ = descriptor(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-    // Where anyone may write to EXECUTE, someone else may have made the folder.
-    struct stat facts {};
-    if (::fstat(folder_.get(), &facts) != 0 || facts.st_uid != ::getuid() ||
-        (facts.st_mode & (S_IRWXG | S_IRWXO)) != 0) {
-      folder_.reset();
-    }
-  }
+  if (!folder_) folder_ = open_cache_folder(path_);
   descriptor tally = open_entry(tally_name, O_RDWR | O_CREAT);
   if (::flock(tally.get(), LOCK_EX) != 0) tally.reset();
   return tally;
@@ -108,7 +101,9 @@ bool input_cache::make_room(int tally, std::int64_t size) {
   struct statvfs disk {};
   if (::fstatvfs(folder_.get(), &disk) != 0) return false;
   // The job's copy needs as much again.
-  const std::int64_t spare = static_cast<std::int64_t>(disk.f_bavail * disk.f_frsize) - 2 * size;
+  const std::int64_t spare = std::min(static_cast<std::int64_t>(disk.f_bavail * disk.f_frsize),
+                                      room_beside_store(folder_.get(), disk_use::lasting)) -
+                             2 * size;
   const std::int64_t most = std::min(options_.cache_bytes - size, used + spare);
   // A tenth more than is needed, so that few fills pay for listing the folder.
   if (used > most && most >= 0) used = evict_down_to(most - most / 10);

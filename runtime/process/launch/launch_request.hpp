@@ -10,6 +10,9 @@
 // connection.
 namespace troupe::process {
 
+/// A helper has a user's rights, so the node ends one that sends a larger message.
+inline constexpr std::size_t largest_reply_bytes = std::size_t{4} << 20;
+
 struct launch_request {
   bool is_keeper = false;
   std::string account;

@@ -42,8 +42,8 @@ private:
   frame_writer outgoing_;
   bool awaits_room_ = false;
 
-  // These belong to the switchboard's thread. A helper has a user's rights, so its frames are bounded.
-  frame_reader incoming_{std::size_t{4} << 20};
+  // These belong to the switchboard's thread.
+  frame_reader incoming_{largest_reply_bytes};
   handlers handlers_;
   std::string cause_ = "it ended unexpectedly";
 };

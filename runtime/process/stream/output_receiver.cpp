@@ -73,7 +73,9 @@ std::string without_final_slashes(std::string path) {
 output_receiver::output_receiver(const output_placement& placement)
     : folder_(without_final_slashes(placement.folder)),
       selection_(placement.selection),
-      makes_folder_(placement.makes_folder) {
+      makes_folder_(placement.makes_folder),
+      // It is a checkpoint that gets a new folder.
+      use_(placement.makes_folder ? disk_use::lasting : disk_use::job_files) {
   for (const auto& name : placement.selection.names) {
     listed_.insert(name_in_stream(name, placement.selection.keep_relative_paths));
   }
@@ -168,7 +170,7 @@ unpacker::opened_file output_receiver::begin_file(const std::string& name, mode_
   if (writing_draft_) drafts_.push_back({path, target, names_standard_stream(name)});
   unsynced_.push_back(path);
   ::fchmod(file.get(), mode);
-  return {std::move(file), destination};
+  return {std::move(file), destination, use_};
 }
 
 void output_receiver::end_file(int fd) {

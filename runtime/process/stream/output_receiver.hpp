@@ -45,6 +45,7 @@ private:
   std::string folder_;
   output_selection selection_;
   bool makes_folder_;
+  disk_use use_;
   /// As named in the stream. An empty name admits all.
   std::set<std::string> listed_;
   std::map<std::string, std::string> remaps_;

@@ -61,6 +61,7 @@ void unpacker::read_records(const chunk& part) {
 void unpacker::apply(record_kind kind, std::uint32_t number, std::string_view bytes) {
   if (kind == record_kind::data) {
     expect_intact(static_cast<bool>(current_.file));
+    spare_store_reserve(current_.file.get(), bytes.size(), current_.use, current_.path);
     write_all(current_.file.get(), bytes, current_.path);
     content_bytes_ += bytes.size();
     return;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 
+#include "runtime/process/store_reserve.hpp"
 #include "runtime/process/stream/records.hpp"
 #include "runtime/process/transfer.hpp"
 #include "runtime/system/file.hpp"
@@ -39,6 +40,7 @@ protected:
     descriptor file;
     /// What to call it in a failure.
     std::string path;
+    disk_use use = disk_use::job_files;
   };
 
   virtual void make_folder(const std::string& name, mode_t mode) = 0;

@@ -105,6 +105,20 @@ BOOST_AUTO_TEST_CASE(memory_reaches_the_queue_at_once_and_cpu_time_in_the_end) {
   BOOST_TEST(site.sent<process::usage_report>() == 3U, "one was sent again for want of a receipt");
 }
 
+BOOST_AUTO_TEST_CASE(a_job_whose_attributes_take_too_long_is_held) {
+  std::string doubling = "+Cost0 = 1\n";
+  for (int step = 1; step <= 22; ++step)
+    doubling += fmt::format("+Cost{0} = Cost{1} + Cost{1}\n", step, step - 1);
+  // The shadow reads the first before the start and the second after the end, and the slot the third.
+  for (const char* attribute : {"RemoteIwd", "SuccessCheckpointExitBySignal", "InteractiveConnectTimeout"}) {
+    pool site;
+    site.submit(fmt::format("{}+WantFTOnCheckpoint = true\n+{} = Cost22\nqueue", doubling, attribute));
+    site.pass(1min);
+    const std::string reason = site.job("1.0").string("HoldReason").value_or("");
+    BOOST_TEST(reason.ends_with("too long to evaluate"), attribute << ": " << reason);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_slot_of_an_older_release_gets_whole_ads) {
   classad::ad job(actors::share({{"Cmd", "/bin/true"}}));
   job.set("ProcId", 1);

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "runtime/process/files/spool_messages.hpp"
 #include "runtime/process/stream/packer.hpp"
 #include "tests/runtime/process/harness.hpp"
 
@@ -186,6 +187,26 @@ BOOST_AUTO_TEST_CASE(an_idle_helper_leaves_and_another_comes) {
   stream.reset();
   BOOST_TEST(helper.ends());
   BOOST_TEST(!lane_client(*node).ask(append_log{log, log_event(1)}).failed);
+}
+
+BOOST_AUTO_TEST_CASE(a_listing_that_fits_no_reply_comes_in_pages_or_fails_alone) {
+  constexpr std::size_t files = 1500;
+  std::string deep = "spool";
+  while (deep.size() < 3000) deep += '/' + std::string(250, 'd');
+  for (std::size_t file = 0; file < files; ++file) folder.write(fmt::format("{}/{}", deep, file), "");
+  const std::string spool = folder / "spool";
+
+  const file_reply whole = lane.ask(to_errand(list_spool{spool}));
+  BOOST_TEST((whole.failed.number == EFBIG && !whole.helper_lost));
+
+  std::size_t listed = 0;
+  for (list_spool wanted{spool, "", 10'000};;) {
+    const auto page = troupe::decode<spool_listed>(lane.ask(to_errand(wanted)).part.bytes);
+    listed += page.entries.size();
+    if (!page.has_more) break;
+    wanted.after = page.entries.back().name;
+  }
+  BOOST_TEST(listed == files);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "runtime/process/keeper/urls/movers.hpp"
+#include "runtime/process/store_reserve.hpp"
 #include "runtime/system/error.hpp"
 
 namespace troupe::process {
@@ -70,6 +71,7 @@ struct local_end {
 std::size_t write_content(char* bytes, std::size_t /*one*/, std::size_t count, void* end) {
   auto& [file, error] = *static_cast<local_end*>(end);
   try {
+    spare_store_reserve(file.get(), count, disk_use::job_files, "the file");
     write_all(file.get(), {bytes, count}, "the file");
     return count;
   } catch (const std::system_error& fault) {
