@@ -15,6 +15,7 @@ readonly test_packages=(
   "${package_packages[@]}" libboost-test1.74-dev librapidcheck-dev iproute2 nftables git curl jq openssl
   postgresql-15 slurmctld slurmd slurm-client munge prometheus chromium chromium-driver fonts-dejavu-core
   python3-selenium python3-jsonschema python3-requests python3-websockets mandoc busybox-static faketime zsh fish tcsh)
+readonly sanitizer_packages=("${test_packages[@]}" clang-16 libclang-rt-16-dev llvm-16)
 readonly lint_packages=(
   "${test_packages[@]}" clang-format-16 clang-tidy-16 shellcheck flake8 mypy python3-typeshed node-typescript)
 # The tests start their own of these, so none that was installed for them should run as a service.
@@ -35,6 +36,8 @@ Usage: ./do COMMAND
   bench [WORD...]      Run every benchmark, or some: ./do bench short --jobs 2000 --slots 16 --rounds 5
   fuzz [TARGET] [SECONDS]
                        Fuzz each parser, or one, for 60 s or that long: ./do fuzz classad 600
+  sanitize asan|tsan [FLAG...]
+                       Run the tests under the address and undefined-behaviour sanitizers, or the thread sanitizer
   package              Write two Debian packages and a tarball to build/packages
   reference            Write docs/reference.md anew from the code
   setup                Only install what all of these need
@@ -167,12 +170,28 @@ do_fuzz() {
     shift
   fi
   [[ $# -le 1 && ${1-60} =~ ^[1-9][0-9]*$ ]] || fail "fuzz takes a target and seconds: ./do fuzz classad 600"
-  need_packages "${test_packages[@]}" clang-16 libclang-rt-16-dev
+  need_packages "${sanitizer_packages[@]}"
   configure fuzz
   cmake --build "$root/build/fuzz" --parallel "$(parallel_jobs)" --target troupe_fuzz >&2
   for target in "${targets[@]##*/}"; do
     "$root/tests/fuzz/engine/run.sh" "$root/build/fuzz" "$target" "${1-60}"
   done
+}
+
+# Where the reports go is set in tests/sanitizers/options.cpp.
+do_sanitize() {
+  [[ ${1-} == [at]san ]] || fail "sanitize takes asan or tsan: ./do sanitize asan -R faults"
+  need_packages "${sanitizer_packages[@]}"
+  need_apptainer
+  configure "$1"
+  cmake --build "$root/build/$1" --parallel "$(parallel_jobs)" --target tests >&2
+  local began=$root/build/$1/began reports status=0
+  touch "$began"
+  cd "$root"
+  ctest --preset "$@" --parallel "$(parallel_jobs)" --no-tests=error || status=$?
+  reports=$(find /tmp -maxdepth 1 -name 'troupe-sanitizer.*' -newer "$began")
+  [[ -z $reports ]] || fail "the sanitizer wrote these reports:"$'\n'"$reports"
+  return "$status"
 }
 
 do_package() {
@@ -267,7 +286,7 @@ do_lint() {
 
 command=${1:-help}
 case $command in
-  run | test | lint | bench | fuzz) "do_$command" "${@:2}" ;;
+  run | test | lint | bench | fuzz | sanitize) "do_$command" "${@:2}" ;;
   build | format | setup | package | reference)
     (($# == 1)) || fail "$command takes no argument"
     "do_$command"

@@ -13,6 +13,11 @@ inline int number_from_environment(const char* name, int usual) {
   return text == nullptr ? usual : static_cast<int>(to_integer(text).value());
 }
 
+/// A sanitizer holds back freed memory, and adds its own.
+inline bool memory_is_comparable() {
+  return number_from_environment("TROUPE_SANITIZED", 0) == 0;
+}
+
 /// What a node holds that would grow with a leak.
 struct footprint {
   explicit footprint(const pool& node) {

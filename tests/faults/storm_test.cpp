@@ -235,7 +235,7 @@ BOOST_FIXTURE_TEST_CASE(every_job_output_and_event_is_there_once, stormy_pool) {
     // Either count may catch a client leaving, or lack a link that the first jobs did not need.
     BOOST_TEST(after[veteran].descriptors <= before[veteran].descriptors + 4);
     // The store's cache and write buffers hold 10 MiB.
-    BOOST_TEST(after[veteran].memory_mib <= before[veteran].memory_mib + 32);
+    if (memory_is_comparable()) BOOST_TEST(after[veteran].memory_mib <= before[veteran].memory_mib + 32);
   }
   const int cut_short = east_jobs.account_for_everything() + west_jobs.account_for_everything();
   fmt::print("{} jobs in {:.1f} s through {} kills and {} freezes; {} runs were cut short\n", submitted(),

@@ -227,7 +227,7 @@ BOOST_AUTO_TEST_CASE(a_flood_of_output_stalls_nobody_and_fills_no_memory) {
   node.others_jobs_run();
   BOOST_TEST(site.output("head -c 48M out | wc -c") == fmt::format("{}\n", 48 << 20));
   BOOST_TEST(site.await_end(job).event == "terminated");
-  BOOST_TEST(peak_mib() < before + 24);
+  if (memory_is_comparable()) BOOST_TEST(peak_mib() < before + 24);
 }
 
 BOOST_AUTO_TEST_CASE(inputs_on_a_hung_mount_give_up_their_slots, *precondition(has_fuse)) {

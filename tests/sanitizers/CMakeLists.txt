@@ -1,0 +1,3 @@
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
+  target_sources(troupe PRIVATE options.cpp)
+endif()
