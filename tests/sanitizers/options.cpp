@@ -1,5 +1,5 @@
-// Linked into a sanitized `troupe`. Tests start it with an empty environment, under other accounts and without a
-// terminal, so its reports go to files, where `./do sanitize` finds those that failed no test.
+// Linked into a sanitized `troupe`. Tests start it with an empty environment, under other accounts and
+// without a terminal, so its reports go to files, where `./do sanitize` finds those that failed no test.
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the sanitizers fix these names.
 extern "C" const char* __asan_default_options() {
@@ -12,5 +12,11 @@ extern "C" const char* __ubsan_default_options() {
 
 extern "C" const char* __tsan_default_options() {
   return "log_path=/tmp/troupe-sanitizer:atexit_sleep_ms=0";
+}
+
+/// These libraries order their threads with atomics, which the sanitizer cannot see in code that it did not
+/// compile.
+extern "C" const char* __tsan_default_suppressions() {
+  return "race:libleveldb.so\nrace:libspdlog.so\n";
 }
 // NOLINTEND(bugprone-reserved-identifier)
