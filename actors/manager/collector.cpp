@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "actors/protocol/attributes.hpp"
 #include "runtime/system/text.hpp"
 
@@ -16,6 +18,16 @@ std::pair<std::string, std::string> posting_key(const classad::ad& ad, const cla
 }
 
 }  // namespace
+
+void collector::start() {
+  for (const auto& [machine, via] : std::exchange(contacts_->machines, {})) {
+    if (via == machine.node) {
+      send(machine, resend_report{});
+    } else {
+      send({via, names::collector}, resend_relayed{machine});
+    }
+  }
+}
 
 bool collector::receive(const message& content) {
   world().wake_at(now() + report_interval);
@@ -66,6 +78,7 @@ collector::author& collector::hear(const address& source, const std::string& via
 bool collector::take_report(const address& source, const machine_report& report) {
   const auto known = authors_.find(source);
   if (!report.complete && (known == authors_.end() || !known->second.machine.follows(report))) return false;
+  if (report.complete) contacts_->machines[source] = sender().node;
   offer_changed news = hear(source, sender().node).machine.apply(report);
   news.machine = source;
   announce(news);
@@ -140,13 +153,13 @@ void collector::on_peer_up(const peer_up& peer) {
 }
 
 void collector::on_peer_down(const peer_down& peer) {
-  std::erase_if(watchers_, [&](const address& watcher) { return watcher.node == peer.node; });
+  std::erase_if(contacts_->watchers, [&](const address& watcher) { return watcher.node == peer.node; });
   std::erase_if(posted_, [&](const auto& posted) { return posted.first.node == peer.node; });
   forget_if([&](const author& entry) { return entry.via == peer.node; }, "the link to it is down");
 }
 
 void collector::on_watch(const watch_offers&) {
-  watchers_.insert(sender());
+  contacts_->watchers.insert(sender());
   for (const auto& [source, entry] : authors_) {
     if (!entry.machine.offer) continue;
     offer_changed all{.machine = source, .offer = entry.machine.offer, .complete = true};
@@ -218,6 +231,7 @@ void collector::forget_if(const std::function<bool(const author&)>& is_gone, std
 void collector::forget(const address& source, std::string_view cause) {
   const auto gone = authors_.extract(source);
   if (!gone) return;
+  contacts_->machines.erase(gone.key());
   if (terms_.view) send(*terms_.view, relayed_ads{gone.key()});
   if (const shared_ad& offer = gone.mapped().machine.offer) {
     world().log(fmt::format("Forgetting {}: {}", offer->string(attr::name).value_or(gone.key().node), cause));
@@ -226,7 +240,7 @@ void collector::forget(const address& source, std::string_view cause) {
 }
 
 void collector::announce(const offer_changed& change) const {
-  for (const address& watcher : watchers_) send(watcher, change);
+  for (const address& watcher : contacts_->watchers) send(watcher, change);
 }
 
 }  // namespace troupe::actors::manager

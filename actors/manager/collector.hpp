@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <set>
 
 #include "actors/protocol/actor.hpp"
@@ -21,6 +22,17 @@ public:
   /// An author that stays silent this long is forgotten.
   static constexpr auto lifetime = 5 * report_interval;
   static constexpr std::size_t most_posted_ads_of_a_node = 100'000;
+
+  /// All that a collector leaves to the next when its role starts again. Their links stay up, so nothing else
+  /// tells them of that.
+  struct contacts {
+    std::set<address> watchers;
+    /// With the node that each one's reports come from.
+    std::map<address, std::string> machines;
+  };
+
+  collector() = default;
+  explicit collector(std::shared_ptr<contacts> inherited) : contacts_(std::move(inherited)) {}
 
   void wake() override;
 
@@ -49,6 +61,7 @@ private:
     ads_found found;
   };
 
+  void start() override;
   bool receive(const message& content) override;
   void on_machine(const machine_report& report);
   void on_server(const server_report& report);
@@ -79,7 +92,7 @@ private:
   std::map<address, author> authors_;
   /// What admins have posted through each gateway. `authors_` has a copy.
   std::map<address, posted_ads> posted_;
-  std::set<address> watchers_;
+  std::shared_ptr<contacts> contacts_ = std::make_shared<contacts>();
 };
 
 }  // namespace troupe::actors::manager

@@ -41,7 +41,7 @@ void negotiator::wake() {
 /// Repeats what may have been lost, and forgets those who have fallen silent.
 void negotiator::keep_house() {
   next_housekeeping_ = now() + report_interval;
-  send(settings_.collector, watch_offers{});  // A collector that has restarted no longer knows us.
+  send(settings_.collector, watch_offers{});
   for (const auto& [claim, order] : evictions_) send(order.first, order.second);
 
   const time_point oldest = now() - 3 * report_interval;

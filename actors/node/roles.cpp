@@ -15,8 +15,9 @@ namespace troupe::actors::node {
 namespace {
 
 role_recipe collector_role(const config::settings&, const node_identity&) {
+  const auto contacts = std::make_shared<manager::collector::contacts>();
   return single_actor_role(role::collector, names::collector,
-                           [] { return std::make_unique<manager::collector>(); });
+                           [contacts] { return std::make_unique<manager::collector>(contacts); });
 }
 
 role_recipe startd_role(const config::settings& knobs, const node_identity& identity, process::host& host) {

@@ -3,6 +3,7 @@
 #include <boost/test/unit_test.hpp>
 
 #include "tests/actors/negotiation/shared_pool.hpp"
+#include "tests/kit/network.hpp"
 
 namespace troupe::testing {
 
@@ -50,6 +51,29 @@ BOOST_AUTO_TEST_CASE(hold_across_a_crash) {
     BOOST_TEST(node.running() == "ann=2");
     node.remove("1");
     BOOST_TEST(node.running() == "bob=2");
+  }
+}
+
+BOOST_AUTO_TEST_CASE(room_that_falls_free_while_a_collector_restarts_is_offered_at_once) {
+  for (const bool behind_a_site : {false, true}) {
+    network net(network::links::clear);
+    pool& manager = net.add("manager", "COLLECTOR NEGOTIATOR SCHEDD");
+    if (behind_a_site) net.add("site", "COLLECTOR", "CONDOR_VIEW_HOST = 10.0.0.1");
+    pool& worker = net.add("worker", "STARTD",
+                           behind_a_site ? "COLLECTOR_HOST = 10.0.0.2\nMANAGER_HOST = 10.0.0.1" : "");
+    worker.host.usual.runs_for = 1h;
+    manager.pass(5s);
+    manager.submit("request_cpus = 4\nqueue");
+    manager.pass(5s);
+    manager.user = {"bob"};
+    manager.submit("queue");
+    BOOST_TEST_REQUIRE(manager.states() == "RI");
+
+    manager.crash(role::collector);
+    manager.user = {"ada"};
+    manager.remove("1");
+    manager.pass(3s);
+    BOOST_TEST(manager.states() == "R");
   }
 }
 
