@@ -84,6 +84,7 @@ private:
   void preempt(const shares::snapshot& pool, const shares::outcome& decided);
   void log_cycle(const shares::snapshot& pool, const shares::outcome& decided);
 
+  void answer_questions();
   void answer_question(const envelope& question, const shares::snapshot& pool);
 
   negotiator_settings settings_;

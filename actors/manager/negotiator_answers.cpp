@@ -78,6 +78,15 @@ message quotas_on_trial(const std::string& configuration, shares::snapshot pool)
 
 }  // namespace
 
+/// After a costly answer the other questions wait for the next survey, so that cycles go on between them.
+void negotiator::answer_questions() {
+  const classad::work_meter work;
+  auto next = questions_.begin();
+  while (next != questions_.end() && work.steps() < classad::max_evaluation_steps)
+    answer_question(*next++, pool_);
+  questions_.erase(questions_.begin(), next);
+}
+
 void negotiator::answer_question(const envelope& question, const shares::snapshot& pool) {
   const requester waiting{question.from, question.ticket};
   if (const auto* asked = question.content.get<explain_job>())

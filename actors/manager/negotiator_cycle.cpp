@@ -61,7 +61,7 @@ void negotiator::on_standings(const standings_found& found) {
     each.floor = found.standings[index].floor;
     each.ceiling = found.standings[index].ceiling;
   }
-  for (const envelope& question : std::exchange(questions_, {})) answer_question(question, pool_);
+  answer_questions();
 
   // A machine that came meanwhile may read what the requests leave out.
   if (done.for_cycle && done.attributes != offers_.job_attributes().size()) {

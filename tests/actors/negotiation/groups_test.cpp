@@ -149,6 +149,20 @@ BOOST_AUTO_TEST_CASE(the_queue_answers_while_a_cycle_is_held_up) {
   BOOST_TEST(node.sent<manager::poll_group>() == 1U);
 }
 
+BOOST_AUTO_TEST_CASE(cycles_go_on_between_costly_questions) {
+  shared_pool node;
+  node.settle();
+  const shared_ad job = share(
+      {{"Requirements",
+        classad::parse_expr(
+            R"(regexp("(a+)+b", strcat("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!b", TARGET.Name)))")}});
+  for (int count = 0; count < 3; ++count) node.ask(names::negotiator, explain_job{"eve@example.org", job});
+  const std::size_t surveys = node.sent<manager::find_standings>();
+  node.settle();
+  BOOST_TEST(node.sent<job_explained>() == 3U);
+  BOOST_TEST(node.sent<manager::find_standings>() == surveys + 3);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace troupe::testing
