@@ -16,8 +16,12 @@ void name_obstacles(negotiation& cycle) {
   for (std::size_t party = 0; party < cycle.books.parties.size(); ++party) {
     for (line& each : cycle.books.parties[party].lines) {
       if (each.left <= 0 || each.stopped_by.value_or(obstacle::no_room) != obstacle::no_room) continue;
-      const effort_book::look paid(cycle.sale.efforts(), *each.request->ad, 1);
-      const std::string limits = limits_on(*each.request->ad, any_machine, cycle.pool.now);
+      std::string limits;
+      const classad::ad& job = *each.request->ad;
+      if (job.contains(concurrency_limits) && cycle.sale.efforts().may_search(job)) {
+        const effort_book::look paid(cycle.sale.efforts(), job, 1, effort_book::look::kind::search);
+        limits = limits_on(job, any_machine, cycle.pool.now);
+      }
       const auto blocked = cycle.books.check({party, each.weight, limits});
       each.stopped_by = blocked ? blocked->cause : obstacle::no_room;
     }
@@ -79,6 +83,8 @@ void close_books(negotiation& cycle) {
       result.carried.last_served.emplace_hint(result.carried.last_served.end(), each.who->name,
                                               each.last_served);
     }
+    if (each.owes || each.yielded_at)
+      result.carried.debts[each.who->name] = {each.owes ? each.usage - each.awaited : 0, each.yielded_at};
     for (const line& waiting : each.lines) {
       if (waiting.left <= 0 && !waiting.has_hold) continue;
       const obstacle cause =

@@ -103,6 +103,7 @@ void hold_and_recall(negotiation& cycle, std::size_t waiter, line& waiting, std:
       if (held->party != *holder) continue;
       if ((lacks_room && held->stall == stall) || (blocked && cycle.books.relieves(held->cost(), *blocked))) {
         cycle.recall(*held);
+        if (*holder != waiter) cycle.books.parties[*holder].owes = true;
       }
     }
   }
@@ -116,10 +117,13 @@ void honour(negotiation& cycle, const hold& held) {
   const auto waiting = std::ranges::find_if(
       lines, [&](const line& each) { return each.left > 0 && each.request->id == held.request; });
   if (waiting == lines.end()) return;
-  const candidate* ready = cycle.sale.best(*waiting->request, [&](const fit& terms) {
+  const auto is_allowed = [&](const fit& terms) {
     return !cycle.books.check({*waiter, terms.weight, terms.limits});
-  });
-  if (ready) return cycle.grant(*waiter, *waiting, *ready);
+  };
+  // Room that was recalled from its own user is owed to others, so the groups' turns decide who gets it.
+  const bool stands_back = cycle.books.parties[*waiter].has_just_yielded && !held.yielding.empty();
+  if (const candidate* ready = stands_back ? nullptr : cycle.sale.best(*waiting->request, is_allowed))
+    return cycle.grant(*waiter, *waiting, *ready);
 
   const auto stall = cycle.sale.find_stall(held.machine);
   if (!stall) return;
@@ -130,7 +134,8 @@ void honour(negotiation& cycle, const hold& held) {
   };
   std::set<std::string> in_the_way;
   const auto terms = clearance{cycle, *waiter, *waiting->request->ad, *stall, gives_way}.plan(in_the_way);
-  if (terms) hold_and_recall(cycle, *waiter, *waiting, *stall, *terms, held.yielding);
+  if (!terms || (stands_back && in_the_way.empty())) return;
+  hold_and_recall(cycle, *waiter, *waiting, *stall, *terms, held.yielding);
 }
 
 }  // namespace
@@ -141,6 +146,8 @@ void honour_holds(negotiation& cycle) {
 
 void hold_for_wide_job(negotiation& cycle, std::size_t waiter, line& first,
                        const std::vector<bool>& yielding) {
+  // Shapes that cannot all have their share would otherwise drain machines for each other without pause.
+  if (cycle.books.parties[waiter].yielded_at) return;
   std::set<std::optional<std::size_t>> taken;
   std::int64_t wide_holds = 0;
   for (const hold& each : cycle.result.carried.holds) {

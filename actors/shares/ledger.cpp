@@ -1,6 +1,7 @@
 #include "actors/shares/internal/ledger.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <limits>
 #include <numeric>
 
@@ -12,6 +13,11 @@ namespace {
 
 /// A group is owed, or owes, at most its allocation for this long.
 constexpr double longest_memory_seconds = 3600;
+constexpr std::int64_t turn_seconds = 60;
+
+/// For weighing one submitter's requests, which no reserve pays for.
+constexpr std::int64_t steps_to_weigh_all = 100'000;
+constexpr std::int64_t steps_to_weigh_one_more = 100;
 
 double size_of_pool(const policy& rules, const snapshot& pool) {
   if (pool.summary) return pool.summary->pool_size;
@@ -52,6 +58,22 @@ ledger::ledger(const policy& rules, const snapshot& pool, bool every_group)
     }
   }
   for (branch& group : branches) group.credit = credit_now(pool, group);
+  read_debts(pool);
+}
+
+void ledger::read_debts(const snapshot& pool) {
+  for (const auto& [name, owed] : pool.carried.debts) {
+    const auto index = find_party(name);
+    if (!index) continue;
+    party& debtor = parties[*index];
+    debtor.has_just_yielded = debtor.usage < owed.usage - tolerance;
+    // A turn is not renewed in the cycle that ends it, so one who always owes still gets a hold.
+    if (!owed.yielded_at) {
+      if (debtor.has_just_yielded) debtor.yielded_at = pool.now;
+    } else if (std::abs(pool.now - *owed.yielded_at) < turn_seconds) {
+      debtor.yielded_at = owed.yielded_at;
+    }
+  }
 }
 
 void ledger::enrol(const snapshot& pool) {
@@ -73,8 +95,10 @@ void ledger::enrol(const snapshot& pool) {
     joined.submitters.push_back(index);
     joined.stale_running += entry.stale_running;
     if (!entry.claims.empty() && joined.last_served == 0) joined.last_served = pool.carried.cycles + 1;
+    classad::work_allowance estimates(steps_to_weigh_all);
     for (const job_request& request : entry.requests) {
       if (request.count <= 0) continue;
+      estimates.extend(steps_to_weigh_one_more);
       const classad::work_allowance estimate(free_steps_of_a_look);
       joined.lines.push_back({index, &request, request.count, rules_.weigh_request(*request.ad, pool.now)});
     }

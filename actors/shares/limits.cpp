@@ -5,7 +5,9 @@
 #include <charconv>
 #include <cmath>
 #include <map>
+#include <tuple>
 
+#include "runtime/classad/work.hpp"
 #include "runtime/system/text.hpp"
 
 namespace troupe::actors::shares {
@@ -28,7 +30,10 @@ std::vector<limit_use> parse_limits(std::string_view text) {
 std::string limits_on(const classad::ad& job, const classad::ad& slot, classad::moment now) {
   std::string spelt;
   if (!job.contains(concurrency_limits)) return spelt;
-  for (const limit_use& use : parse_limits(job.string(concurrency_limits, &slot, now).value_or(""))) {
+  const std::string text = job.string(concurrency_limits, &slot, now).value_or("");
+  // A literal of any length is one step to evaluate. Whoever set an allowance sees that it is used up.
+  std::ignore = classad::spend_work(std::ssize(text));
+  for (const limit_use& use : parse_limits(text)) {
     if (!spelt.empty()) spelt += ',';
     spelt += use.amount == 1 ? use.name : fmt::format("{}:{}", use.name, use.amount);
   }

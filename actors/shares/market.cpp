@@ -131,10 +131,16 @@ void market::update_bids(knowledge& known) {
 }
 
 const candidate* market::best(const job_request& request, const std::function<bool(const fit&)>& acceptable) {
-  if (sold_out()) return nullptr;
+  if (sold_out() || !efforts_.may_search(*request.ad)) return nullptr;
   knowledge& known = knowledge_of(request);
+  effort_book::look paid(efforts_, *request.ad, stalls_with_room_, effort_book::look::kind::search);
+  if (!choose(known, acceptable)) return nullptr;
+  paid.note_match();
+  return &chosen_;
+}
+
+bool market::choose(knowledge& known, const std::function<bool(const fit&)>& acceptable) {
   const classad::ad& job = *known.request;
-  const effort_book::look paid(efforts_, job, stalls_with_room_);
   refused_cpus_.clear();
   if (!std::exchange(known.admitted, true)) {
     free_room().admit(job);
@@ -142,12 +148,12 @@ const candidate* market::best(const job_request& request, const std::function<bo
     free_room_->keep_suitable(job, rows);
     const std::optional<row_id> top = free_room_->highest(job, rows);
     if (!top) known.edition = free_room_->edition();
-    if (top && takes(job, *top, acceptable)) return &chosen_;
+    if (top && takes(job, *top, acceptable)) return true;
     if (!refused_cpus_.empty() && !free_room_->asks_the_same_everywhere(job)) refused_cpus_.clear();
-    if (std::ranges::all_of(rows, [&](row_id row) { return row == top || is_refused(row); })) return nullptr;
+    if (std::ranges::all_of(rows, [&](row_id row) { return row == top || is_refused(row); })) return false;
   }
   update_bids(known);
-  return takes_any(known, acceptable) ? &chosen_ : nullptr;
+  return takes_any(known, acceptable);
 }
 
 /// What a quota or limit refuses on one machine, it mostly refuses on all with as many free CPUs.
@@ -203,8 +209,10 @@ const classad::ad& market::emptied(std::size_t stall) {
 
 const fit* market::ever_fits(const job_request& request) {
   knowledge& known = knowledge_of(request);
-  if (std::exchange(known.tried_emptied, true)) return known.on_emptied ? &*known.on_emptied : nullptr;
-  const effort_book::look paid(efforts_, *request.ad, size());
+  if (known.tried_emptied) return known.on_emptied ? &*known.on_emptied : nullptr;
+  if (!efforts_.may_search(*request.ad)) return nullptr;
+  known.tried_emptied = true;
+  const effort_book::look paid(efforts_, *request.ad, size(), effort_book::look::kind::search);
   const auto fits_on = [&](std::size_t stall) {
     return (known.on_emptied = judge(*request.ad, emptied(stall))).has_value();
   };

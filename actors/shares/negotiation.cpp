@@ -34,6 +34,7 @@ void negotiation::grant(std::size_t party, line& served, const candidate& chosen
 void negotiation::place_hold(std::size_t party, line& served, std::size_t stall, const fit& terms,
                              std::vector<std::string> yielding) {
   books.add({party, terms.weight, terms.limits});
+  books.parties[party].awaited += terms.weight;
   sale.carve(stall, terms.share);
   --served.left;
   served.has_hold = true;

@@ -57,6 +57,13 @@ bool leaves_too_little(const negotiation& cycle, const charge& held, std::size_t
          !may_round_up(group, left, weight, group.credit);
 }
 
+/// Whether the room of a claim that is lighter than the waiter's job is left to a hold: this cycle has handed
+/// it back to its holder, as the next would again, or the waiter must wait a turn for such room.
+bool is_left_to_a_hold(const ledger& books, const stake& held, std::size_t waiter, double weight) {
+  const bool was_handed_back = !held.claim && books.parties[held.party].has_just_yielded;
+  return held.terms.weight < weight && (was_handed_back || books.parties[waiter].yielded_at);
+}
+
 /// Finds the claims whose end would, each alone, let one request start.
 class exchange {
 public:
@@ -181,9 +188,12 @@ private:
         if (held.evicted || (found && held.recalled)) continue;
         if (held.terms.weight != lightest_[holder] && !must_yield(cycle_, held.cost(), waiter, weight))
           continue;
-        if (leaves_too_little(cycle_, held.cost(), waiter, weight) || !trade->would_start_after(held))
+        if (leaves_too_little(cycle_, held.cost(), waiter, weight) ||
+            is_left_to_a_hold(cycle_.books, held, waiter, weight))
           continue;
+        if (!trade->would_start_after(held)) continue;
         cycle_.recall(held);
+        cycle_.books.parties[holder].owes = true;
         promise(waiter, holder);
         found = true;
       }

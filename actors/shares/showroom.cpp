@@ -7,6 +7,7 @@
 
 #include "actors/protocol/attributes.hpp"
 #include "actors/shares/limits.hpp"
+#include "runtime/classad/work.hpp"
 
 namespace troupe::actors::shares {
 
@@ -16,6 +17,9 @@ using classad::question;
 
 /// Among so few, finding the kinds costs more than judging each.
 constexpr std::size_t most_slots_ungrouped = 3;
+/// What holding a job against the slots costs beside its evaluations.
+constexpr std::int64_t steps_to_begin = 200;
+constexpr std::int64_t slots_for_a_step = 8;
 
 question of_job(const classad::name& attribute) {
   return question::of_attribute(classad::side::probe, attribute);
@@ -124,6 +128,7 @@ std::vector<row_id> showroom::on_show(std::optional<std::size_t> since) {
 }
 
 void showroom::keep_suitable(const classad::ad& job, std::vector<row_id>& rows) {
+  if (!classad::spend_work(steps_to_begin + std::ssize(rows) / slots_for_a_step)) return rows.clear();
   // Requests that are expressions mostly have a clause in Requirements, and `market::judge` sees to the rest.
   const auto least = [&](const classad::name& request) {
     const classad::expr* written = job.find(request);

@@ -59,6 +59,14 @@ struct hold {
   std::vector<std::string> yielding;
 };
 
+/// Of a submitter whose claims are recalled for others, or lately were.
+struct debt {
+  /// The weight of its claims at the last cycle, or 0 if that recalled none of them.
+  double usage = 0;
+  /// When it gave one up, for a turn from then.
+  std::optional<std::int64_t> yielded_at;
+};
+
 /// How far a group has been behind its exact allocation, in weight times seconds.
 struct group_credit {
   double balance = 0;
@@ -78,6 +86,7 @@ struct carry_over {
   std::int64_t time = 0;
   std::uint64_t cycles = 0;
   std::vector<hold> holds;
+  std::map<std::string, debt> debts;
   /// The claims that were preempted and have not ended yet, in ascending order.
   std::vector<claim_id> evicted;
   std::map<group_id, group_credit> credits;

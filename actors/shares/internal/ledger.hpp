@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string_view>
@@ -33,8 +35,16 @@ struct party {
   const submitter* who = nullptr;
   std::size_t branch = 0;
   double usage = 0;
+  /// The part of `usage` that is its holds.
+  double awaited = 0;
   double stale_running = 0;
   std::uint64_t last_served = 0;
+  /// This cycle recalls claims of its own for another party.
+  bool owes = false;
+  /// It has given up such a claim since the last cycle.
+  bool has_just_yielded = false;
+  /// See `debt`.
+  std::optional<std::int64_t> yielded_at;
   std::vector<line> lines;
   /// All of them, as indices into the snapshot.
   std::vector<std::size_t> submitters;
@@ -104,14 +114,16 @@ public:
     for (branch& group : branches) group.demand = 0;
     for (std::size_t index = 0; index < parties.size(); ++index) {
       const party& each = parties[index];
-      double demand = each.usage + each.stale_running;
+      const double ceiling = each.who->ceiling.value_or(std::numeric_limits<double>::infinity());
+      double demand = std::clamp(ceiling, each.usage, each.usage + std::max(each.stale_running, 0.0));
       for (const line& waiting : each.lines) {
-        if (waiting.left > 0 && counts(index, waiting, demand)) {
-          demand += static_cast<double>(waiting.left) * waiting.weight;
-        }
+        if (demand >= ceiling - tolerance) break;
+        if (waiting.left <= 0 || !counts(index, waiting, demand)) continue;
+        // The last match may overshoot, and the allocation must be the same before and after it.
+        const double admitted = round_up((ceiling - demand) / std::max(waiting.weight, tolerance));
+        demand += std::min(static_cast<double>(waiting.left), admitted) * waiting.weight;
       }
-      branches[each.branch].demand +=
-          std::min(demand, std::max(each.who->ceiling.value_or(demand), each.usage));
+      branches[each.branch].demand += demand;
     }
   }
 
@@ -139,6 +151,7 @@ private:
   };
 
   void enrol(const snapshot& pool);
+  void read_debts(const snapshot& pool);
   void post(const charge& taken, double times);
   const std::vector<draw>& draws_of(std::string_view limits);
   std::optional<blocker> find_blocker(const charge& wanted, caps binding, bool alone);

@@ -102,6 +102,8 @@ private:
   knowledge& knowledge_of(const job_request& request);
   showroom& free_room();
   void update_bids(knowledge& known);
+  /// Sets `chosen_`, if it finds a machine.
+  bool choose(knowledge& known, const std::function<bool(const fit&)>& acceptable);
   bool is_refused(row_id row) const;
   bool takes(const classad::ad& job, row_id row, const std::function<bool(const fit&)>& acceptable);
   bool takes_any(const knowledge& known, const std::function<bool(const fit&)>& acceptable);

@@ -35,6 +35,42 @@ BOOST_AUTO_TEST_CASE(no_expression_of_a_job_stalls_a_cycle) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(no_number_of_distinct_requests_stalls_a_cycle) {
+  // Each takes less than a look may take for nothing.
+  const std::string text(5000, 'x');
+  const std::string costly = fmt::format("size(\"{}\") < 0", text);
+  for (const std::string& attributes :
+       {std::string("Requirements = false"), "Requirements = " + costly,
+        "Requirements = false; RequestCpus = " + costly,
+        fmt::format("Requirements = false; ConcurrencyLimits = \"{}\"", text.substr(0, 1500))}) {
+    frugal_pool pool;
+    const classad::ad job = job_ad(attributes);
+    for (std::uint64_t id = 1; id <= 3000; ++id)
+      pool.user("eve").requests.push_back({id, actors::share(job), 1});
+    BOOST_TEST_INFO_SCOPE(attributes.substr(0, 40));
+    for (const char* running : {"0 3", "0 6"}) {
+      pool.submit("ada", 3);
+      const classad::work_meter work;
+      BOOST_TEST(pool.running_after_cycle() == running);
+      BOOST_TEST(work.steps() < 600'000);
+      BOOST_TEST(pool.last.carried.efforts.contains("eve@localdomain"));
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(distinct_requests_that_match_take_nothing_from_the_reserve) {
+  add_machine(1000);
+  for (int kind = 0; kind < 1000; ++kind) submit("ada", 1, fmt::format("Kind = {}", kind));
+  BOOST_TEST(running_after_cycle() == "1000");
+  BOOST_TEST(last.carried.efforts.empty());
+}
+
+BOOST_AUTO_TEST_CASE(a_long_list_of_limits_is_paid_for) {
+  submit("eve", 1, fmt::format("ConcurrencyLimits = \"{}\"", std::string(60'000, 'x')));
+  BOOST_TEST(running_after_cycle() == "0");
+  BOOST_TEST(last.log.size() == 1U);
+}
+
 BOOST_AUTO_TEST_CASE(a_reserve_is_one_submitter_s_and_lasts_a_minute) {
   const std::string costly = fmt::format("Requirements = size(\"{}\") > 0", std::string(20'000, 'x'));
   submit("eve", 1, fmt::format("Requirements = {}", endless_search));

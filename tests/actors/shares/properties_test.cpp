@@ -174,10 +174,12 @@ BOOST_AUTO_TEST_CASE(neither_the_order_of_input_nor_empty_groups_nor_the_log_cha
   }
 }
 
-// Not always: a job with a hold takes any room that fits it, even room recalled from its own user.
-BOOST_AUTO_TEST_CASE(recalls_nearly_always_come_to_rest_while_demand_stays_the_same) {
-  unsigned restless = 0;
-  for (unsigned seed = 0; seed < seeds; ++seed) {
+BOOST_AUTO_TEST_CASE(recalls_come_to_rest_while_demand_and_the_time_stay_the_same) {
+  // Rare pools, in which holds, rounding up or a ceiling invite a circle of recalls.
+  std::vector<unsigned> chosen{1685, 2714,  3126,  3338,  4885,  5734,  6260,  8813,
+                               9693, 10426, 12303, 12572, 13693, 13758, 14887, 22563};
+  for (unsigned seed = 0; seed < seeds; ++seed) chosen.push_back(seed);
+  for (const unsigned seed : chosen) {
     random_pool random(seed);
     for (int step = 0; step < 4; ++step) {
       random.churn();
@@ -188,9 +190,8 @@ BOOST_AUTO_TEST_CASE(recalls_nearly_always_come_to_rest_while_demand_stays_the_s
       each.priority += static_cast<double>(&each - random.pool.state.submitters.data());
       for (auto& request : each.requests) request.count = 1000;
     }
-    if (random.pool.settle(200) == 200) ++restless;
+    BOOST_TEST(random.pool.settle(200) < 200, "seed " << seed);
   }
-  BOOST_TEST(restless <= seeds / 100);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

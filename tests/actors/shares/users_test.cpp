@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <boost/test/unit_test.hpp>
+#include <utility>
 
 #include "actors/shares/explain.hpp"
 #include "tests/actors/shares/model_pool.hpp"
@@ -173,6 +174,46 @@ BOOST_AUTO_TEST_CASE(a_machine_is_held_for_a_wide_job) {
   given_up.settle(2);
   given_up.user("bob").requests.clear();
   BOOST_TEST(given_up.running_after_cycle() == "4 0");
+}
+
+BOOST_AUTO_TEST_CASE(a_hold_does_not_take_the_room_that_its_own_user_owes) {
+  model_pool pool("GROUP_NAMES = a b\nGROUP_QUOTA_a = 4\nGROUP_QUOTA_b = 2\nGROUP_ACCEPT_SURPLUS = true");
+  pool.add_machine(2, "Fast = true");
+  pool.submit("a.ann", 100, "RequestCpus = 2");
+  pool.cycle();
+  pool.add_machine(4);
+  pool.submit("cy", 100);
+  const auto wide = std::exchange(pool.user("a.ann").requests, {});
+  pool.cycle();
+  pool.user("a.ann").requests = wide;
+  BOOST_TEST_REQUIRE(pool.cycle().carried.holds.size() == 1U);
+
+  pool.submit("b.bob", 1, "RequestCpus = 2; Requirements = TARGET.Fast");
+  BOOST_TEST_REQUIRE(pool.cycle().recalls.front().claim == 1U);
+  pool.end_claim(1);
+  BOOST_TEST(pool.running_after_cycle() == "0 4 2");
+  BOOST_TEST(pool.last.carried.holds.size() == 1U);
+}
+
+BOOST_AUTO_TEST_CASE(a_user_who_has_yielded_waits_a_turn_for_a_hold) {
+  model_pool pool = flooded("", 4, "ann");
+  pool.submit("bob", 100);
+  BOOST_TEST(pool.settle() == 2);
+  pool.user("ann").priority = 1;
+  pool.user("ann").requests.clear();
+  pool.submit("ann", 1, "RequestCpus = 2");
+  pool.state.now += 59;
+  BOOST_TEST(pool.cycle().carried.holds.empty());
+  pool.state.now += 1;
+  BOOST_TEST(pool.cycle().carried.holds.size() == 1U);
+}
+
+BOOST_AUTO_TEST_CASE(a_job_that_will_overshoot_a_ceiling_is_all_in_its_groups_allocation) {
+  model_pool pool("GROUP_NAMES = a\nGROUP_QUOTA_a = 10");
+  pool.add_machine(10);
+  pool.user("a.ann").ceiling = 4;
+  pool.submit("a.ann", 9, "RequestCpus = 3");
+  for (int cycle = 0; cycle < 2; ++cycle) BOOST_TEST(pool.cycle().groups.at(1).allocation == 6);
 }
 
 BOOST_AUTO_TEST_CASE(a_wide_job_gets_past_a_full_quota_a_small_share_and_its_own_narrow_jobs) {
