@@ -9,9 +9,8 @@ namespace {
 
 struct wire_index {
   wire_index() {
-    for (const auto table :
-         {claim_wire_types, collector_wire_types, file_wire_types, match_wire_types, member_wire_types,
-          network_wire_types, forward_wire_types, mirror_wire_types, server_wire_types}) {
+    for (const auto table : {claim_wire_types, collector_wire_types, file_wire_types, match_wire_types,
+                             member_wire_types, network_wire_types, forward_wire_types, server_wire_types}) {
       for (const wire_type& type : table()) {
         const auto [entry, is_new] = by_name.emplace(type.name, type);
         assert(is_new);

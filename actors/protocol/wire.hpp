@@ -66,7 +66,6 @@ std::vector<wire_type> match_wire_types();
 std::vector<wire_type> member_wire_types();
 std::vector<wire_type> network_wire_types();
 std::vector<wire_type> forward_wire_types();
-std::vector<wire_type> mirror_wire_types();
 std::vector<wire_type> server_wire_types();
 
 }  // namespace troupe::actors
