@@ -1,6 +1,7 @@
 #include "runtime/classad/work.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/classad/internal/work_account.hpp"
 
@@ -26,6 +27,12 @@ void work_allowance::extend(std::int64_t steps) {
 
 bool work_allowance::is_used_up() const {
   return thread_work.left() < 0;
+}
+
+step_limit::step_limit(std::int64_t steps) : outer_(std::exchange(thread_work.for_one_evaluation, steps)) {}
+
+step_limit::~step_limit() {
+  thread_work.for_one_evaluation = outer_;
 }
 
 bool spend_work(std::int64_t steps) {

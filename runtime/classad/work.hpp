@@ -32,6 +32,19 @@ private:
   std::int64_t outer_ceiling_;
 };
 
+/// While it lives, each of this thread's evaluations is `error` past `steps`, and not only past
+/// `max_evaluation_steps`. An inner one replaces an outer one, and allowances hold as before.
+class step_limit {
+public:
+  explicit step_limit(std::int64_t steps);
+  step_limit(const step_limit&) = delete;
+  step_limit& operator=(const step_limit&) = delete;
+  ~step_limit();
+
+private:
+  std::int64_t outer_;
+};
+
 /// Counts other work on users' text as steps. False once an allowance is used up.
 [[nodiscard]] bool spend_work(std::int64_t steps);
 

@@ -111,7 +111,7 @@ private:
   std::array<const ad*, 2> sides_;
   moment now_;
   const keywords& keywords_ = keywords::instance();
-  std::int64_t steps_allowed_ = std::min(max_evaluation_steps, thread_work.left());
+  std::int64_t steps_allowed_ = std::min(thread_work.for_one_evaluation, thread_work.left());
   std::int64_t steps_left_ = steps_allowed_;
   int depth_ = 0;
   const active_attribute* active_ = nullptr;
