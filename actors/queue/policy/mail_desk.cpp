@@ -15,4 +15,15 @@ void mail_desk::on_change(const transition& change) {
   }
 }
 
+bool mail_desk::wind_down() {
+  if (mailer_ && !std::exchange(is_stopping_, true)) send(*mailer_, stop_role{});
+  return !mailer_ || has_stopped_;
+}
+
+bool mail_desk::receive(const message& content) {
+  if (!content.get<role_stopped>()) return false;
+  has_stopped_ = true;
+  return true;
+}
+
 }  // namespace troupe::actors::queue

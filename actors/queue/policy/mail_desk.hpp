@@ -10,11 +10,15 @@ public:
   using desk::desk;
 
   void on_change(const transition& change);
+  /// For a server that stops: says whether the mailer has sent what it can.
+  bool wind_down();
 
 private:
-  bool receive(const message&) override { return false; }
+  bool receive(const message& content) override;
 
   std::optional<address> mailer_;
+  bool is_stopping_ = false;
+  bool has_stopped_ = false;
 };
 
 }  // namespace troupe::actors::queue

@@ -31,33 +31,44 @@ std::optional<std::string> delivery_ending(const process::keeper_event& event) {
 }  // namespace
 
 bool mailer::receive(const message& content) {
-  return dispatch(content, this, &mailer::on_due, &mailer::on_news);
+  const bool known = dispatch(content, this, &mailer::on_due, &mailer::on_news, &mailer::on_stop);
+  wake();
+  return known;
+}
+
+void mailer::on_stop(const stop_role&) {
+  stop_by_ = now() + parting_time;
+}
+
+void mailer::wake() {
+  if (!stop_by_) return;
+  if (!deliveries_.empty() && now() < *stop_by_) return world().wake_at(*stop_by_);
+  for (const auto& [number, sending] : deliveries_) log_failure(sending.job, "the server is stopping");
+  if (!waiting_.empty()) world().log("Dropping the mail that waits, since the server is stopping");
+  stop_by_.reset();
+  send(local(names::server), role_stopped{});
 }
 
 void mailer::on_due(mail_due& due) {
-  backlog& own = backlogs_[due.event.owner];
-  if (own.waiting.size() < most_waiting_for_an_owner) {
-    own.waiting.push_back(std::move(due));
-  } else if (!std::exchange(own.has_overflowed, true)) {
-    world().log(fmt::format("Dropping mail for the jobs of {}, from {} on, while {} messages wait",
-                            due.event.owner, to_string(due.event.job), most_waiting_for_an_owner));
+  const std::string owner = due.event.owner;
+  if (waiting_.waiting_for(owner) < most_waiting_for_an_owner) {
+    waiting_.add(owner, std::move(due));
+  } else if (overflowed_.insert(owner).second) {
+    world().log(fmt::format("Dropping mail for the jobs of {}, from {} on, while {} messages wait", owner,
+                            to_string(due.event.job), most_waiting_for_an_owner));
   }
   start_deliveries();
 }
 
 void mailer::start_deliveries() {
-  while (deliveries_.size() < most_at_once && !backlogs_.empty()) {
-    auto turn = backlogs_.upper_bound(last_owner_);
-    if (turn == backlogs_.end()) turn = backlogs_.begin();
-    last_owner_ = turn->first;
-    std::deque<mail_due>& waiting = turn->second.waiting;
+  while (deliveries_.size() < most_at_once && !waiting_.empty()) {
+    const mail_due due = waiting_.take();
+    if (waiting_.waiting_for(due.event.owner) == 0) overflowed_.erase(due.event.owner);
     try {
-      launch(waiting.front());
+      launch(due);
     } catch (const input_error& fault) {
-      log_failure(waiting.front().event.job, fault.what());
+      log_failure(due.event.job, fault.what());
     }
-    waiting.pop_front();
-    if (waiting.empty()) backlogs_.erase(turn);
   }
 }
 

@@ -216,7 +216,8 @@ void server::continue_stopping() {
     unsynced_writers_ = log_writers_.size();
     for (const auto& [owner, writer] : log_writers_) send(writer, sync_logs{});
   }
-  if (*unsynced_writers_ == 0) answer(*std::exchange(stopping_, std::nullopt), role_stopped{});
+  if (desks_->mail.wind_down() && *unsynced_writers_ == 0)
+    answer(*std::exchange(stopping_, std::nullopt), role_stopped{});
 }
 
 void server::on_logs_synced(const sync_logs&) {

@@ -56,9 +56,9 @@ private:
   struct desks {
     desks(const desk::setting& where, std::map<std::uint64_t, job_command> unfinished,
           std::map<int, journal_size> journals);
-    std::array<desk*, 10> all() {
-      return {&workflows, &commands, &ids,   &departures, &arrivals,
-              &history,   &grid,     &turns, &sweep,      &checkpoints};
+    std::array<desk*, 11> all() {
+      return {&workflows, &commands, &ids,   &departures,  &arrivals, &history,
+              &grid,      &turns,    &sweep, &checkpoints, &mail};
     }
 
     workflow_desk workflows;

@@ -75,6 +75,21 @@ BOOST_AUTO_TEST_CASE(a_program_that_hangs_is_ended_and_few_run_at_once) {
   BOOST_TEST(is_at_rest(site));
 }
 
+BOOST_AUTO_TEST_CASE(a_server_that_stops_first_sends_the_mail_that_it_can) {
+  for (const auto takes : {2s, 50s}) {
+    pool site(with_mail);
+    site.host.usual.runs_for = takes;
+    for (int proc = 0; proc < 10; ++proc) site.host.scripts[{1, proc}] = {{}};
+    site.submit("notification = Complete\nqueue 10");
+    site.settle();
+    const auto began = site.now();
+    site.stop();
+    BOOST_TEST((site.now() - began <= actors::queue::mailer::parting_time));
+    BOOST_TEST(site.host.launches.size() == (takes == 2s ? 20U : 14U));
+    BOOST_TEST(site.logged("Dropping the mail that waits") == (takes != 2s));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(addresses_are_plain_or_refused) {
   for (const char* address : {"ada", "a.b+c_d-e@x-y.example", "_svc@host"})
     BOOST_TEST(actors::queue::is_mail_address(address), address);
