@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "actors/protocol/attributes.hpp"
+#include "actors/queue/job/work_limits.hpp"
 #include "actors/shares/limits.hpp"
 #include "runtime/classad/codec.hpp"
 
@@ -15,11 +16,16 @@ constexpr std::size_t most_levels = 64;
 
 }  // namespace
 
-idle_jobs::priority idle_jobs::priority_of(const job& row) {
+const std::array<classad::name, 5>& priority_attributes() {
   static const std::array<classad::name, 5> sources{"PreJobPrio1", "PreJobPrio2", attr::job_prio,
                                                     "PostJobPrio1", "PostJobPrio2"};
+  return sources;
+}
+
+idle_jobs::priority idle_jobs::priority_of(const job& row) {
+  const classad::step_limit limit(attribute_steps);
   priority found{};
-  std::ranges::transform(sources, found.begin(), [&](const classad::name& source) {
+  std::ranges::transform(priority_attributes(), found.begin(), [&](const classad::name& source) {
     return row.ad.contains(source) ? row.ad.integer(source, nullptr, /*now=*/0).value_or(0) : 0;
   });
   return found;
@@ -63,10 +69,14 @@ const idle_jobs::signature& idle_jobs::signature_of(const job& row) {
 }
 
 void idle_jobs::add(job_ptr row) {
+  const priority urgency = priority_of(*row);
+  insert(std::move(row), urgency);
+}
+
+void idle_jobs::insert(job_ptr row, const priority& urgency) {
   const signature& kind = signature_of(*row);
   auto& group = *requests_.try_emplace(kind.text).first;
   request& joined = group.second;
-  const priority urgency = priority_of(*row);
   const bool leads = joined.count == 0 || urgency > joined.levels.begin()->first ||
                      (urgency == joined.levels.begin()->first && by_age()(row, joined.best()));
   if (joined.count == 0) {
@@ -117,7 +127,7 @@ void idle_jobs::widen(const std::vector<classad::name>& attributes) {
   last_cluster_.reset();
   for (const auto& [text, old] : std::exchange(requests_, {})) {
     for (const auto& [urgency, rows] : old.levels) {
-      for (const job_ptr& row : rows) add(row);
+      for (const job_ptr& row : rows) insert(row, urgency);
     }
   }
 }

@@ -10,6 +10,9 @@
 
 namespace troupe::actors::queue {
 
+/// PreJobPrio1, PreJobPrio2, JobPrio, PostJobPrio1 and PostJobPrio2, which count in that order.
+const std::array<classad::name, 5>& priority_attributes();
+
 /// One submitter's runnable jobs, best first, grouped into requests: jobs that agree on all that matching
 /// reads.
 class idle_jobs {
@@ -34,7 +37,6 @@ public:
   job_ptr take(const std::function<bool(std::uint64_t id, const classad::ad& request)>& suits);
 
 private:
-  /// PreJobPrio1, PreJobPrio2, JobPrio, PostJobPrio1 and PostJobPrio2.
   using priority = std::array<std::int64_t, 5>;
   struct by_age {
     bool operator()(const job_ptr& a, const job_ptr& b) const;
@@ -62,6 +64,7 @@ private:
   static priority priority_of(const job& row);
   signature signature_of(const classad::ad& ad) const;
   const signature& signature_of(const job& row);
+  void insert(job_ptr row, const priority& urgency);
   void erase(request_map::value_type& group, level_map::iterator level, const job_ptr& row);
 
   std::vector<classad::name> attributes_;

@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "actors/protocol/attributes.hpp"
 #include "actors/protocol/demand.hpp"
 #include "actors/queue/claim/shadow.hpp"
+#include "actors/queue/job/work_limits.hpp"
 #include "actors/shares/limits.hpp"
-#include "runtime/classad/limits.hpp"
-#include "runtime/classad/work.hpp"
 
 namespace troupe::actors::queue {
 
@@ -51,18 +51,29 @@ bool submitter::receive(const message& content) {
 }
 
 void submitter::wake() {
+  sort_in_changes();
   open_claims();
   report_now();
 }
 
-void submitter::on_changes(const idle_changes& news) {
-  for (const auto& [row, runnable] : news.changes) {
+void submitter::sort_in_changes() {
+  if (unsorted_.empty()) return;
+  if (now() < next_sorting_) return world().wake_at(next_sorting_);
+  const classad::work_meter work;
+  for (; !unsorted_.empty() && work.steps() < batch_steps; unsorted_.pop_front()) {
+    auto& [row, runnable] = unsorted_.front();
     if (runnable) {
-      idle_.add(row);
+      idle_.add(std::move(row));
     } else {
       idle_.remove(row);
     }
   }
+  if (!unsorted_.empty()) world().wake_at(next_sorting_ = now() + rest_after(work.steps()));
+}
+
+void submitter::on_changes(idle_changes& news) {
+  std::ranges::move(news.changes, std::back_inserter(unsorted_));
+  sort_in_changes();
   for (const job_ptr& row : news.resumed) resume_claim_of(*row);
   // Most commands have one part, which the negotiator need not count.
   if (news.command.parts > 1 || (news.command.covers_server && !has_news_)) commands_.push_back(news.command);
@@ -73,6 +84,7 @@ void submitter::on_changes(const idle_changes& news) {
 
 /// It counts from now on, though its machine may take a while to answer.
 void submitter::resume_claim_of(const job& row) {
+  const classad::step_limit limit(attribute_steps);
   const auto provisioned = [&](const classad::name& amount) { return row.ad.integer(amount).value_or(1); };
   const claim_id claim = row.attempt->claim;
   if (budget_) budget_->take(/*is_resumed=*/true);

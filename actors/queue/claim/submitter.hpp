@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -54,7 +55,7 @@ private:
   struct send_demand {};
 
   bool receive(const message& content) override;
-  void on_changes(const idle_changes& news);
+  void on_changes(idle_changes& news);
   void on_grants(const claims_granted& granted);
   void on_widen(const widen_requests& wider);
   void on_recalled(const claims_recalled& recalled);
@@ -67,6 +68,7 @@ private:
   void on_stop(const stop_role&);
   void on_send_demand(const send_demand&);
 
+  void sort_in_changes();
   void resume_claim_of(const job& row);
   bool accept_grant(const grant& granted);
   void open_claims();
@@ -82,6 +84,9 @@ private:
   submitter_key key_;
   std::shared_ptr<claim_budget> budget_;
   idle_jobs idle_;
+  /// Changes wait here while costly priorities are evaluated a batch at a time.
+  std::deque<idle_changes::change> unsorted_;
+  time_point next_sorting_;
   std::unordered_map<claim_id, held_claim> claims_;
   claim_ramp ramp_;
   /// For each request, the claims on their way to its jobs.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "actors/protocol/attributes.hpp"
+#include "actors/queue/job/work_limits.hpp"
 #include "runtime/submit/grid.hpp"
 #include "runtime/submit/support.hpp"
 #include "runtime/system/error.hpp"
@@ -40,6 +41,7 @@ classad::ad trouble_attributes(const std::string& cause, std::int64_t now) {
 }  // namespace
 
 void grid_desk::on_delegated(job_id id, const job_ptr& row) {
+  unsorted_.erase(id);
   if (const auto queued = waiting_.extract(id))
     queued.mapped().first->second.waiting.erase(queued.mapped().second);
   if (const auto held = engaged_.find(id); held != engaged_.end()) {
@@ -49,7 +51,7 @@ void grid_desk::on_delegated(job_id id, const job_ptr& row) {
   } else if (row && row->engaged) {
     recovered_.insert(id);
   } else if (row && row->status == job_status::idle && !row->moving && !row->awaits_turn) {
-    enqueue(*row);
+    unsorted_.insert(id);
   } else {
     return;
   }
@@ -75,10 +77,16 @@ void grid_desk::on_review(const review&) {
   review_queued_ = false;
   for (const job_id id : std::exchange(recovered_, {})) resume(id);
   for (const job_id id : std::exchange(unwanted_, {})) withdraw(id);
+  const classad::work_meter work;
+  while (!unsorted_.empty() && work.steps() < batch_steps)
+    enqueue(*queue().jobs().find(unsorted_.extract(unsorted_.begin()).value()));
+  if (!unsorted_.empty()) review_soon();
   for (auto way = routes_.begin(); way != routes_.end(); ++way) {
     const route& jobs = way->second;
-    while (!jobs.waiting.empty() && jobs.active < settings().most_grid_jobs)
+    while (!jobs.waiting.empty() && jobs.active < settings().most_grid_jobs) {
+      if (work.steps() >= 2 * batch_steps) return review_soon();
       engage(way, queue().jobs().find(jobs.waiting.begin()->second));
+    }
   }
 }
 
@@ -167,8 +175,8 @@ void grid_desk::conclude(job_id id) {
   if (!queue().jobs().find(id)) return;
   transition change = change_of(id);
   if (!held.way->second.trouble.empty()) change.note(trouble_attributes("", 0));
-  change.disengage(grid_outcome(held.record.ending.value_or(grid_ending{})));
-  owner().apply_quietly(change);
+  // A row that changes first is resumed as after a restart, and so comes here again.
+  owner().disengage(std::move(change), grid_outcome(held.record.ending.value_or(grid_ending{})), [] {});
 }
 
 void grid_desk::on_trouble(const bridge_trouble& trouble) {

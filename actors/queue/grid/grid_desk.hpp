@@ -59,7 +59,9 @@ private:
   route_map routes_;
   std::map<job_id, std::pair<route_map::iterator, turn>> waiting_;
   std::map<job_id, engagement> engaged_;
-  /// For the next review: engaged rows from before a restart, and those that were held or removed.
+  /// For the next review: rows that can start, engaged rows that it does not follow, and those that were held
+  /// or removed.
+  std::set<job_id> unsorted_;
   std::set<job_id> recovered_;
   std::set<job_id> unwanted_;
   bool review_queued_ = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "actors/protocol/attributes.hpp"
+#include "actors/queue/job/work_limits.hpp"
 
 namespace troupe::actors::queue {
 
@@ -70,6 +71,7 @@ std::vector<eventlog::resource> resource_table(const classad::ad& job, const cla
       {"Memory", job.real(attr::memory_usage), asked.real(attr::request_memory),
        job.real(attr::memory_provisioned)},
   };
+  const classad::work_allowance allowance(attribute_steps);
   for (const std::string& each : recorded_resources(job))
     rows.push_back({each, std::nullopt, asked.real("Request" + each), job.real(each + "Provisioned")});
   return rows;

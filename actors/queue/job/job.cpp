@@ -3,6 +3,7 @@
 #include <climits>
 
 #include "actors/protocol/attributes.hpp"
+#include "actors/queue/job/work_limits.hpp"
 #include "runtime/dag/attributes.hpp"
 #include "runtime/submit/file_lists.hpp"
 #include "runtime/submit/job_urls.hpp"
@@ -92,8 +93,10 @@ shared_ad visible_ad(const job_ptr& row, const caller& by) {
   for (const classad::name& name : private_attributes) {
     if (shown.contains(name)) shown.set(name, {});
   }
+  const classad::work_allowance allowance(attribute_steps);
   for (const classad::name& name : submit::attributes_with_urls()) {
-    if (shown.evaluate(name).text().find("://") != std::string_view::npos) shown.set(name, {});
+    const classad::value files = shown.evaluate(name);
+    if (files.is_error() || files.text().find("://") != std::string_view::npos) shown.set(name, {});
   }
   return share(std::move(shown));
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "actors/queue/job/policy_review.hpp"
+#include "actors/queue/policy/examiner.hpp"
 #include "actors/queue/policy/site_policy.hpp"
 #include "runtime/system/overloaded.hpp"
 
@@ -21,7 +22,7 @@ void job_actor::start() {
 bool job_actor::receive(const message& content) {
   return dispatch(content, this, &job_actor::on_row, &job_actor::on_report<attempt_started>,
                   &job_actor::on_report<attempt_over>, &job_actor::on_usage, &job_actor::on_find_claim,
-                  &job_actor::on_stop);
+                  &job_actor::on_stop, &job_actor::on_examined);
 }
 
 template <class Report>
@@ -59,30 +60,53 @@ void job_actor::on_row(const current_row& news) {
   }
   if (news.why != current_row::cause::command) proposing_ = false;
   row_ = news.row;
+  // The exit of a job that has been held or removed is not judged.
+  if (examining_ && row_->status != job_status::running) examining_ = proposing_ = false;
   follow_row();
   propose_next();
 }
 
+proposal job_actor::blank_proposal() const {
+  return {transition(row_, unix_time(), &services_->settings.site->periodic), shadow_};
+}
+
 void job_actor::propose_next() {
+  const classad::step_limit limit(attribute_steps);
   while (!proposing_ && !happenings_.empty()) {
-    proposal next{transition(row_, unix_time(), &services_->settings.site->periodic), shadow_};
+    proposal next = blank_proposal();
     proposing_ = true;
     std::visit(overloaded{
                    [&](const attempt_started& facts) { next.change.start(facts); },
                    [&](const process::usage& used) { next.change.update_usage(used); },
                    [&](const attempt_over& over) {
-                     next.change.finish(over.outcome);
                      next.next = over.next;
+                     if (!end_run_quickly(next.change, over.outcome)) examine_ending(over);
                    },
                    [&](policy_due) { proposing_ = apply_policy(next.change); },
                },
                happenings_.front());
-    if (proposing_) {
-      send(local(names::server), std::move(next));
-    } else {
+    if (!proposing_) {
       happenings_.pop_front();
+    } else if (!examining_) {
+      send(local(names::server), std::move(next));
     }
   }
+}
+
+void job_actor::examine_ending(const attempt_over& over) {
+  examining_ = true;
+  const auto task = [blank = blank_proposal(), over] {
+    proposal ending = blank;
+    ending.next = over.next;
+    end_run_in_full(ending.change, over.outcome);
+    return ending;
+  };
+  send(local(examiner_name), examine_task{row_->cluster->owner, task});
+}
+
+/// The server turns it down if the row has changed since it was asked for.
+void job_actor::on_examined(proposal& ending) {
+  if (std::exchange(examining_, false)) send(local(names::server), std::move(ending));
 }
 
 bool job_actor::apply_policy(transition& change) {
@@ -102,6 +126,7 @@ void job_actor::follow_row() {
     stop(row_->status == job_status::removed ? stop_reason::remove : stop_reason::hold);
   } else if (needs_watching(*row_) || services_->settings.site->periodic.reaches_running_jobs()) {
     world().wake_at(now() + services_->settings.policy_interval);
+    const classad::step_limit limit(attribute_steps);
     if (const auto seconds = seconds_allowed(*row_, unix_time()))
       world().wake_at(now() + std::chrono::seconds(std::max<std::int64_t>(*seconds, 1)));
   }

@@ -37,7 +37,11 @@ private:
   void on_stop(const stop_attempt& order);
   void on_row(const current_row& news);
 
+  void on_examined(proposal& ending);
+
   void propose_next();
+  proposal blank_proposal() const;
+  void examine_ending(const attempt_over& over);
   bool apply_policy(transition& change);
   void follow_row();
   void stop(stop_reason why);
@@ -46,9 +50,10 @@ private:
   address shadow_;
   shared_services services_;
   bool resumed_;
-  /// The first is with the server while `proposing_`.
+  /// The first is with the server or the examiner while `proposing_`.
   std::list<happening> happenings_;
   bool proposing_ = false;
+  bool examining_ = false;
   bool stopping_ = false;
 };
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "actors/protocol/attributes.hpp"
+#include "actors/queue/job/work_limits.hpp"
 
 namespace troupe::actors::queue {
 
@@ -54,6 +55,7 @@ hold_cause memory_hold(job_id job, std::string_view slot_name, const process::jo
 
 std::optional<std::string> raise_memory_request(classad::ad& job, const hold_cause& cause, std::int64_t now) {
   if (cause.code != hold_code::job_out_of_resources || cause.subcode != memory_exceeded) return std::nullopt;
+  const classad::work_allowance allowance(batch_steps);
   std::int64_t present = whole_mib(job.evaluate(attr::request_memory, nullptr, now));
   // The request may depend on the machine.
   if (present == 0) present = job.integer(attr::memory_provisioned).value_or(0);

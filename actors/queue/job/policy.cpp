@@ -6,6 +6,7 @@
 #include <climits>
 
 #include "actors/protocol/attributes.hpp"
+#include "actors/queue/job/work_limits.hpp"
 
 namespace troupe::actors::queue {
 
@@ -114,6 +115,7 @@ std::optional<verdict> periodic_verdict(const job& row, const system_policy& sit
   // In HTCondor a job that waits for its turn would not exist yet.
   if (row.status == job_status::removed || (row.awaits_turn && row.status == job_status::idle))
     return std::nullopt;
+  const classad::step_limit in_full(classad::max_evaluation_steps);
   const bool runs = row.status == job_status::running && row.attempt;
   classad::ad with_run;
   if (runs) {
@@ -142,6 +144,7 @@ std::optional<verdict> periodic_verdict(const job& row, const system_policy& sit
 }
 
 std::optional<verdict> exit_verdict(const job& row, const system_policy& site, std::int64_t now) {
+  const classad::step_limit in_full(classad::max_evaluation_steps);
   if (auto found = periodic_verdict(row, site, now)) return found;
   if (auto found = if_fires(row.ad, attr::on_exit_hold, action::hold, now)) return found;
   return if_fires(row.ad, attr::on_exit_remove, action::run_again, now, /*firing=*/false);

@@ -7,6 +7,7 @@
 #include "actors/queue/job/system_policy.hpp"
 
 // A job's policy expressions, and its site's. One that is undefined, or an error, does not fire.
+// The verdicts evaluate in full, so an actor that others wait for asks them under a `work_allowance`.
 namespace troupe::actors::queue {
 
 struct verdict {

@@ -1,7 +1,5 @@
 #include "actors/queue/job/policy_review.hpp"
 
-#include "runtime/classad/work.hpp"
-
 namespace troupe::actors::queue {
 
 namespace {
@@ -40,6 +38,17 @@ policy_review quick_review(const job_ptr& row, const system_policy& site, std::i
 
 policy_review full_review(const job_ptr& row, const system_policy& site, std::int64_t now) {
   return review_of(row, periodic_verdict(*row, site, now), now);
+}
+
+void end_run_in_full(transition& change, const attempt_outcome& outcome) {
+  change.after().attempt ? change.finish(outcome) : change.disengage(outcome);
+  change.decide_leaving();
+}
+
+bool end_run_quickly(transition& change, const attempt_outcome& outcome) {
+  const classad::work_allowance allowance(quick_review_steps);
+  end_run_in_full(change, outcome);
+  return !allowance.is_used_up();
 }
 
 }  // namespace troupe::actors::queue

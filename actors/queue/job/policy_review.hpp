@@ -1,8 +1,9 @@
 #pragma once
 
 #include "actors/queue/job/transition.hpp"
+#include "actors/queue/job/work_limits.hpp"
 
-// Periodic policy applied to one row, at a cost that the caller chooses.
+// Policy applied to one row, at a cost that the caller chooses.
 namespace troupe::actors::queue {
 
 struct policy_review {
@@ -13,14 +14,17 @@ struct policy_review {
   bool is_undecided = false;
 };
 
-/// Many times what usual policies take, and about a tenth of a millisecond.
-inline constexpr std::int64_t quick_review_steps = 10'000;
-
 /// Spends a few times `quick_review_steps` at most. A job's own costly expressions do not delay the site's.
 policy_review quick_review(const job_ptr& row, const system_policy& site, std::int64_t now,
                            policy_scope scope = policy_scope::all);
 
 /// May take tens of milliseconds.
 policy_review full_review(const job_ptr& row, const system_policy& site, std::int64_t now);
+
+/// Ends the job's attempt or engagement, and settles all that its policy then decides.
+void end_run_in_full(transition& change, const attempt_outcome& outcome);
+
+/// The same within `quick_review_steps`. If that is not enough it returns false, and `change` is spoilt.
+[[nodiscard]] bool end_run_quickly(transition& change, const attempt_outcome& outcome);
 
 }  // namespace troupe::actors::queue

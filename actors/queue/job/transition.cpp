@@ -3,6 +3,7 @@
 #include "actors/protocol/attributes.hpp"
 #include "actors/queue/job/accounting.hpp"
 #include "actors/queue/job/memory_policy.hpp"
+#include "actors/queue/job/work_limits.hpp"
 
 namespace troupe::actors::queue {
 
@@ -276,7 +277,13 @@ void transition::complete(const attempt_outcome& outcome) {
 
 bool transition::leaves_queue() const {
   if (leaves_) return *leaves_;
+  const classad::work_allowance allowance(quick_review_steps);
+  return may_leave() && !allowance.is_used_up();
+}
+
+bool transition::may_leave() const {
   if (!after_.at_rest() || !after_.has_ended()) return false;
+  const classad::step_limit in_full(classad::max_evaluation_steps);
   return forced_out_ || !after_.ad.evaluate(attr::leave_job_in_queue, nullptr, now_).is_true();
 }
 

@@ -61,10 +61,10 @@ public:
   const job_ptr& before() const { return before_; }
   const job& after() const { return after_; }
 
-  /// Whether the job goes to history.
+  /// Whether the job goes to history. If LeaveJobInQueue is costly, it stays until the sweep has decided.
   bool leaves_queue() const;
   /// As the last step, these settle that, so that whoever applies the change evaluates nothing.
-  bool decide_leaving() { return *(leaves_ = leaves_queue()); }
+  bool decide_leaving() { return *(leaves_ = may_leave()); }
   void stay_in_queue() { leaves_ = false; }
 
   /// For the job's event log, if it has one.
@@ -73,6 +73,7 @@ public:
   const std::vector<feed_event>& events() const { return events_; }
 
 private:
+  bool may_leave() const;
   void end_run(const attempt_outcome& outcome, bool started);
   void finish_running(const attempt_outcome& outcome, bool started);
   void complete(const attempt_outcome& outcome);

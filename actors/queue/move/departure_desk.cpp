@@ -6,6 +6,7 @@
 
 #include "actors/protocol/link_messages.hpp"
 #include "actors/queue/move/courier.hpp"
+#include "actors/queue/policy/examiner.hpp"
 #include "actors/queue/workflow/workflow_desk.hpp"
 
 namespace troupe::actors::queue {
@@ -53,10 +54,15 @@ void departure_desk::on_continue(const continue_move& next) {
   if (found == moves_.end()) return;
   move& moving = found->second;
   moving.until = world().now() + patience;
+  if (next.finding) moving.walk.take(*next.finding);
   if (!moving.walk.done()) {
-    if (moving.parcels.size() >= parcels_under_way) return;
+    if (moving.walk.costly_row || moving.parcels.size() >= parcels_under_way) return;
     freeze_next(moving);
-    return send(world().self(), next);
+    if (!moving.walk.costly_row) return send(world().self(), continue_move{next.ticket});
+    const auto task = [ticket = next.ticket, find = moving.walk.examination(world().unix_time())] {
+      return continue_move{ticket, find()};
+    };
+    return send({world().self().node, examiner_name}, examine_task{moving.walk.by.user, task});
   }
   if (!moving.parcels.empty()) return;
   if (!moving.objection.empty()) return refuse(next.ticket, refusal::kind::conflict, moving.objection);

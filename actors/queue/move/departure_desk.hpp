@@ -38,6 +38,8 @@ private:
   };
   struct continue_move {
     std::uint64_t ticket = 0;
+    /// From the examiner.
+    std::optional<constraint_finding> finding = {};
   };
 
   bool receive(const message& content) override;

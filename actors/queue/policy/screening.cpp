@@ -18,6 +18,8 @@ namespace {
 constexpr std::int64_t screening_step_work = 60'000;
 /// On average, with room for transforms that try patterns on every name.
 constexpr std::int64_t most_steps_for_a_job = 10 * classad::max_steps_for_an_ad;
+constexpr const char* too_costly_to_screen =
+    "The jobs' expressions are too costly for the site's transforms and submit requirements";
 constexpr std::int64_t work_of_a_job = 10;
 constexpr std::int64_t work_of_a_transform = 2000;
 
@@ -102,8 +104,7 @@ bool screening::advance() {
   }
   steps_spent_ += evaluation.steps();
   if (steps_spent_ > classad::max_evaluation_steps + most_steps_for_a_job * static_cast<std::int64_t>(next_))
-    throw input_error(
-        "The jobs' expressions are too costly for the site's transforms and submit requirements");
+    throw input_error(too_costly_to_screen);
   return false;
 }
 
@@ -118,9 +119,13 @@ void screen_parcel(const site_policy& site, const job_parcel& arrived, const cla
   const shared_ad common = share(arrived.cluster_ad);
   const classad::ad scopes = with_scope_names(server);
   std::string warning;
+  const classad::work_meter evaluation;
+  std::int64_t allowed = classad::max_evaluation_steps;
   for (classad::ad job : arrived.jobs) {
     job.set_parent(common);
     check_requirements(site, scopes, job, now, warning);
+    allowed += most_steps_for_a_job;
+    if (evaluation.steps() > allowed) throw input_error(too_costly_to_screen);
   }
 }
 

@@ -17,8 +17,6 @@ constexpr std::int64_t work_of_a_change = 600;
 
 constexpr std::size_t rows_fetched_together = 32;
 constexpr std::chrono::milliseconds pause_between_steps{1};
-/// Several times what a step takes, so that the examiner mostly leaves its thread to others.
-constexpr std::chrono::nanoseconds pause_for_an_examined_step{100};
 
 }  // namespace
 
@@ -102,8 +100,7 @@ void sweep_desk::defer(const job& row, address job_actor) {
 }
 
 void sweep_desk::examine_next() {
-  if (backlog_.empty() || !next_examination_) return;
-  if (world().now() < *next_examination_) return world().wake_at(*next_examination_);
+  if (backlog_.empty() || examiner_has_rows_) return;
   auto turn = backlog_.upper_bound(last_owner_);
   if (turn == backlog_.end()) turn = backlog_.begin();
   last_owner_ = turn->first;
@@ -125,9 +122,8 @@ void sweep_desk::examine_next() {
     backlog_.erase(turn);
     return world().wake_at(world().now());
   }
-  if (!examiner_) examiner_ = world().spawn("examiner", std::make_unique<examiner>(services()));
-  next_examination_.reset();
-  send(*examiner_, std::move(order));
+  examiner_has_rows_ = true;
+  send({world().self().node, examiner_name}, std::move(order));
 }
 
 void sweep_desk::on_examined(const rows_examined& result) {
@@ -141,7 +137,7 @@ void sweep_desk::on_examined(const rows_examined& result) {
     carry_out(found);
   }
   if (waiting.empty()) backlog_.erase(last_owner_);
-  next_examination_ = world().now() + result.steps * pause_for_an_examined_step;
+  examiner_has_rows_ = false;
   examine_next();
 }
 

@@ -40,9 +40,7 @@ private:
   std::map<job_id, address> costly_;
   std::map<std::string, std::deque<job_id>> backlog_;
   std::string last_owner_;
-  std::optional<address> examiner_;
-  /// Absent while the examiner has rows.
-  std::optional<time_point> next_examination_ = time_point();
+  bool examiner_has_rows_ = false;
 };
 
 }  // namespace troupe::actors::queue

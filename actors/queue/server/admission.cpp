@@ -8,7 +8,9 @@
 
 #include "actors/protocol/attributes.hpp"
 #include "actors/queue/claim/file_plan.hpp"
+#include "actors/queue/claim/idle_jobs.hpp"
 #include "actors/queue/job/job.hpp"
+#include "actors/queue/job/work_limits.hpp"
 #include "actors/queue/policy/letter.hpp"
 #include "actors/queue/policy/site_policy.hpp"
 #include "actors/shares/group_tree.hpp"
@@ -72,12 +74,26 @@ private:
   std::set<std::pair<need, std::string>> seen_;
 };
 
+/// What each job adds to the allowance for reading the files and priorities of many.
+constexpr std::int64_t admission_steps_for_a_job = 500;
+
+/// The server would take such an attribute for missing.
+void refuse_if_costly(const classad::ad& ad, const classad::name& name) {
+  if (name != attr::iwd && name != attr::user_log && std::ranges::count(priority_attributes(), name) == 0)
+    return;
+  const classad::work_allowance allowance(attribute_steps);
+  ad.evaluate(name);
+  if (allowance.is_used_up())
+    throw input_error(fmt::format("{} takes more than {} steps to evaluate", name.text(), attribute_steps));
+}
+
 /// Looks at the ad's own attributes only.
 void check_own_attributes(const classad::ad& ad) {
   if (const auto missing = submit::unsupported(ad)) throw input_error(*missing);
   for (const auto& [name, content] : ad) {
     if (!classad::is_identifier(name.text()))
       throw input_error(fmt::format("'{}' cannot be the name of an attribute", name.text()));
+    if (!content.literal()) refuse_if_costly(ad, name);
     if (content.literal() && content.literal()->text().find('\0') != std::string_view::npos) {
       throw input_error(fmt::format("{} holds a NUL byte", name.text()));
     }
@@ -229,7 +245,9 @@ admitted admit(submit_jobs& request, const queue_settings& settings, std::int64_
   path_list paths;
   bool common_paths_listed = false;
   std::optional<std::string> warning;
+  classad::work_allowance allowance(classad::max_evaluation_steps);
   for (std::size_t proc = 0; proc < request.jobs.size(); ++proc) {
+    allowance.extend(admission_steps_for_a_job);
     classad::ad& job = request.jobs[proc];
     job.set_parent(common);
     try {
@@ -237,9 +255,12 @@ admitted admit(submit_jobs& request, const queue_settings& settings, std::int64_
       check_group(job, request.by.user, settings);
       if (!warning) warning = check_mail(job, settings);
     } catch (const input_error& fault) {
-      throw input_error(fmt::format("Job {} of the submission: {}", proc, fault.what()));
+      if (!allowance.is_used_up())
+        throw input_error(fmt::format("Job {} of the submission: {}", proc, fault.what()));
     }
     if (sets_any(job, path_list::sources()) || !std::exchange(common_paths_listed, true)) paths.add_for(job);
+    if (allowance.is_used_up())
+      throw input_error("The expressions for the jobs' files and priorities are too costly");
   }
   cap_active_jobs(request, now);
   return {std::move(paths.checks), std::move(warning)};
@@ -299,6 +320,8 @@ std::string admit_parcel(const job_parcel& arrived, const queue_settings& settin
 std::vector<process::path_check> paths_needed_by(const job_parcel& arrived) {
   const shared_ad common = share(arrived.cluster_ad);
   path_list paths;
+  const classad::work_allowance allowance(classad::max_evaluation_steps +
+                                          admission_steps_for_a_job * std::ssize(arrived.jobs));
   for (classad::ad job : arrived.jobs) {
     job.set_parent(common);
     paths.add_for(job);

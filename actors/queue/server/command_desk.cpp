@@ -1,5 +1,6 @@
 #include "actors/queue/server/command_desk.hpp"
 
+#include "actors/queue/policy/examiner.hpp"
 #include "actors/queue/policy/site_policy.hpp"
 #include "actors/queue/server/admission.hpp"
 #include "actors/queue/state/keys.hpp"
@@ -9,7 +10,7 @@ namespace troupe::actors::queue {
 
 namespace {
 
-/// Several times what a row takes. It ends a batch early when a constraint is costly.
+/// Several times what a row takes. It ends a batch early when rows are large.
 constexpr std::chrono::microseconds time_for_a_row{40};
 
 }  // namespace
@@ -41,9 +42,10 @@ void command_desk::on_change(change_jobs& request) {
 
 void command_desk::on_continue(const continue_command& next) {
   running_command& running = running_.at(next.number);
+  selection_walk& walk = running.command.walk;
+  if (next.finding) walk.take(*next.finding);
   run_batch(running);
-  if (running.command.walk.done())
-    return finish(next.number, std::move(running_.extract(next.number).mapped()));
+  if (walk.done()) return finish(next.number, std::move(running_.extract(next.number).mapped()));
 
   // A walk that changes nothing, as most constraints' do, needs no commit.
   if (queue().has_changes()) {
@@ -52,7 +54,15 @@ void command_desk::on_continue(const continue_command& next) {
     queue().changes().put(keys::numbered(keys::kind::command_place, next.number),
                           running.command.place_record());
   }
-  owner().when_durable([this, next] { send(world().self(), next); });
+  if (!walk.costly_row)
+    return owner().when_durable(
+        [this, number = next.number] { send(world().self(), continue_command{number}); });
+  running.is_costly = true;
+  let_jobs_start(running);
+  const auto task = [number = next.number, find = walk.examination(world().unix_time())] {
+    return continue_command{number, find()};
+  };
+  send({world().self().node, examiner_name}, examine_task{walk.by.user, task});
 }
 
 void command_desk::run_batch(running_command& running) {
@@ -71,15 +81,19 @@ void command_desk::run_batch(running_command& running) {
       });
 }
 
+void command_desk::let_jobs_start(running_command& running) {
+  for (const job_ptr& row : std::exchange(running.runnable, {})) {
+    if (queue().jobs().find(row->id()) == row) owner().offer(row);
+  }
+  for (const auto& retry : std::exchange(running.delayed, {})) retry();
+}
+
 void command_desk::finish(std::uint64_t number, running_command ended) {
   if (ended.stored) {
     queue().changes().erase(keys::numbered(keys::kind::command, number));
     queue().changes().erase(keys::numbered(keys::kind::command_place, number));
   }
-  for (const job_ptr& row : ended.runnable) {
-    if (queue().jobs().find(row->id()) == row) owner().offer(row);
-  }
-  for (const auto& retry : ended.delayed) retry();
+  let_jobs_start(ended);
   if (!ended.asker) return;
   selection_walk& walk = ended.command.walk;
   answer_when_durable(*ended.asker,
@@ -89,7 +103,8 @@ void command_desk::finish(std::uint64_t number, running_command ended) {
 bool command_desk::delays(const job& row, const std::function<void()>& retry) {
   for (auto& [number, running] : running_) {
     const selection_walk& walk = running.command.walk;
-    if (row.cluster->serial >= walk.later_serial || !(walk.by.admin || walk.by.user == row.cluster->owner))
+    if (running.is_costly || row.cluster->serial >= walk.later_serial ||
+        !(walk.by.admin || walk.by.user == row.cluster->owner))
       continue;
     running.delayed.push_back(retry);
     return true;

@@ -14,7 +14,8 @@ public:
   command_desk(setting where, std::map<std::uint64_t, job_command> unfinished);
 
   /// A job must not start just ahead of the command that would stop or change it. If one might, this keeps
-  /// `retry` until that command has ended, and returns true.
+  /// `retry` until that command has ended, and returns true. A command that needs the examiner can take
+  /// hours, and delays nothing.
   bool delays(const job& row, const std::function<void()>& retry);
   bool idle() const { return running_.empty(); }
 
@@ -28,15 +29,19 @@ private:
     /// Submitters hear of these at the end, so that a cycle sees the whole command.
     std::vector<job_ptr> runnable = {};
     std::vector<std::function<void()>> delayed = {};
+    bool is_costly = false;
   };
   struct continue_command {
     std::uint64_t number = 0;
+    /// From the examiner.
+    std::optional<constraint_finding> finding = {};
   };
 
   bool receive(const message& content) override;
   void on_change(change_jobs& request);
   void on_continue(const continue_command& next);
   void run_batch(running_command& running);
+  void let_jobs_start(running_command& running);
   void finish(std::uint64_t number, running_command ended);
 
   std::map<std::uint64_t, running_command> running_;

@@ -19,6 +19,9 @@ public:
 
   /// Returns the new row. If that can run, its submitter does not know until `offer`.
   virtual job_ptr apply_quietly(const transition& change) = 0;
+  /// Adds the end of its run to `change`, which is of an engaged job, and applies that. The examiner gets a
+  /// costly policy first, and if the row changes meanwhile, only `if_overtaken` is called.
+  virtual void disengage(transition change, attempt_outcome outcome, std::function<void()> if_overtaken) = 0;
   /// For a row at rest that has come into the queue, and for one that is to be taken out.
   virtual void offer(const job_ptr& row) = 0;
   virtual void withdraw(const job_ptr& row) = 0;

@@ -1,6 +1,7 @@
 #include "actors/queue/server/intake.hpp"
 
 #include "actors/protocol/attributes.hpp"
+#include "actors/queue/job/work_limits.hpp"
 #include "actors/queue/server/admission.hpp"
 #include "actors/queue/state/keys.hpp"
 #include "runtime/system/error.hpp"
@@ -61,9 +62,11 @@ void intake::on_number(const cluster_number& number) {
 void intake::on_staged(const rows_staged& staged) {
   stage_rows batch{{built_.added.shared->serial, request_.by.user}};
   const std::size_t end = std::min(next_proc_ + staged.next_rows, request_.jobs.size());
-  while (next_proc_ < end) add_row(batch.part);
+  const classad::step_limit limit(attribute_steps);
+  const classad::work_meter work;
+  while (next_proc_ < end && work.steps() < batch_steps) add_row(batch.part);
   logs_.clear();
-  if (end == request_.jobs.size()) {
+  if (next_proc_ == request_.jobs.size()) {
     batch.whole = std::move(built_);
     world().quit();
   }

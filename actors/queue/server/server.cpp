@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "actors/queue/policy/examiner.hpp"
 #include "actors/queue/server/reader.hpp"
 #include "actors/queue/server/server_ads.hpp"
 
@@ -43,6 +44,7 @@ void server::start() {
 }
 
 bool server::receive(const message& content) {
+  const classad::step_limit limit(attribute_steps);
   if (failed_) {
     if (mail().ticket != 0 && sender().name == names::gateway) {
       answer(asker(), refusal{refusal::kind::unavailable, "The queue server cannot write to its store"});
@@ -57,7 +59,7 @@ bool server::receive(const message& content) {
                &server::on_allocate, &server::on_stage, &server::on_refusal, &server::on_logs_written,
                &server::on_locate, &server::on_summarize, &server::on_read_feed, &server::on_logs_settled,
                &server::on_feed_trimming, &server::on_check_claim, &server::on_stop, &server::on_logs_synced,
-               &server::on_peer_up, &server::on_peer_down) ||
+               &server::on_peer_up, &server::on_peer_down, &server::on_ending_examined) ||
       std::ranges::any_of(desks_->all(), [this](desk* each) { return each->take(mail()); });
   after_message();
   return known;
@@ -93,6 +95,7 @@ void server::on_recovered(recovered_queue& stored) {
   if (settings.numbering >= 0) ids.index = settings.numbering;
   queue_.emplace(std::move(stored), ids);
   reader_ = world().spawn("reader", std::make_unique<reader>(services_->store, queue_->numbers().newest_seq));
+  world().spawn(examiner_name, std::make_unique<examiner>(services_));
   desks_.emplace(desk::setting{*this, world(), services_}, std::move(unfinished), std::move(journals));
   queue_->jobs().scan(
       {}, [](const cluster&) { return true; },
@@ -108,6 +111,7 @@ void server::on_recovered(recovered_queue& stored) {
 
 void server::wake() {
   if (failed_) return;
+  const classad::step_limit limit(attribute_steps);
   if (now() >= next_report_) {
     next_report_ = now() + report_interval;
     send(services_->settings.node.collector,
@@ -206,8 +210,8 @@ void server::on_stop(const stop_role&) {
   for (const auto& [key, submitter] : submitters_) send(submitter, stop_role{});
 }
 
-/// Waits for the attempts on this node's machines to be recorded, then for the logs, then for the last
-/// commit.
+/// Waits for the attempts on this node's machines to be recorded, then for the logs and the mail, then for
+/// the last commit.
 void server::continue_stopping() {
   if (queue_->has_changes() || commits_.syncing() || !desks_->commands.idle() ||
       queue_->jobs().runs_jobs_on(world().self().node))

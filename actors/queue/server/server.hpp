@@ -41,6 +41,11 @@ private:
   };
   /// To itself, so that what is already in the mailbox joins the commit.
   struct flush {};
+  /// From the examiner.
+  struct ending_examined {
+    transition change;
+    std::function<void()> if_overtaken;
+  };
   /// Not by place in memory, so that a simulated run repeats exactly.
   struct by_name {
     bool operator()(const address* a, const address* b) const { return a != b && a->name < b->name; }
@@ -78,6 +83,7 @@ private:
   workflow_desk& workflows() override { return desks_->workflows; }
   void when_durable(group_commit::continuation then) override;
   job_ptr apply_quietly(const transition& change) override;
+  void disengage(transition change, attempt_outcome outcome, std::function<void()> if_overtaken) override;
   void offer(const job_ptr& row) override;
   void withdraw(const job_ptr& row) override;
   std::uint64_t client_requests() const override { return client_requests_; }
@@ -101,6 +107,7 @@ private:
 
   void on_assignment(const assignment& wanted);
   void on_proposal(proposal& proposed);
+  void on_ending_examined(const ending_examined& ending);
   void on_check_claim(const check_claim& question);
   void on_peer_up(const peer_up& peer);
   void on_peer_down(const peer_down& peer);

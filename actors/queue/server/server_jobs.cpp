@@ -3,6 +3,7 @@
 #include "actors/queue/claim/lease_term.hpp"
 #include "actors/queue/claim/shadow.hpp"
 #include "actors/queue/job/job_actor.hpp"
+#include "actors/queue/policy/examiner.hpp"
 #include "actors/queue/server/server.hpp"
 
 namespace troupe::actors::queue {
@@ -76,6 +77,27 @@ void server::on_proposal(proposal& proposed) {
   send(sender(), current_row{apply(proposed.change), current_row::cause::accepted});
   if (!proposed.change.after().attempt)
     refill_claim(proposed.shadow, current->attempt->machine, proposed.next);
+}
+
+void server::disengage(transition change, attempt_outcome outcome, std::function<void()> if_overtaken) {
+  if (transition tried = change; end_run_quickly(tried, outcome)) {
+    apply_quietly(tried);
+    return;
+  }
+  examine_task order{change.before()->cluster->owner};
+  order.task = [blank = ending_examined{std::move(change), std::move(if_overtaken)},
+                outcome = std::move(outcome)] {
+    ending_examined ending = blank;
+    end_run_in_full(ending.change, outcome);
+    return ending;
+  };
+  send(local(examiner_name), std::move(order));
+}
+
+void server::on_ending_examined(const ending_examined& ending) {
+  const job_ptr& before = ending.change.before();
+  if (queue_->jobs().find(before->id()) != before) return ending.if_overtaken();
+  apply_quietly(ending.change);
 }
 
 void server::on_check_claim(const check_claim& question) {

@@ -7,6 +7,8 @@
 #include "actors/queue/state/keys.hpp"
 #include "actors/queue/state/lineage.hpp"
 #include "actors/queue/state/records.hpp"
+#include "actors/queue/state/search.hpp"
+#include "runtime/classad/work.hpp"
 #include "runtime/system/codec.hpp"
 
 namespace troupe::actors::queue {
@@ -21,7 +23,6 @@ classad::ad public_ad(job row) {
 }
 
 bool may_change_unannounced(const job& row) {
-  static const classad::name moving_to{"MovingTo"};
   return row.attempt || avoids_a_machine(row) || row.ad.find_own(moving_to) != nullptr;
 }
 
@@ -72,7 +73,8 @@ private:
   };
 
   store::mirror_position& position() { return page_.position; }
-  bool full() const { return rows_ >= request_.most_rows || bytes_ >= most_bytes; }
+  bool full() const { return rows_ >= request_.most_rows || is_heavy(); }
+  bool is_heavy() const { return bytes_ >= most_bytes || work_.steps() >= steps_per_search; }
 
   void find_start() {
     const lineage lives = lineage::read(stored_);
@@ -167,7 +169,7 @@ private:
 
   void recheck_rows() {
     for (const auto& [key, digest] : request_.recheck) {
-      if (bytes_ >= most_bytes) return;
+      if (is_heavy()) return;
       const auto record = stored_.get(keys::job(key.serial, key.proc));
       if (!record) {
         page_.gone.push_back(key);
@@ -217,6 +219,7 @@ private:
   std::set<row_key> taken_;
   std::size_t rows_ = 0;
   std::size_t bytes_ = 0;
+  classad::work_meter work_;
 };
 
 }  // namespace

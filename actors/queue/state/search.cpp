@@ -1,6 +1,8 @@
 #include "actors/queue/state/search.hpp"
 
 #include <algorithm>
+#include <set>
+#include <string_view>
 #include <unordered_map>
 
 #include "actors/queue/state/history.hpp"
@@ -25,15 +27,15 @@ job_id id_after(std::uint64_t cursor) {
 /// A query's ids and owners.
 class selection {
 public:
-  explicit selection(const find_jobs& query) : query_(query) {
+  explicit selection(const find_jobs& query) : owners_(query.owners.begin(), query.owners.end()) {
     for (const id_pattern& id : query.ids) ids_.emplace(id.cluster, id.proc);
   }
 
-  bool only_ids() const { return !ids_.empty() && query_.owners.empty(); }
+  bool only_ids() const { return !ids_.empty() && owners_.empty(); }
 
   bool has_all_of(const cluster& jobs) const {
-    return (ids_.empty() && query_.owners.empty()) || ids_.contains({jobs.id, std::nullopt}) ||
-           std::ranges::count(query_.owners, jobs.owner) > 0;
+    return (ids_.empty() && owners_.empty()) || ids_.contains({jobs.id, std::nullopt}) ||
+           owners_.contains(jobs.owner);
   }
   bool has_some_of(const cluster& jobs) const {
     const auto next = ids_.lower_bound({jobs.id, std::nullopt});
@@ -53,7 +55,7 @@ public:
   }
 
 private:
-  const find_jobs& query_;
+  std::set<std::string_view> owners_;
   std::set<std::pair<int, std::optional<int>>> ids_;
 };
 

@@ -1,5 +1,9 @@
 #include "actors/queue/state/selection_walk.hpp"
 
+#include <utility>
+
+#include "actors/queue/job/work_limits.hpp"
+
 namespace troupe::actors::queue {
 
 namespace {
@@ -30,20 +34,43 @@ std::vector<job_ptr> next_candidates(const selection_walk& walk, const job_table
   return rows;
 }
 
+bool constraint_holds(const classad::expr& constraint, const job_ptr& row, const caller& by,
+                      std::int64_t now) {
+  const classad::step_limit in_full(classad::max_evaluation_steps);
+  return classad::evaluate(constraint, *visible_ad(row, by), nullptr, now).is_true();
+}
+
+/// Empty if the constraint is too costly to tell.
+std::optional<bool> is_selected(selection_walk& walk, const job_ptr& row, std::int64_t now) {
+  const std::optional<classad::expr>& constraint = walk.select[walk.selector].constraint;
+  if (!constraint) return true;
+  if (const auto known = std::exchange(walk.finding, std::nullopt);
+      known && known->job == row->id() && known->status == row->status) {
+    return known->holds;
+  }
+  const classad::work_allowance allowance(quick_review_steps);
+  const bool holds = constraint_holds(*constraint, row, walk.by, now);
+  return allowance.is_used_up() ? std::nullopt : std::optional(holds);
+}
+
 }  // namespace
 
 void selection_walk::advance(const job_table& jobs, std::int64_t now, const std::function<bool()>& goes_on,
                              const std::function<void(const job_ptr&, change_count&)>& act) {
+  const classad::work_meter work;
   while (!done()) {
     counts.resize(selector + 1);
     change_count& count = counts.back();
-    const std::optional<classad::expr>& constraint = select[selector].constraint;
     const std::vector<job_ptr> rows = next_candidates(*this, jobs);
     for (const job_ptr& row : rows) {
-      if (!goes_on()) return;
+      if (work.steps() >= batch_steps || !goes_on()) return;
+      const std::optional<bool> selected = is_selected(*this, row, now);
+      if (!selected) {
+        costly_row = row;
+        return;
+      }
       from = {row->cluster->id, row->proc + 1};
-      if (constraint && !classad::evaluate(*constraint, *visible_ad(row, by), nullptr, now).is_true())
-        continue;
+      if (!*selected) continue;
       if (!may_change(by, *row->cluster)) {
         ++count.matched;
         ++count.denied;
@@ -54,11 +81,23 @@ void selection_walk::advance(const job_table& jobs, std::int64_t now, const std:
         act(row, count);
       }
     }
-    if (rows.empty()) {
-      ++selector;
-      from = {};
-    }
+    if (!rows.empty()) continue;
+    const bool has_passed_all_clusters = !select[selector++].id;
+    from = {};
+    finding.reset();
+    if (has_passed_all_clusters && !goes_on()) return;
   }
+}
+
+std::function<constraint_finding()> selection_walk::examination(std::int64_t now) const {
+  return [constraint = select[selector].constraint.value_or(true), row = costly_row, by = by, now] {
+    return constraint_finding{row->id(), row->status, constraint_holds(constraint, row, by, now)};
+  };
+}
+
+void selection_walk::take(const constraint_finding& found) {
+  costly_row.reset();
+  finding = found;
 }
 
 std::vector<id_pattern> selection_walk::named_ids() const {

@@ -67,6 +67,9 @@ struct check_node_jobs {
   std::vector<std::pair<dag::node_index, job_id>> jobs;
 };
 
+/// Its submission was refused for now, and will leave no fact.
+struct submission_put_off {};
+
 struct workflow_counted {
   classad::ad attributes;
 };

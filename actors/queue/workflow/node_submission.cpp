@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "actors/protocol/attributes.hpp"
+#include "actors/queue/job/work_limits.hpp"
 #include "runtime/system/text.hpp"
 
 namespace troupe::actors::queue {
@@ -23,6 +24,7 @@ std::string parent_names(const dag::progress& state, dag::node_index node) {
 std::vector<dag::variable> node_variables(const dag::progress& state, dag::node_index node,
                                           const job& leader) {
   const dag::node& rules = state.rules().nodes[node];
+  const classad::step_limit limit(attribute_steps);
   std::vector<dag::variable> variables;
   const auto add = [&](const char* name, const std::string& text) {
     variables.push_back({name, dag::literal_text(one_line(text))});
@@ -46,6 +48,7 @@ submit_jobs node_submission(dag::node_jobs made, const dag::progress& state, dag
                             const job& leader) {
   static const classad::name batch_name{"JobBatchName"};
   const dag::node& rules = state.rules().nodes[node];
+  const classad::step_limit limit(attribute_steps);
   classad::ad& ad = made.cluster_ad;
   ad.update({{dag::attr::workflow_id, leader.cluster->id},
              {dag::attr::node_index, node},

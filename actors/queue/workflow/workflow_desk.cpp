@@ -16,7 +16,7 @@ namespace {
 constexpr std::string_view workflow_name_prefix = "workflow/";
 
 bool node_job_has_ended(const job& row) {
-  return row.at_rest() && (row.status == job_status::completed || row.status == job_status::removed);
+  return row.at_rest() && row.has_ended();
 }
 
 int return_value_of(const job& row) {
@@ -133,12 +133,12 @@ bool workflow_desk::receive(const message& content) {
   return dispatch(content, this, &workflow_desk::on_fact, &workflow_desk::on_await,
                   &workflow_desk::on_counted, &workflow_desk::on_review, &workflow_desk::on_describe,
                   &workflow_desk::on_drawn, &workflow_desk::on_plan, &workflow_desk::on_check,
-                  &workflow_desk::on_stuck, &workflow_desk::on_ended);
+                  &workflow_desk::on_stuck, &workflow_desk::on_ended, &workflow_desk::on_put_off);
 }
 
-job_ptr workflow_desk::sender_row() const {
-  const auto found = open_.find(static_cast<int>(asker().ticket));
-  if (found == open_.end() || found->second.actor != asker().to) return nullptr;
+job_ptr workflow_desk::row_of(const requester& from) const {
+  const auto found = open_.find(static_cast<int>(from.ticket));
+  if (found == open_.end() || found->second.actor != from.to) return nullptr;
   return queue().jobs().find({found->first, 0});
 }
 
@@ -173,6 +173,10 @@ void workflow_desk::on_check(const check_node_jobs& request) {
   }
 }
 
+void workflow_desk::on_put_off(const submission_put_off&) {
+  if (const job_ptr row = sender_row()) open_.at(row->cluster->id).is_submitting = false;
+}
+
 void workflow_desk::on_counted(const workflow_counted& counted) {
   const job_ptr row = sender_row();
   if (!row) return;
@@ -188,14 +192,14 @@ void workflow_desk::on_stuck(const workflow_stuck& stuck) {
   if (change.hold({stuck.reason, hold_code::unable_to_open_output})) owner().apply_quietly(change);
 }
 
-void workflow_desk::on_ended(const workflow_ended& ended) {
-  const job_ptr row = sender_row();
+void workflow_desk::conclude(const requester& from, const workflow_ended& ended) {
+  const job_ptr row = row_of(from);
   if (!row || row->status == job_status::held) return;
   transition change(row, world().unix_time());
   change.start_elsewhere(settings().node.contact);  // It may have been released a moment ago.
   change.note(ended.attributes);
-  change.disengage({.exit = eventlog::exit_status{.number = ended.exit_code}});
-  owner().apply_quietly(change);
+  owner().disengage(std::move(change), {.exit = eventlog::exit_status{.number = ended.exit_code}},
+                    [this, from, ended] { conclude(from, ended); });
   if (ended.graph) remember(ended.graph);
 }
 

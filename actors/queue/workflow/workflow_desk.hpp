@@ -15,6 +15,7 @@ namespace troupe::actors::queue {
 struct plan_made;
 struct await_disk;
 struct check_node_jobs;
+struct submission_put_off;
 struct workflow_counted;
 struct workflow_stuck;
 struct workflow_ended;
@@ -62,12 +63,15 @@ private:
   void on_fact(const dag::fact& news);
   void on_await(const await_disk& request);
   void on_check(const check_node_jobs& request);
+  void on_put_off(const submission_put_off&);
   void on_counted(const workflow_counted& counted);
   void on_stuck(const workflow_stuck& stuck);
-  void on_ended(const workflow_ended& ended);
+  void on_ended(const workflow_ended& ended) { conclude(asker(), ended); }
+  void conclude(const requester& from, const workflow_ended& ended);
 
   /// The row of the workflow that has sent this message. Null if it has been closed since.
-  job_ptr sender_row() const;
+  job_ptr sender_row() const { return row_of(asker()); }
+  job_ptr row_of(const requester& from) const;
   bool belongs_here(const cluster& jobs) const;
   void store(int workflow, std::string record);
   void append(int workflow, const dag::fact& news);

@@ -75,6 +75,7 @@ void workflow::on_refusal(const refusal& refused) {
   if (refused.why != refusal::kind::unavailable)
     return propose({.what = dag::fact::kind::not_submitted, .node = launch_->node, .cause = refused.cause});
   say(fmt::format("Node {} must wait: {}", name_of(launch_->node), refused.cause));
+  tell_desk(submission_put_off{});
   paused_until_ = now() + orphan_pause;
   drop_launch();
 }

@@ -2,20 +2,13 @@
 
 #include "actors/queue/policy/examiner.hpp"
 #include "runtime/classad/work.hpp"
+#include "tests/actors/policy/costly_attribute.hpp"
 #include "tests/actors/pool/checks.hpp"
 
 using namespace troupe;
 using namespace troupe::testing;
 
 BOOST_AUTO_TEST_SUITE(periodic)
-
-/// Lines of a submit file that give the job an attribute `Costly`, which is true after 2^`depth` additions.
-std::string costly_attribute(int depth) {
-  std::string lines = fmt::format("+A0 = 1\n+Costly = A{} > 0\n", depth);
-  for (int level = 1; level <= depth; ++level)
-    lines += fmt::format("+A{0} = A{1} + A{1}\n", level, level - 1);
-  return lines;
-}
 
 BOOST_AUTO_TEST_CASE(named_expressions_come_first_and_give_their_reasons) {
   pool site(R"(START = false
