@@ -70,6 +70,16 @@ BOOST_FIXTURE_TEST_CASE(a_part_that_is_refused_is_held_and_can_follow, moving_wo
   check_ended_at_west();
 }
 
+BOOST_FIXTURE_TEST_CASE(a_workflow_that_waits_for_room_can_move, workflow_folder) {
+  two_servers sites("MAX_JOBS_PER_OWNER = 2");
+  sites.east.submit(held_job);
+  const int workflow = sites.east.submit(describe(jobs("A")));
+  sites.east.pass(1s);
+  BOOST_TEST(two_servers::move(sites.east, workflow, sites.west).changed == 1);
+  sites.west.pass(1min);
+  BOOST_TEST(nodes_in_history(sites.west) == "A");
+}
+
 BOOST_AUTO_TEST_CASE(a_crash_at_any_step_of_a_move_loses_and_repeats_no_node) {
   // The servers take turns, and so do the two fates of a pending commit.
   for (int steps = 0;; ++steps) {
