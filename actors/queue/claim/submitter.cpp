@@ -47,7 +47,7 @@ bool submitter::receive(const message& content) {
   return dispatch(content, this, &submitter::on_want_job, &submitter::on_changes, &submitter::on_send_demand,
                   &submitter::on_grants, &submitter::on_closed, &submitter::on_recalled, &submitter::on_widen,
                   &submitter::on_resend, &submitter::on_peer_up, &submitter::on_stop, &submitter::on_in_use,
-                  &submitter::on_room);
+                  &submitter::on_room, &submitter::on_check_claim);
 }
 
 void submitter::wake() {
@@ -101,6 +101,11 @@ void submitter::resume_claim_of(const job& row) {
 
 void submitter::on_recalled(const claims_recalled& recalled) {
   recalled_ = {recalled.claims.begin(), recalled.claims.end()};
+}
+
+/// From a shadow whose job only waits for a file system. It is echoed if someone else waits for the slot.
+void submitter::on_check_claim(const check_claim& question) {
+  if (recalled_.contains(question.claim)) send(sender(), question);
 }
 
 void submitter::on_resend(const resend_demand&) {

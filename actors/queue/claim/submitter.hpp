@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "actors/protocol/claim_messages.hpp"
 #include "actors/protocol/link_messages.hpp"
 #include "actors/protocol/node_messages.hpp"
 #include "actors/queue/claim/claim_ramp.hpp"
@@ -64,6 +65,7 @@ private:
   void on_want_job(const want_job& wanted);
   void on_in_use(const claim_in_use& used);
   void on_closed(const claim_closed& closed);
+  void on_check_claim(const check_claim& question);
   void on_room(const claim_room&) { report_now(); }
   void on_stop(const stop_role&);
   void on_send_demand(const send_demand&);
