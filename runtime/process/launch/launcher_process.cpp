@@ -35,9 +35,15 @@ void reset_signals() {
   ::sigprocmask(SIG_SETMASK, &all, nullptr);
   // sigaction(3) refuses the two signals that the C library reserves, and a parent may have left them
   // ignored.
-  const std::array<std::uint64_t, 4> default_action{};
+  using kernel_action = std::array<sighandler_t, 4>;
+  const kernel_action default_action{};
+  constexpr int mask_bytes = (NSIG - 1) / 8;
   for (int signal = 1; signal < NSIG; ++signal) {
-    ::syscall(SYS_rt_sigaction, signal, default_action.data(), nullptr, (NSIG - 1) / 8);
+    kernel_action present{};
+    ::syscall(SYS_rt_sigaction, signal, nullptr, present.data(), mask_bytes);
+    // A handler is the C library's or a sanitizer's, and ends with execve.
+    if (present[0] == SIG_IGN)
+      ::syscall(SYS_rt_sigaction, signal, default_action.data(), nullptr, mask_bytes);
   }
 }
 
