@@ -114,19 +114,28 @@ void link_table::closed(connection_id connection, const std::string& cause) {
 
 void link_table::send(const std::string& node, const std::string& receiver, const envelope& mail) {
   session& link = *links_.at(node);
-  const bool was_empty = link.wire.batch().empty();
+  const std::size_t backlog_before = link.wire.backlog();
+  if (link.paced) {
+    link.paced->settle(backlog_before);
+    if (link.paced->holds(receiver, mail)) return;
+  }
+  const std::size_t batch_before = link.wire.batch().size();
   try {
     append_envelope(link.wire.batch(), receiver, mail);
   } catch (const std::exception& fault) {
     return complain_(fmt::format("ERROR: a {} for {} is lost: {}", mail.content.type_name(),
                                  describe(link.other.card), fault.what()));
   }
-  if (link.wire.backlog() > most_backlog_bytes) {
+  const std::size_t added = link.wire.batch().size() - batch_before;
+  const std::size_t backlog = backlog_before + added;
+  if (!link.paced && backlog >= paced_backlog::least_noted) link.paced = std::make_unique<paced_backlog>();
+  if (link.paced) link.paced->add(receiver, mail, added, backlog);
+  if (backlog > most_backlog_bytes + (link.paced ? link.paced->bytes() : 0)) {
     drop(link, fmt::format("more than {} MiB wait for it", most_backlog_bytes >> 20));
   } else if (link.wire.batch().size() >= full_batch_bytes) {
     check_revocation(link);
     write_out(link);
-  } else if (was_empty) {
+  } else if (batch_before == 0) {
     batched_.push_back(link.wire.connection());
   }
 }

@@ -8,6 +8,7 @@
 
 #include "actors/link/channel.hpp"
 #include "actors/link/link_settings.hpp"
+#include "actors/link/paced_backlog.hpp"
 #include "actors/link/sparing_log.hpp"
 
 namespace troupe::actors::link {
@@ -19,7 +20,7 @@ inline constexpr duration heartbeat_interval = 10s;
 inline constexpr duration silence_limit = 30s;
 /// Generous, since a whole pool shakes hands at once when its manager returns.
 inline constexpr duration handshake_limit = 30s;
-/// A link ends when this much waits for its peer.
+/// A link ends when this much waits for its peer, beside its `paced_backlog`.
 inline constexpr std::size_t most_backlog_bytes = 2 * most_frame_bytes;
 
 /// Whom a dial must find.
@@ -103,6 +104,8 @@ private:
     time_point opened;
     std::optional<time_point> heard;
     time_point spoke;
+    /// Null until a backlog has built up, since most of a large pool's links never have one.
+    std::unique_ptr<paced_backlog> paced;
   };
 
   void open(streams& carrier, connection_id connection, std::optional<dial_order> order, std::string origin);

@@ -1,6 +1,7 @@
 #include <boost/test/unit_test.hpp>
 
 #include "actors/link/frames.hpp"
+#include "actors/protocol/wire.hpp"
 #include "net/host_port.hpp"
 #include "runtime/system/codec.hpp"
 #include "runtime/system/error.hpp"
@@ -63,6 +64,15 @@ BOOST_AUTO_TEST_CASE(an_envelope_arrives_whole_and_under_the_links_stamp) {
 BOOST_AUTO_TEST_CASE(a_frame_that_is_too_long_is_refused_by_its_length) {
   std::string_view length("\x04\x00\x00\x01", 4);
   BOOST_CHECK_THROW(link::take_frame(length), std::runtime_error);
+}
+
+BOOST_AUTO_TEST_CASE(a_message_may_be_32_levels_deep) {
+  // A map whose unknown key has lists within lists.
+  const auto nested = [](std::size_t levels) {
+    return "\x81\xa1x" + std::string(levels - 1, '\x91') + '\x01';
+  };
+  BOOST_CHECK_NO_THROW(wire_type_named("find_node")->decode(nested(32)));
+  BOOST_CHECK_THROW(wire_type_named("find_node")->decode(nested(33)), std::exception);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

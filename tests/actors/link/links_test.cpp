@@ -1,6 +1,9 @@
 #include "actors/link/link_table.hpp"
+#include "actors/link/router.hpp"
 #include "actors/protocol/collector_messages.hpp"
+#include "actors/protocol/gateway_messages.hpp"
 #include "actors/protocol/node_messages.hpp"
+#include "runtime/process/keeper_messages.hpp"
 #include "tests/actors/link/small_pool.hpp"
 
 using namespace troupe;
@@ -80,6 +83,66 @@ BOOST_AUTO_TEST_CASE(a_link_ends_before_its_backlog_grows_without_bound) {
   for (int count = 0; count < 5; ++count) knock(submit, manager, link::most_backlog_bytes / 4);
   submit.settle();
   BOOST_TEST(submit.logged("more than 128 MiB wait for it"));
+}
+
+BOOST_FIXTURE_TEST_CASE(the_windows_of_many_claims_wait_for_a_slow_link_once_each, managed_pool) {
+  constexpr std::size_t claims = 135;
+  constexpr std::size_t windows = claims * 4 * process::chunk_bytes;
+  static_assert(windows > link::most_backlog_bytes);
+  pool& user = net.add("submit", "SCHEDD");
+  pool& wide = net.add("wide", "STARTD", "NUM_CPUS = 200\nMEMORY = 1000000\nDISK = 10000000000");
+  user.host.input_chunks = 4;
+  user.filters.emplace_back([](const address&, const envelope& mail) {
+    if (auto* input = mail.content.get<process::feed_input>()) input->part.bytes.resize(process::chunk_bytes);
+    return true;
+  });
+  user.submit("should_transfer_files = YES\ntransfer_input_files = data\nqueue " + std::to_string(claims));
+  user.host.files_hang = true;
+  user.pass(2s);
+  net.stall(user, wide);
+  user.host.files_hang = false;
+  user.pass(20s);  // Each claim repeats its chunks twice.
+  BOOST_TEST(net.wires.backlog("submit", "wide") > windows);
+  BOOST_TEST(net.wires.backlog("submit", "wide") < windows + windows / 20);
+
+  net.restore(user, wide);
+  user.drain();
+  BOOST_TEST(wide.host.launches.size() == claims);
+  BOOST_TEST(user.sent<peer_down>() == 0U);
+}
+
+BOOST_AUTO_TEST_CASE(the_windows_of_many_circuits_do_not_end_a_slow_link) {
+  submit.pass(1s);
+  net.stall(submit, manager);
+  for (int circuit = 0; circuit < 135; ++circuit) knock(submit, manager, circuit_window);
+  submit.settle();
+  BOOST_TEST(net.wires.backlog("submit", "manager") > link::most_backlog_bytes);
+}
+
+BOOST_AUTO_TEST_CASE(only_so_many_messages_wait_for_a_link_and_only_so_long) {
+  submit.pass(1s);
+  const auto ask = [&] { return submit.ask(address{"worker", names::gateway}, refusal{}); };
+  const auto await_link = [&] {
+    net.restore(submit, worker);
+    knock(worker, submit);
+    submit.pass(6s);
+    BOOST_TEST(link_between(submit, worker) == "direct");
+  };
+  net.cut(submit, worker);
+  const std::uint64_t oldest = ask();
+  for (std::size_t count = 0; count < link::most_waiting; ++count) ask();
+  submit.settle();
+  await_link();
+  BOOST_TEST(!worker.answer(oldest));
+  BOOST_TEST((worker.answer(oldest + 1) && worker.answer(oldest + link::most_waiting)));
+
+  net.cut(submit, worker);
+  submit.settle();
+  const std::uint64_t stale = ask();
+  submit.pass(link::waiting_limit);
+  const std::uint64_t fresh = ask();
+  await_link();
+  BOOST_TEST((!worker.answer(stale) && worker.answer(fresh)));
 }
 
 BOOST_AUTO_TEST_CASE(a_message_that_is_too_long_is_lost_alone) {
