@@ -1,6 +1,7 @@
 #include "actors/node/stage.hpp"
 
 #include <mutex>
+#include <utility>
 
 #include "actors/link/outbound.hpp"
 #include "actors/node/scheduler.hpp"
@@ -31,6 +32,8 @@ role_run::~role_run() {
 }
 
 void stage::directory::spawn(const std::shared_ptr<role_run>& run, std::span<named_actor> cast) {
+  // An idle actor ends with its last handle, and then takes the lock to be forgotten.
+  std::vector<caf::actor> displaced;
   const std::unique_lock lock(mutex_);  // None of them can send before all have their names.
   if (!run->alive) return;
   for (named_actor& part : cast) {
@@ -40,7 +43,8 @@ void stage::directory::spawn(const std::shared_ptr<role_run>& run, std::span<nam
       for (envelope& mail : std::exchange(awaiting_link_, {}))
         caf::anon_send(handle, parcel{std::move(mail)});
     }
-    actors_[part.name] = {std::move(handle), run.get()};
+    entry before = std::exchange(actors_[part.name], {std::move(handle), run.get()});
+    if (before.handle) displaced.push_back(std::move(before.handle));
   }
 }
 

@@ -26,7 +26,7 @@ bool supervisor::receive(const message& content) {
                   &supervisor::on_handed_over);
 }
 
-void supervisor::start_role(const role_recipe& recipe) {
+void supervisor::start_role(const role_recipe& recipe) try {
   role_state& state = roles_[recipe.which];
   state.started = now();
   state.restart_at.reset();
@@ -44,6 +44,10 @@ void supervisor::start_role(const role_recipe& recipe) {
     send(local(names::collector), options_.shown->terms);
     next_report_ = now();
   }
+} catch (const std::exception& fault) {
+  // If this actor ended of it, nothing could stop the node.
+  world().log(fmt::format("ERROR: cannot start the role {}: {}", to_string(recipe.which), fault.what()));
+  send(world().self(), role_ended{recipe.which});
 }
 
 void supervisor::on_role_ended(const role_ended& ended) {
@@ -130,7 +134,7 @@ void supervisor::on_stop(const stop_node& order) {
   if (stop_deadline_ && !estates_) return;
   world().log("Stopping: " + order.cause);
   // Machines that are handing over can no longer wind down. Their keepers end with the process.
-  if (estates_) return finish(std::nullopt);
+  if (std::exchange(estates_, std::nullopt)) return finish(std::nullopt);
   world().wake_at(stop_deadline_.emplace(now() + options_.stop_timeout));
   wind_down({role::negotiator, role::startd, role::schedd});
 }
@@ -158,6 +162,7 @@ void supervisor::on_fail(const fail_node& failure) {
 void supervisor::finish(std::optional<std::string> failure) {
   world().log(failure ? "ERROR: " + *failure : "Stopped");
   for (const role_recipe& recipe : recipes_) stage_.end_role(recipe.which);
+  if (estates_ && !failure) options_.restarts->bequeath(std::move(*estates_));
   options_.finished(std::move(failure));
   world().quit();
 }

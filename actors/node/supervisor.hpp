@@ -97,6 +97,7 @@ private:
   void on_successor_checked(const successor_checked& verdict);
   void on_machine_emptied(const machine_emptied&);
   void on_handed_over(handed_over& estate);
+  void order_off(const node_order& order);
   void order_restart(const node_order& order);
   void follow_orders();
   void switch_off(const node_order& order);

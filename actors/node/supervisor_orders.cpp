@@ -12,10 +12,7 @@ void supervisor::on_order(const node_order& order) {
     case node_order::kind::restart:
       return order_restart(order);
     case node_order::kind::off:
-      reply(asker());
-      if (agreed_ && agreed_->what == order.what && agreed_->how > order.how) return;
-      agreed_ = order;
-      return world().wake_at(agreed_for_ = now() + parting_time);
+      return order_off(order);
     case node_order::kind::drain:
     case node_order::kind::cancel_drain:
     case node_order::kind::vacate:
@@ -29,6 +26,16 @@ void supervisor::reply(const requester& waiting, std::string refused) const {
   if (waiting.to.name.empty()) return;  // A signal gave the order.
   answer(waiting, order_answer{std::move(refused), world().self().node, run_,
                                options_.shown && options_.shown->is_manager});
+}
+
+void supervisor::order_off(const node_order& order) {
+  // Amid a restart, no machine can wait for its jobs, and the next process would know nothing of the order.
+  if (estates_ && order.how < pace::quick) return reply(asker(), "that node is restarting; try again");
+  reply(asker());
+  if (estates_) return on_stop({"asked by " + order.by});
+  if (agreed_ && agreed_->what == order.what && agreed_->how > order.how) return;
+  agreed_ = order;
+  world().wake_at(agreed_for_ = now() + parting_time);
 }
 
 void supervisor::order_restart(const node_order& order) {
@@ -73,7 +80,7 @@ void supervisor::switch_off(const node_order& order) {
     if (order.how == pace::graceful) off_deadline_ = now() + options_.graceful_timeout;
   }
   if (off_deadline_) world().wake_at(*off_deadline_);
-  if (emptying_.empty() || order.how >= pace::quick || estates_) return on_stop({"asked by " + order.by});
+  if (emptying_.empty() || order.how >= pace::quick) return on_stop({"asked by " + order.by});
   world().log(fmt::format("Asked by {} to stop once the jobs have gone", order.by));
 }
 
@@ -90,7 +97,6 @@ void supervisor::on_handed_over(handed_over& estate) {
 
 /// The accountant saves its usage. The other roles simply end: what they have acknowledged is on disk.
 void supervisor::finish_handing_over() {
-  options_.restarts->bequeath(std::move(*estates_));
   wind_down({role::negotiator});
 }
 

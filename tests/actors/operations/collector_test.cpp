@@ -210,6 +210,17 @@ BOOST_FIXTURE_TEST_CASE(posted_ads_are_relayed_and_expire_and_are_never_offered,
   BOOST_TEST(listed("Machine").size() == 2U);
 }
 
+BOOST_FIXTURE_TEST_CASE(a_node_posts_only_so_many_ads, tree) {
+  constexpr std::int64_t most = 100'000;
+  advertise_ads many;
+  for (std::int64_t number = 0; number <= most; ++number)
+    many.ads.push_back(share({{"MyType", "Licence"}, {"Name", std::to_string(number)}}));
+  tell({"submit", names::gateway}, top, many);
+  BOOST_TEST(last<ads_changed>().count == most);
+  tell({"submit", names::gateway}, top, advertise_ads{{many.ads.front(), many.ads.back()}});
+  BOOST_TEST(last<ads_changed>().count == 1);
+}
+
 BOOST_FIXTURE_TEST_CASE(only_the_holder_of_a_claim_is_heard_about_it, tree) {
   claim(7);
   const address stranger{"other", "shadow/2"};
