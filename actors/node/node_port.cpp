@@ -53,6 +53,16 @@ chosen_interface choose_interface(const config::settings& knobs, const std::stri
   return {every_address, address};
 }
 
+/// Empty if the node has no other for its private network.
+std::string private_interface(const config::settings& knobs) {
+  constexpr std::string_view knob = "PRIVATE_NETWORK_INTERFACE";
+  return knobs.defined(knob) ? address_named_by(knobs, knob) : "";
+}
+
+std::uint16_t configured_port(const config::settings& knobs) {
+  return static_cast<std::uint16_t>(knobs.integer("SHARED_PORT_PORT", 0, UINT16_MAX));
+}
+
 /// 0 if there is none.
 std::uint16_t last_port(store::store& stored) {
   std::promise<std::optional<std::string>> record;
@@ -74,13 +84,10 @@ node_port::node_port(const config::settings& knobs, role_set roles, store::store
       collector_address.empty() ? net::host_port{"", 0} : net::parse_host_port(collector_address);
   const chosen_interface usual = choose_interface(knobs, collector.host);
   addresses_ = {usual.bound};
-  std::string inner;
-  if (knobs.defined("PRIVATE_NETWORK_INTERFACE")) {
-    inner = address_named_by(knobs, "PRIVATE_NETWORK_INTERFACE");
-    if (usual.bound != every_address && usual.bound != inner) addresses_.push_back(inner);
-  }
+  const std::string inner = private_interface(knobs);
+  if (!inner.empty() && usual.bound != every_address && usual.bound != inner) addresses_.push_back(inner);
 
-  auto fixed = static_cast<std::uint16_t>(knobs.integer("SHARED_PORT_PORT", 0, UINT16_MAX));
+  std::uint16_t fixed = configured_port(knobs);
   if (fixed == 0 && roles.contains(role::collector)) fixed = collector.port;
   const std::uint16_t last = last_port(stored);
   const bool likes_default = last == 0 && roles.contains(role::collector) && collector_address.empty();
@@ -98,6 +105,11 @@ node_port::node_port(const config::settings& knobs, role_set roles, store::store
 
   contact_.address = net::to_string({usual.advertised, port_});
   if (!inner.empty()) contact_.private_address = net::to_string({inner, port_});
+}
+
+void node_port::check(const config::settings& knobs) {
+  private_interface(knobs);
+  configured_port(knobs);
 }
 
 void node_port::bind(std::uint16_t port) {

@@ -22,6 +22,9 @@ public:
   /// and throws input_error.
   node_port(const config::settings& knobs, role_set roles, store::store& stored);
 
+  /// Throws what the constructor would for a knob that a restart may change.
+  static void check(const config::settings& knobs);
+
   /// With `address`, and `private_address` if that is another.
   const net::contact& contact() const { return contact_; }
 

@@ -1,10 +1,14 @@
 #include "actors/node/restart_check.hpp"
 
+#include <unistd.h>
+
 #include "actors/gateway/policy.hpp"
 #include "actors/link/link_settings.hpp"
 #include "actors/node/membership_setup.hpp"
+#include "actors/node/node_port.hpp"
 #include "actors/node/presence.hpp"
 #include "runtime/process/host.hpp"
+#include "runtime/system/account.hpp"
 #include "store/store.hpp"
 
 namespace troupe::actors::node {
@@ -29,7 +33,10 @@ class untouched_services : public store::store, public process::host {
 
 void rehearse_start(const config::settings& knobs) {
   for (const char* folder : {"LOG", "EXECUTE"}) std::filesystem::create_directories(knobs.string(folder));
-  const node_identity identity{.roles = listed_roles(knobs), .host = knobs.string("FULL_HOSTNAME")};
+  const node_identity identity{.roles = listed_roles(knobs),
+                               .host = knobs.string("FULL_HOSTNAME"),
+                               .account = user_name(::geteuid()),
+                               .has_root = ::geteuid() == 0};
   untouched_services services;
   configure_roles(knobs, identity, services, services);
   configure_presence(knobs, identity, 0);
@@ -38,6 +45,7 @@ void rehearse_start(const config::settings& knobs) {
     link::address_in(knobs, knob);
   }
   std::ignore = knobs.integer("MAX_NODE_LINKS", 1);
+  if (!knobs.personal()) node_port::check(knobs);
 }
 
 }  // namespace troupe::actors::node

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <boost/test/unit_test.hpp>
 #include <csignal>
@@ -103,6 +104,37 @@ BOOST_FIXTURE_TEST_CASE(reconfig_applies_a_good_file_and_refuses_a_bad_one, oper
   go.write_line("done");
   BOOST_TEST(await_exit_code(job) == "7");
   BOOST_TEST(attribute(job, "NumJobStarts") == "1");
+}
+
+BOOST_AUTO_TEST_CASE(the_check_before_a_restart_reads_the_knobs_of_the_port_and_of_root) {
+  const pool site;
+  std::vector<std::string> knobs{"SHARED_PORT_PORT", "PRIVATE_NETWORK_INTERFACE"};
+  if (::geteuid() == 0) {
+    knobs.emplace_back("SLOT_UID_FIRST");
+  } else {
+    fmt::print("skipped: the knobs of a node with root, which needs root\n");
+  }
+  for (const std::string& knob : knobs) {
+    invocation check = site.command(fmt::format("TROUPE_RESTART_CHECK=1 _CONDOR_{}=none troupe node", knob));
+    check.user.reset();
+    const outcome refused = child_process(check).finish();
+    BOOST_TEST((refused.status == 1 && has(refused.err, knob)), knob << ": " << refused.err);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(links_take_at_most_half_of_the_descriptors) {
+  pool site;
+  site.stop_node();
+  const child_process running(site.command("ulimit -n 200; exec troupe node"));
+  await_in_folder(site.local_dir() / "log", [&] { return site.answers(); });
+  const std::string facts = site.request({.path = "/v1/node"}).body;
+  const int port = std::stoi(facts.substr(facts.find("<127.0.0.1:") + 11));
+  // Silent callers, one more than the limit. The first is dropped for the last.
+  site.write("crowd", fmt::format(R"(exec {{first}}<> /dev/tcp/127.0.0.1/{0}
+for n in $(seq 100); do exec {{other}}<> /dev/tcp/127.0.0.1/{0}; done
+timeout 20 cat <&$first)",
+                                  port));
+  BOOST_TEST(site.run("bash crowd").status == 0);
 }
 
 BOOST_FIXTURE_TEST_CASE(a_drain_evicts_and_outlasts_a_restart, operated_pool) {
