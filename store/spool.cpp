@@ -6,12 +6,16 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
+#include <thread>
 
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
 
 namespace troupe::store {
 namespace {
+
+constexpr std::chrono::minutes longest_check{2};
 
 /// Always of one width, so that it is overwritten in place and within one sector.
 std::string acknowledged_line(std::int64_t number) {
@@ -35,11 +39,25 @@ descriptor claim_spool(const spool_paths& spool) {
   }
   if (std::filesystem::create_directories(spool.root)) sync_folder(spool.root.parent_path());
   descriptor folder = open_file(spool.root, O_RDONLY | O_DIRECTORY);
-  if (::flock(folder.get(), LOCK_EX | LOCK_NB) == 0) return folder;
-  if (errno != EWOULDBLOCK) throw_errno("cannot lock " + spool.root.string());
-  throw input_error(
-      fmt::format("the spool {} is in use by another node. Stop that node, or set SPOOL to another folder.",
-                  spool.root.native()));
+  const auto lock = [&](int kind) {
+    if (::flock(folder.get(), kind | LOCK_NB) == 0) return true;
+    if (errno != EWOULDBLOCK) throw_errno("cannot lock " + spool.root.string());
+    return false;
+  };
+  // A check holds a shared lock, and may have taken it while a running node restarts.
+  const auto give_up = std::chrono::steady_clock::now() + longest_check;
+  while (!lock(LOCK_EX)) {
+    if (!lock(LOCK_SH)) {
+      throw input_error(fmt::format(
+          "the spool {} is in use by another node. Stop that node, or set SPOOL to another folder.",
+          spool.root.native()));
+    }
+    lock(LOCK_UN);
+    if (std::chrono::steady_clock::now() > give_up)
+      throw input_error(fmt::format("a 'troupe store check' still holds the spool {}", spool.root.native()));
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  return folder;
 }
 
 std::optional<std::int64_t> read_acknowledged(const spool_paths& spool) {

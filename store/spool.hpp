@@ -30,7 +30,7 @@ public:
 };
 
 /// Creates the spool and keeps other nodes out while the descriptor is open. Throws input_error if it is in
-/// use or HTCondor's.
+/// use or HTCondor's. It waits for a check of the store to end.
 descriptor claim_spool(const spool_paths& spool);
 
 /// The number of the last acknowledged commit, or nothing if its file is missing or damaged.

@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <leveldb/db.h>
+#include <sys/file.h>
 
 #include <fmt/format.h>
 
@@ -212,6 +214,15 @@ BOOST_FIXTURE_TEST_CASE(a_newer_format_is_refused, used_spool) {
 BOOST_FIXTURE_TEST_CASE(a_spool_in_use_is_refused, used_spool) {
   const auto first = store::open_database(spool);
   expect_refusal_naming("in use");
+}
+
+BOOST_FIXTURE_TEST_CASE(a_start_waits_for_a_check, used_spool) {
+  descriptor check = open_file(spool, O_RDONLY | O_DIRECTORY);
+  BOOST_REQUIRE(::flock(check.get(), LOCK_SH) == 0);
+  auto start = std::async(std::launch::async, [&] { return store::open_database(spool); });
+  BOOST_TEST((start.wait_for(std::chrono::milliseconds(200)) == std::future_status::timeout));
+  check.reset();
+  BOOST_TEST(!all_rows(*start.get()).empty());
 }
 
 BOOST_AUTO_TEST_CASE(a_spool_of_htcondor_is_refused) {
