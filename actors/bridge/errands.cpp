@@ -26,7 +26,20 @@ bool errands::receive(const message& content) {
   return dispatch(content, this, &errands::on_news, &errands::on_call);
 }
 
-void errands::on_call(const remote_call& call) {
+void errands::on_call(remote_call& call) {
+  owner_calls& calls = owners_[call.bridge.owner];
+  calls.waiting.emplace_back(sender(), std::move(call));
+  start_what_fits(calls);
+}
+
+void errands::start_what_fits(owner_calls& calls) {
+  for (; !calls.waiting.empty() && calls.running < most_calls_of_an_owner; ++calls.running) {
+    start_call(calls.waiting.front().first, calls.waiting.front().second);
+    calls.waiting.pop_front();
+  }
+}
+
+void errands::start_call(const address& waiting, const remote_call& call) {
   const std::uint64_t number = call.number;
   auto keeper = host_.open_keeper(call.bridge.owner, settings_->execute_folder,
                                   [post = world().own_mailbox(), number](process::keeper_event event) {
@@ -43,7 +56,7 @@ void errands::on_call(const remote_call& call) {
                                 .stream_output = true,
                                 .stream_error = true,
                                 .job_ad = encode_call(call)});
-  running_.emplace(number, errand{sender(), std::move(keeper)});
+  running_.emplace(number, errand{waiting, call.bridge.owner, std::move(keeper)});
 }
 
 void errands::on_news(const keeper_news& news) {
@@ -53,7 +66,10 @@ void errands::on_news(const keeper_news& news) {
   const auto finish = [&](remote_answer result) {
     result.number = news.errand;
     send(run.waiting, std::move(result));
+    owner_calls& calls = owners_.at(run.owner);
     running_.erase(found);
+    --calls.running;
+    start_what_fits(calls);
   };
   if (const auto* part = std::get_if<process::streamed_output>(&news.event)) {
     (part->is_error ? run.error : run.output) += part->bytes;

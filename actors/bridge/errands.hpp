@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 
@@ -14,6 +15,8 @@ namespace troupe::actors::bridge {
 class errands : public actor {
 public:
   static constexpr const char* name = "bridge-errands";
+  /// More wait. A user can name any number of remote systems, and each call takes a descriptor of the node's.
+  static constexpr std::size_t most_calls_of_an_owner = 30;
 
   errands(std::shared_ptr<const bridge_settings> settings, process::host& host)
       : settings_(std::move(settings)), host_(host) {}
@@ -21,9 +24,14 @@ public:
 private:
   struct errand {
     address waiting;
+    std::string owner;
     std::unique_ptr<process::keeper> keeper;
     std::string output = {};
     std::string error = {};
+  };
+  struct owner_calls {
+    std::size_t running = 0;
+    std::deque<std::pair<address, remote_call>> waiting;
   };
   struct keeper_news {
     std::uint64_t errand = 0;
@@ -31,12 +39,15 @@ private:
   };
 
   bool receive(const message& content) override;
-  void on_call(const remote_call& call);
+  void on_call(remote_call& call);
+  void start_what_fits(owner_calls& calls);
+  void start_call(const address& waiting, const remote_call& call);
   void on_news(const keeper_news& news);
 
   std::shared_ptr<const bridge_settings> settings_;
   process::host& host_;
   std::map<std::uint64_t, errand> running_;
+  std::map<std::string, owner_calls> owners_;
 };
 
 }  // namespace troupe::actors::bridge

@@ -2,6 +2,7 @@
 
 #include <boost/test/unit_test.hpp>
 
+#include "actors/bridge/errands.hpp"
 #include "actors/queue/grid/hand_over.hpp"
 #include "tests/actors/bridge/fake_system.hpp"
 #include "tests/actors/pool/checks.hpp"
@@ -57,6 +58,22 @@ BOOST_AUTO_TEST_CASE(a_job_goes_there_and_its_exit_code_comes_back) {
   BOOST_TEST(number(site.job("1.1"), "ExitCode") == 1);
   BOOST_TEST(site.events("1.1") == "000 001 005");
   BOOST_TEST(site.host.launches.empty());
+}
+
+BOOST_AUTO_TEST_CASE(one_user_has_only_so_many_calls_under_way) {
+  constexpr std::size_t most = bridge::errands::most_calls_of_an_owner;
+  pool site;
+  site.host.usual.runs_for = 1min;
+  const auto submit_to = [&](std::size_t port) {
+    site.submit(fmt::format("universe = grid\ngrid_resource = troupe https://localhost:{}\nqueue", port));
+  };
+  for (std::size_t port = 1; port <= most + 5; ++port) submit_to(port);
+  site.user = {"bo"};
+  submit_to(1);
+  site.pass(1s);
+  BOOST_TEST(site.host.running() == most + 1);
+  site.pass(1min);
+  BOOST_TEST(site.host.launches.size() >= most + 6);
 }
 
 BOOST_AUTO_TEST_CASE(a_job_that_was_edited_to_need_a_container_is_not_handed_over) {
