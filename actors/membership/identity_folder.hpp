@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "net/authority.hpp"
 
@@ -30,6 +31,7 @@ public:
 
   void keep_authority_certificate(const std::string& certificate) const;
   void keep_certificate(const std::string& certificate) const;
+  std::vector<std::string> revoked() const;
   /// Adds to those that it has.
   void keep_revoked(std::set<std::string> ids) const;
 
@@ -38,7 +40,6 @@ public:
   void keep_gateway_port(std::uint16_t port) const;
 
 private:
-  std::vector<std::string> revoked() const;
   std::string read_key(const char* name) const;
   void write(const char* name, std::string_view text, mode_t mode = 0644) const;
 

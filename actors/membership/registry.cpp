@@ -52,6 +52,11 @@ void registry::on_loaded(loaded& result) {
   if (!result.error.empty())
     return send(local(names::node), fail_node{"cannot read the registry: " + result.error});
   roster_ = std::move(result.found);
+  revoked_.insert(settings_.revoked.begin(), settings_.revoked.end());
+  for (auto& [id, node] : roster_.nodes) {
+    if (node.revoked) revoked_.insert(id);
+    node.revoked = revoked_.contains(id);
+  }
   const std::vector<envelope> waiting = *std::exchange(early_, std::nullopt);
   for (const envelope& each : waiting) deliver(each);
 }
@@ -78,7 +83,7 @@ void registry::on_report(const node_report& report) {
   const std::string& id = sender().node;
   const auto known = roster_.nodes.find(id);
   node_record node = known == roster_.nodes.end() ? node_record() : known->second;
-  if (node.revoked) return;
+  if (revoked_.contains(id)) return;
   const bool renewed = review_certificate(node, report);
   node.network = short_line(report.network);
   node.address = short_line(report.address);
@@ -150,6 +155,7 @@ void registry::on_revoke(const revoke_node& order) {
   if (id == world().self().node) throw input_error("the manager cannot be revoked");
   node_record& node = roster_.nodes.at(id);
   node.revoked = true;
+  revoked_.insert(id);
   heard_.erase(id);
   world().log(fmt::format("{} revoked {} ({})", order.by.user, node.name, id));
   commit(roster_.save_node(id), [this, to = asker(), done = node_revoked{id, node.name}] {
@@ -160,14 +166,6 @@ void registry::on_revoke(const revoke_node& order) {
     }
     answer(to, done);
   });
-}
-
-std::vector<std::string> registry::revoked_ids() const {
-  std::vector<std::string> ids;
-  for (const auto& [id, node] : roster_.nodes) {
-    if (node.revoked) ids.push_back(id);
-  }
-  return ids;
 }
 
 void registry::on_peer_up(const peer_up& peer) {

@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 #include <optional>
+#include <set>
 
 #include "actors/membership/roster.hpp"
 #include "actors/protocol/actor.hpp"
@@ -18,6 +19,8 @@ struct registry_settings {
   std::uint16_t gateway_port = 0;
   /// For the new nodes' COLLECTOR_HOST.
   std::string collector_host;
+  /// The ids that the manager's identity folder lists. A store that was restored or salvaged may lack some.
+  std::vector<std::string> revoked = {};
 };
 
 /// The manager's book of invitations and nodes. It gives out every certificate, and answers only with what is
@@ -65,7 +68,7 @@ private:
   bool review_certificate(node_record& node, const node_report& report);
   std::string id_named(const std::string& name) const;
   std::string health_of(const std::string& id, const node_record& node) const;
-  std::vector<std::string> revoked_ids() const;
+  std::vector<std::string> revoked_ids() const { return {revoked_.begin(), revoked_.end()}; }
 
   void commit(store::batch changes, std::function<void()> then = {});
   void commit_and_answer(store::batch changes, message content);
@@ -73,6 +76,8 @@ private:
   registry_settings settings_;
   store::store& store_;
   roster roster_;
+  /// Every report is answered with them, so they are not sought in the roster.
+  std::set<std::string> revoked_;
   /// What came before the roster was read. Absent afterwards.
   std::optional<std::vector<envelope>> early_{std::in_place};
   std::deque<std::function<void()>> after_commits_;

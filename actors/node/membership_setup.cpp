@@ -120,7 +120,7 @@ role_recipe registry_role(const node_setup& setup, std::uint16_t gateway_port, w
   if (setup.identity.roles.contains(role::registry)) {
     const std::string host = manager_host(setup);
     book = {folder.authority(net::system_time()), host, gateway_port,
-            host + tie.report.address.substr(tie.report.address.rfind(':'))};
+            host + tie.report.address.substr(tie.report.address.rfind(':')), folder.revoked()};
   }
   return {role::registry, [tie, book, &stored = setup.stored] {
             std::vector<named_actor> parts;

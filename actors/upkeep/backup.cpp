@@ -25,10 +25,25 @@ namespace fs = std::filesystem;
 
 constexpr int most_backup_rounds = 5;
 
+/// The finished copy takes the place of an empty folder, by a rename.
+void require_replaceable(const fs::path& empty_folder) {
+  struct stat own {};
+  struct stat above {};
+  if (::stat(empty_folder.c_str(), &own) != 0 || ::stat(empty_folder.parent_path().c_str(), &above) != 0)
+    throw_errno("cannot read " + empty_folder.native());
+  std::error_code unseen;
+  const bool is_mounted = own.st_dev != above.st_dev;
+  if (!is_mounted && !fs::equivalent(empty_folder, ".", unseen)) return;
+  throw input_error(fmt::format("{} is {}. Name a new folder inside it.", empty_folder.native(),
+                                is_mounted ? "the top of a file system" : "the working folder"));
+}
+
 void require_fit_place(const state_folders& node, const fs::path& backup) {
-  if (fs::exists(backup) && !(fs::is_directory(backup) && fs::is_empty(backup)))
+  const bool exists = fs::exists(fs::symlink_status(backup));
+  if (exists && !(fs::is_directory(backup) && fs::is_empty(backup)))
     throw input_error(
         fmt::format("{} exists. A backup goes into a new folder, and never over another.", backup.native()));
+  if (exists) require_replaceable(backup);
   const auto refuse_inside = [&](std::string_view part) {
     if (backup.native().starts_with(fs::weakly_canonical(node / part).native() + "/"))
       throw input_error(
@@ -69,6 +84,7 @@ void copy_store_checked(const state_folders& node, const fs::path& spool,
 }  // namespace
 
 backup_report back_up(const state_folders& node, const fs::path& backup) {
+  if (backup.empty()) throw input_error("a backup needs the name of a folder");
   require_node_account(node, /*accepts_root=*/true);
   struct stat original {};
   if (::stat((node / store_parts[0]).c_str(), &original) != 0)

@@ -45,8 +45,9 @@ std::optional<std::int64_t> learn_from(const store::spool_paths& present, catch_
     store::scavenge(present,
                     [&](const std::string& key, const std::string& record) { counters.learn(key, record); });
     return store::inspect(present);
-  } catch (const input_error&) {
-    return std::nullopt;  // That it is missing, damaged or too new is often the reason for a restore.
+  } catch (const std::runtime_error&) {
+    return std::nullopt;  // That it is missing, damaged, unreadable or too new is often the reason for a
+                          // restore.
   }
 }
 

@@ -71,6 +71,10 @@ void rebuild_store(const store::spool_paths& damaged, const std::filesystem::pat
 
 findings check_store(const std::filesystem::path& spool) {
   const store::spool_paths original(spool);
+  const state_folders as_backup = state_folders::of_backup(spool);
+  if (std::filesystem::is_directory(as_backup.local) && std::filesystem::is_directory(as_backup.spool) &&
+      !std::filesystem::exists(original.database))
+    return check_backup(spool);  // One that has lost its manifest.
   const descriptor lock = open_file(original.root, O_RDONLY | O_DIRECTORY);
   if (::flock(lock.get(), LOCK_SH | LOCK_NB) == 0) return check_at_rest(original);
   const draft_folder draft(std::filesystem::temp_directory_path() / "troupe-check-");

@@ -79,6 +79,35 @@ BOOST_FIXTURE_TEST_CASE(what_is_replaced_is_kept_and_its_ids_epochs_and_revocati
   BOOST_TEST(holds(feed.read(patience).value(), "behind"));
 }
 
+BOOST_FIXTURE_TEST_CASE(a_restored_manager_tells_of_later_revocations, two_servers) {
+  const std::string id = classad::parse_json_ad(west.request({.path = "/v1/node"}).body).string("id").value();
+  manager.output("troupe backup copy; troupe nodes --revoke " + id);
+  await_output(manager, fmt::format("cat {}/identity/revoked", manager.local_dir().native()), id + "\n");
+  manager.stop_node();
+  manager.output("troupe restore --replace copy");
+  manager.start_node();
+  BOOST_TEST(holds(manager.output("troupe nodes | grep " + id), "revoked"));
+  const pool later(member("STARTD", ""));
+  BOOST_TEST(read_file(later.local_dir() / "identity/revoked") == id + "\n");
+}
+
+BOOST_FIXTURE_TEST_CASE(a_store_that_cannot_even_be_read_is_replaced, backed_up_pool) {
+  site.stop_node();
+  const fs::path store = site.local_dir() / "spool/store";
+  site.output(fmt::format("mkdir {}/000099.log", store.native()));
+  BOOST_TEST(holds(site.output("troupe restore --replace copy"), "are not known"));
+  site.output(fmt::format("rm -r {0}; touch {0}", store.native()));
+  BOOST_TEST(holds(site.output("troupe restore --replace copy"), "1 job in the queue"));
+}
+
+BOOST_FIXTURE_TEST_CASE(a_folder_that_will_not_do_is_refused_with_the_cause, backed_up_pool) {
+  BOOST_TEST(refused(site.run("mkdir here; cd here; troupe backup ."), "new folder inside it"));
+  BOOST_TEST(refused(site.run("ln -s nowhere link; troupe backup link"), "exists"));
+  BOOST_TEST(refused(site.run("troupe backup ''"), "name of a folder"));
+  BOOST_TEST(refused(site.run("rm copy/manifest; troupe store check copy"), "not a whole backup"));
+  BOOST_TEST(site.output("ls | grep -c unfinished; true") == "0\n");
+}
+
 BOOST_FIXTURE_TEST_CASE(a_damaged_backup_changes_nothing, backed_up_pool) {
   site.stop_node();
   const auto before = tree_of(site.local_dir());
