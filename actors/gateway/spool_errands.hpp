@@ -6,6 +6,7 @@
 #include <string>
 
 #include "actors/gateway/conversation.hpp"
+#include "actors/gateway/job_lookup.hpp"
 #include "runtime/process/files/spool_messages.hpp"
 
 // The steps that the routes for files share. Each goes on on a worker, and none holds one while it waits.

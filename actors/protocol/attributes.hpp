@@ -38,6 +38,7 @@ inline const classad::name request_cpus{"RequestCpus"};
 inline const classad::name request_memory{"RequestMemory"};
 inline const classad::name request_disk{"RequestDisk"};
 inline const classad::name job_lease_duration{"JobLeaseDuration"};
+inline const classad::name nice_user{"NiceUser"};
 
 // Its files.
 inline const classad::name should_transfer_files{"ShouldTransferFiles"};

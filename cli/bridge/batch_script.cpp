@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "cli/shell_word.hpp"
+#include "cli/bridge/program.hpp"
 #include "runtime/process/paths.hpp"
 #include "runtime/submit/arguments.hpp"
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "actors/execute/machine_settings.hpp"
+#include "cli/bridge/program.hpp"
 #include "cli/bridge/slurm_client.hpp"
-#include "cli/shell_word.hpp"
 #include "runtime/config/audit.hpp"
 #include "runtime/system/error.hpp"
 

@@ -8,8 +8,8 @@
 #include <cmath>
 #include <filesystem>
 
+#include "cli/bridge/program.hpp"
 #include "cli/output/terminal.hpp"
-#include "cli/shell_word.hpp"
 
 namespace troupe::cli::progress {
 

@@ -1,4 +1,4 @@
-#include "cli/shell_word.hpp"
+#include "cli/bridge/program.hpp"
 
 namespace troupe::cli {
 
