@@ -83,6 +83,7 @@ void close_books(negotiation& cycle) {
       result.carried.last_served.emplace_hint(result.carried.last_served.end(), each.who->name,
                                               each.last_served);
     }
+    if (each.searches.next > 0) result.carried.bookmarks[each.who->name] = each.searches.next;
     if (each.owes || each.yielded_at)
       result.carried.debts[each.who->name] = {each.owes ? each.usage - each.awaited : 0, each.yielded_at};
     for (const line& waiting : each.lines) {

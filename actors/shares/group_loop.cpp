@@ -4,6 +4,7 @@
 #include <limits>
 #include <numeric>
 #include <queue>
+#include <utility>
 
 #include "actors/shares/internal/negotiation.hpp"
 
@@ -213,9 +214,12 @@ private:
       const std::size_t party = std::get<3>(queue.top().first);
       std::size_t from = queue.top().second;
       queue.pop();
-      std::vector<line>& lines = parties_[party].lines;
-      while (from < lines.size() && !serve(party, lines[from], within)) ++from;
-      if (from == lines.size()) continue;
+      const std::vector<line>& lines = parties_[party].lines;
+      while (from < lines.size() && !serve(party, from, within)) ++from;
+      if (from == lines.size()) {
+        parties_[party].searches.next = parties_[party].searches.ran_out_at.value_or(0);
+        continue;
+      }
       matched = true;
       queue_up(party, from);
     }
@@ -223,8 +227,27 @@ private:
     return matched;
   }
 
-  bool serve(std::size_t party, line& waiting, const bounds& within) {
+  /// Whether this cycle searches for that line, see `bookmark`.
+  bool has_its_turn(std::size_t party, std::size_t index) {
+    effort_book& efforts = cycle_.sale.efforts();
+    const classad::ad& job = *parties_[party].lines[index].request->ad;
+    if (efforts.searches_freely(job)) return true;
+    bookmark& mark = parties_[party].searches;
+    if (index < mark.resumes_at) return false;
+    if (mark.resumes_at > 0 && !std::exchange(mark.has_resumed, true)) efforts.renew_searches(job);
+    if (efforts.may_search(job)) return true;
+    // The search before it may have been cut short, so that is repeated if the mark still moves on.
+    if (!mark.ran_out_at) mark.ran_out_at = std::max(index, mark.resumes_at + 2) - 1;
+    return false;
+  }
+
+  bool serve(std::size_t party, std::size_t index, const bounds& within) {
+    line& waiting = parties_[party].lines[index];
     if (!waiting.open()) return false;
+    if (!has_its_turn(party, index)) {
+      waiting.stopped_by = obstacle::no_room;
+      return false;
+    }
     obstacle cause = obstacle::no_room;
     bool past_allocation = false;
     const candidate* chosen = cycle_.sale.best(*waiting.request, [&](const fit& terms) {

@@ -59,6 +59,11 @@ ledger::ledger(const policy& rules, const snapshot& pool, bool every_group)
   }
   for (branch& group : branches) group.credit = credit_now(pool, group);
   read_debts(pool);
+  for (const auto& [name, place] : pool.carried.bookmarks) {
+    const auto index = find_party(name);
+    if (index && place < parties[*index].lines.size())
+      parties[*index].searches = {.resumes_at = place, .next = place};
+  }
 }
 
 void ledger::read_debts(const snapshot& pool) {

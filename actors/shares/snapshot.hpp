@@ -93,6 +93,8 @@ struct carry_over {
   /// The cycle of each submitter's last match. Of two equals, the one that has waited longer goes first.
   std::map<std::string, std::uint64_t> last_served;
   std::map<std::string, effort> efforts;
+  /// For a submitter with more requests than a cycle searches for, how many of them have had their turn.
+  std::map<std::string, std::size_t> bookmarks;
 };
 
 struct snapshot {

@@ -53,6 +53,9 @@ public:
   };
 
   bool is_exhausted(const classad::ad& job) { return reserve_for(job) == 0; }
+  bool searches_freely(const classad::ad& job);
+  /// Gives its submitter `free_steps_of_a_cycle` afresh.
+  void renew_searches(const classad::ad& job) { searched_.erase(owner_of(job)); }
   /// False once a search would be cut short at its first step.
   bool may_search(const classad::ad& job) { return searches_freely(job) || !is_exhausted(job); }
 
@@ -64,7 +67,6 @@ public:
 private:
   const std::string& owner_of(const classad::ad& job);
   std::int64_t reserve_for(const classad::ad& job);
-  bool searches_freely(const classad::ad& job);
   void count_search(const classad::ad& job, std::int64_t steps);
   void charge(const classad::ad& job, std::int64_t steps);
 

@@ -29,6 +29,18 @@ struct line {
   bool open() const { return left > 0 && !stopped_by; }
 };
 
+/// Places among a party's lines. If those are more than a cycle searches for, the first come up in every
+/// cycle, and the rest in turn.
+struct bookmark {
+  /// Where the last cycle left off, or 0.
+  std::size_t resumes_at = 0;
+  bool has_resumed = false;
+  /// Where this one has run out of steps.
+  std::optional<std::size_t> ran_out_at;
+  /// `resumes_at` for the next cycle.
+  std::size_t next = 0;
+};
+
 /// The submitters of one name.
 struct party {
   /// The first of them.
@@ -46,6 +58,7 @@ struct party {
   /// See `debt`.
   std::optional<std::int64_t> yielded_at;
   std::vector<line> lines;
+  bookmark searches;
   /// All of them, as indices into the snapshot.
   std::vector<std::size_t> submitters;
 };

@@ -58,6 +58,24 @@ BOOST_AUTO_TEST_CASE(no_number_of_distinct_requests_stalls_a_cycle) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(requests_behind_many_unmatchable_ones_get_their_turn) {
+  std::vector<shares::job_request>& requests = user("ada").requests;
+  for (std::uint64_t id = 1; id <= 2000; ++id)
+    requests.push_back({id, actors::share(job_ad("Requirements = false")), 1});
+  const auto let_match = [&](std::size_t place) { requests.at(place).ad = actors::share(job_ad("")); };
+  const auto cycle_until = [&](const std::string& wanted) {
+    for (int count = 0; count < 20 && running_after_cycle() != wanted; ++count) ++state.now;
+    return running();
+  };
+  for (const std::size_t place : {900U, 1400U, 1999U}) let_match(place);
+  BOOST_TEST(running_after_cycle() == "0");
+  let_match(0);
+  BOOST_TEST(running_after_cycle() == "1");
+  BOOST_TEST(cycle_until("4") == "4");
+  let_match(700);
+  BOOST_TEST(cycle_until("5") == "5");
+}
+
 BOOST_AUTO_TEST_CASE(distinct_requests_that_match_take_nothing_from_the_reserve) {
   add_machine(1000);
   for (int kind = 0; kind < 1000; ++kind) submit("ada", 1, fmt::format("Kind = {}", kind));
