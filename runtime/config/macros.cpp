@@ -23,6 +23,11 @@ void spend_steps(std::size_t steps, std::size_t bytes) {
     throw input_error("macros and expressions take more steps than one request may");
 }
 
+void spend_on_copy(std::string_view text) {
+  constexpr std::size_t copied_in_a_step = 256;
+  spend_steps(1 + text.size() / copied_in_a_step, 0);
+}
+
 void expansion::spend(std::size_t references, std::size_t bytes) {
   references_ += references;
   bytes_ += bytes;
@@ -129,7 +134,7 @@ std::string expand_self(std::string_view name, std::string_view text, macro_sour
     if (!plain) {
       expand_into(out, text.substr(found->begin, found->end - found->begin), names, outside);
     } else if (value && !value->empty()) {
-      spend_steps(1, value->size());
+      spend_on_copy(*value);
       out += *value;
     } else if (fallback) {
       out += expand_self(name, *fallback, names, outside, alias);

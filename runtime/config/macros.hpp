@@ -48,5 +48,7 @@ std::string as_literal(std::string_view text);
 /// Counts work on a description's text towards this thread's `classad::work_allowance`, and throws
 /// input_error once that is used up.
 void spend_steps(std::size_t steps, std::size_t bytes);
+/// The same for text that is only copied, which is much quicker. Each line that appends to a value copies it.
+void spend_on_copy(std::string_view text);
 
 }  // namespace troupe::config

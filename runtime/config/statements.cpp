@@ -213,7 +213,7 @@ private:
     const std::string present(names_.find(name).value_or(""));
     result.value = expand_self(name, result.value, names_, outside_, without_prefix(name));
     if (parts.sign.starts_with('+') && !present.empty()) {
-      spend_steps(1, present.size());
+      spend_on_copy(present);
       result.value.insert(0, present + joiner_of(parts.sign));
     }
     growth_ += result.value.size() - std::min(result.value.size(), written + present.size());

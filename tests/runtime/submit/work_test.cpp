@@ -35,9 +35,19 @@ BOOST_AUTO_TEST_CASE(copying_and_reading_count_as_steps) {
   folder.write("long", "#" + long_text);
   for (const char* line : {"A = $(A) y\n", "A += y\n", "include : long\n", "queue 0 from long\n"}) {
     std::string text = "A = " + long_text + "\n";
-    for (int count = 0; count < 20; ++count) text += line;
+    for (int count = 0; count < 300; ++count) text += line;
     const classad::work_allowance narrower(100'000);
     BOOST_TEST(says(refusal(text + "queue"), "take more than the limit of 100000000 steps"));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(thousands_of_lines_may_append_to_one_value) {
+  for (const char* start : {"A += ", "A = $(A) "}) {
+    std::string text;
+    for (int count = 0; count < 2000; ++count) text += fmt::format("{}{:060}\n", start, count);
+    // Ten times the lines take a hundred times the steps.
+    const classad::work_allowance hundredth(1'000'000);
+    BOOST_TEST(job(text + "+Long = \"$(A)\"").string("Long").value().size() > 120'000U);
   }
 }
 
