@@ -28,7 +28,7 @@ std::string bar_to(need wanted, bool reads, const standing& rank) {
 
 bool is_open_to_all(const net::request& head) {
   return std::ranges::any_of(all_routes(), [&](const route& each) {
-    return each.wanted == need::nothing && each.method == head.method && each.path == head.path;
+    return each.wanted == need::nothing && each.takes(head.method) && each.path == head.path;
   });
 }
 

@@ -218,7 +218,7 @@ void follow_route(conversation& talk) {
   for (const route& each : all_routes()) {
     if (!fits_route(pattern, each.path)) continue;
     methods.push_back(each.method);
-    if (each.method == request.method) return take_route(talk, each);
+    if (each.takes(request.method)) return take_route(talk, each);
   }
   if (methods.empty())
     return talk.reply(net::error_response(404, fmt::format("there is no route {:.200}", request.path)));

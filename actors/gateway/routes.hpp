@@ -17,6 +17,10 @@ struct route {
   need wanted = need::usual;
   /// Unless this is set: it then seeks the jobs itself, which a cluster may have at several servers.
   bool finds_jobs_itself = false;
+  /// For a GET that changes nothing and that load balancers probe.
+  bool answers_head = false;
+
+  bool takes(std::string_view asked) const { return asked == method || (answers_head && asked == "HEAD"); }
 };
 
 /// The tables beside that of jobs, each in the routes_*.cpp of its name.

@@ -82,7 +82,11 @@ void get_openapi(conversation& talk) {
 
 std::vector<route> monitoring_routes() {
   return {
-      {"GET", "/healthz", get_health, {}, need::nothing},
+      {.method = "GET",
+       .path = "/healthz",
+       .follow = get_health,
+       .wanted = need::nothing,
+       .answers_head = true},
       {"GET", "/metrics", get_metrics},
       {"GET", "/v1/openapi.json", get_openapi, {}, need::nothing},
   };

@@ -23,6 +23,8 @@ class Monitoring(unittest.TestCase):
         site = Site(self)
         self.assertEqual(site.request("GET", "/healthz", headers={}).json(), {"status": "ok"})
         self.assertEqual(site.request("GET", "/metrics", headers={}).status, 401)
+        self.assertEqual(site.request("HEAD", "/healthz", headers={}).status, 200)
+        self.assertEqual(site.request("HEAD", "/metrics", headers={}).status, 401)
 
     def test_the_queue_and_a_group_at_its_quota(self) -> None:
         site = Site(self)
