@@ -122,6 +122,14 @@ std::variant<caller, net::response> access::authorize_forwarded(const voucher& b
                        rank.barred_from_reading.empty() ? "submit or change anything" : "read", bar));
 }
 
+std::string access::owner_named(const std::string& user) const {
+  const auto at = user.rfind('@');
+  // A directory server's accounts may have a domain in their own names.
+  if (at == std::string::npos || at == 0 || !iequals(user.substr(at), domain_) || has_account(user))
+    return user;
+  return user.substr(0, at);
+}
+
 visitor access::describe(const std::string& user, const net::peer& from) const {
   visitor who = this_machine_;
   if (!from.uid && !net::is_loopback(from.address) && std::ranges::count(who.addresses, from.address) == 0) {

@@ -54,6 +54,10 @@ public:
   /// read.
   std::variant<caller, net::response> authorize_forwarded(const voucher& by, bool reads) const;
 
+  /// The jobs' Owner for a user's name, which may end in this node's UID_DOMAIN. May wait as `authorize`
+  /// does.
+  std::string owner_named(const std::string& user) const;
+
   token_book& tokens() const { return tokens_; }
   sign_in_links& links() const { return links_; }
   const browser_guard& browsers() const { return browsers_; }

@@ -18,10 +18,10 @@ namespace {
 /// Which events a client wants. An empty set lets all pass.
 class event_filter {
 public:
-  explicit event_filter(const net::request& request) {
+  event_filter(const net::request& request, const access& rules) {
     const find_jobs wanted = read_job_query(request.query, job_source::queue).search;
     for (const id_pattern& each : wanted.ids) ids_.emplace(each.cluster, each.proc);
-    owners_.insert(wanted.owners.begin(), wanted.owners.end());
+    for (const std::string& user : wanted.owners) owners_.insert(rules.owner_named(user));
     std::vector<std::string_view> known;
     for (int kind = 0; kind <= static_cast<int>(event_kind::moved_in); ++kind)
       known.push_back(to_string(static_cast<event_kind>(kind)));
@@ -83,7 +83,7 @@ struct follower {
 
 void follow_feed(conversation& talk) {
   const auto after = read_position(talk.request().query);
-  const auto filter = std::make_shared<const event_filter>(talk.request());
+  const auto filter = std::make_shared<const event_filter>(talk.request(), talk.stage()->rules());
   if (!talk.call().wants_websocket)
     throw input_error("/v1/events is a WebSocket; the request must ask for the upgrade");
   // "Now" is fixed before the upgrade, so a client that acts once it is connected sees the effect.

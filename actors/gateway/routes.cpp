@@ -63,6 +63,9 @@ void get_totals(conversation& talk) {
 using change_reply = std::function<net::response(const jobs_changed&, const std::vector<missing_server>&)>;
 
 void carry_out(conversation& talk, change_jobs change, const change_reply& reply_for) {
+  for (job_selector& each : change.select) {
+    if (each.owner) each.owner = talk.stage()->rules().owner_named(*each.owner);
+  }
   if (names_ids(change.select) && follows_ids(talk)) {
     return change_anywhere(
         talk, order_for(change),

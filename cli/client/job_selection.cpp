@@ -91,7 +91,10 @@ classad::expr job_selection::as_expression() const {
   std::vector<classad::expr> named;
   named.reserve(ids.size() + owners.size());
   for (const auto& id : ids) named.push_back(id_expression(id));
-  for (const auto& owner : owners) named.push_back(equals_text("Owner", owner));
+  for (const auto& owner : owners) {
+    named.push_back(equals_text("Owner", owner));
+    if (owner.find('@') != std::string::npos) named.push_back(equals_text("User", owner));
+  }
   auto all = clauses;
   if (!named.empty()) all.push_back(classad::any_of(named));
   return classad::all_of(all);

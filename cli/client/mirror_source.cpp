@@ -66,7 +66,14 @@ std::string sql_selection(const job_query& query, std::vector<std::string>& valu
                     cluster_list, bind(sql_array(procs))));
   }
   // One test for each, since an index gives its order only for a plain `=`.
-  for (const std::string& owner : query.owners) choices.push_back("j.owner = " + bind(owner));
+  for (const std::string& owner : query.owners) {
+    choices.push_back("j.owner = " + bind(owner));
+    if (const auto at = owner.rfind('@'); at != std::string::npos) {
+      const std::string account = bind(owner.substr(0, at));
+      choices.push_back(
+          fmt::format("j.owner = {} AND lower(j.ad ->> 'User') = lower({})", account, bind(owner)));
+    }
+  }
   if (choices.empty()) choices.emplace_back("true");
   return fmt::format("j.server = ANY ($1::text[]) AND ({})", fmt::join(choices, " OR "));
 }

@@ -89,7 +89,7 @@ void widen_to_nodes(job_query& query, queue_source& source) {
         fmt::format("ClusterId == {}{}", parts[0], parts.size() > 1 ? " && ProcId == " + parts[1] : ""));
   }
   for (const std::string& owner : std::exchange(query.owners, {}))
-    choices.push_back("Owner is " + to_string(classad::expr(owner)));
+    choices.push_back(fmt::format("Owner is {0} || User is {0}", to_string(classad::expr(owner))));
   for (std::size_t next = 0; next < workflows.size(); ++next) {
     while (const auto inner = subdags.extract(workflows[next])) workflows.push_back(inner.mapped());
   }

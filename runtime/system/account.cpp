@@ -24,6 +24,10 @@ std::string user_name(uid_t uid) {
   return name.empty() ? std::to_string(uid) : name;
 }
 
+bool has_account(const std::string& user) {
+  return !passwd_field(::getpwnam_r, user.c_str(), &passwd::pw_name).empty();
+}
+
 std::string home_folder(const std::string& user) {
   const auto folder = passwd_field(::getpwnam_r, user.c_str(), &passwd::pw_dir);
   return folder.starts_with('/') ? folder : "/";

@@ -128,6 +128,7 @@ void list_jobs(conversation& talk, job_source source) {
   if (places) parameters.erase("after");
   job_query query = read_job_query(parameters, source);
   query.search.by = talk.by();
+  for (std::string& owner : query.search.owners) owner = talk.stage()->rules().owner_named(owner);
   if (places && !query.search.ids.empty()) return list_pool(talk, query, places);
   if (places) read_position(talk.request().query);  // Refuses the cursor, which is of another search.
   if (talk.vouched() && query.shown.empty())

@@ -1,0 +1,27 @@
+"""A user's name with its domain, as `condor_userprio` and the attribute User show it."""
+
+import unittest
+
+from harness import Site
+
+
+class Users(unittest.TestCase):
+    def test_a_name_may_have_the_server_s_domain(self) -> None:
+        site = Site(self)
+        site.run("troupe submit", "executable = /bin/true\nrequirements = false\nqueue")
+        owner, user = site.run("troupe q -af Owner User").split()
+        stranger = f"{owner}@elsewhere.example"
+        for flags in ("", "-dag"):
+            self.assertEqual(site.run(f"troupe q {flags} {user} -af Owner").split(), [owner])
+            self.assertEqual(site.run(f"troupe q {flags} {stranger} -af Owner"), "")
+        self.assertEqual(site.attempt(f"troupe rm {stranger}").returncode, 1)
+        site.run(f"troupe hold {user}")
+        self.assertEqual(site.run("troupe q -af JobStatus"), "5\n")
+        site.run(f"troupe rm {user}")
+        site.until(f"troupe history {user} -af JobStatus | grep -x 3")
+        self.assertEqual(site.run(f"troupe history {user} -scanlimit 5 -af Owner").split(), [owner])
+        self.assertEqual(site.run(f"troupe history {stranger} -af Owner"), "")
+
+
+if __name__ == "__main__":
+    unittest.main()
