@@ -28,6 +28,7 @@ class backstage {
 public:
   virtual ~backstage() = default;
 
+  /// What `task` throws is logged, and a request that only it holds is then answered with 500.
   virtual void run(lane where, std::function<void()> task) = 0;
   virtual void tell_actor(message content) = 0;
 

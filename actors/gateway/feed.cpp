@@ -60,6 +60,14 @@ struct follower {
   }
 
   void take(const message& answer) const {
+    try {
+      pass_on(answer);
+    } catch (const std::exception& error) {
+      end_with(feed_error_text(error.what()));
+    }
+  }
+
+  void pass_on(const message& answer) const {
     if (const auto* refused = answer.get<refusal>()) return end_with(feed_error_text(refused->cause));
     if (!token.empty() && !stage->rules().tokens().holder(token, std::chrono::system_clock::now()))
       return end_with(feed_error_text("the token has expired or been revoked"));

@@ -10,8 +10,14 @@ class inner_responder : public net::responder {
 public:
   inner_responder(std::shared_ptr<backstage> stage, std::function<void(net::response)> answered)
       : stage_(std::move(stage)), answered_(std::move(answered)) {}
+  inner_responder(const inner_responder&) = delete;
+  inner_responder& operator=(const inner_responder&) = delete;
+  ~inner_responder() override {
+    if (!has_answered_) inner_responder::respond(net::error_response(500, "the request was dropped"), {});
+  }
 
   void respond(net::response answer, std::function<void()> sent) override {
+    has_answered_ = true;
     stage_->run(lane::quick, [answered = answered_, answer = std::move(answer)]() mutable {
       answered(std::move(answer));
     });
@@ -25,6 +31,7 @@ public:
 private:
   std::shared_ptr<backstage> stage_;
   std::function<void(net::response)> answered_;
+  bool has_answered_ = false;
 };
 
 }  // namespace

@@ -48,6 +48,14 @@ struct output_tail {
   }
 
   void take(const net::response& answer) {
+    try {
+      pass_on(answer);
+    } catch (const std::exception& error) {
+      end_with({feed_error_text(error.what())});
+    }
+  }
+
+  void pass_on(const net::response& answer) {
     if (answer.status != 200) return end_with({error_event_text(answer)});
     const net::output_place place = net::read_output_place(answer.headers);
     std::vector<std::string> texts;

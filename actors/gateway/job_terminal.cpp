@@ -51,7 +51,11 @@ private:
 
   void apply(const std::function<void()>& change) {
     const std::scoped_lock lock(mutex_);
-    change();
+    try {
+      change();
+    } catch (const std::exception& error) {
+      relay_.fail(error.what());
+    }
     carry_on();
   }
 

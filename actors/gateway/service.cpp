@@ -13,6 +13,7 @@
 #include "actors/gateway/spool_sweep.hpp"
 #include "net/site_certificate.hpp"
 #include "runtime/system/error.hpp"
+#include "runtime/system/text.hpp"
 #include "runtime/system/worker_pool.hpp"
 
 namespace troupe::actors::gateway {
@@ -118,7 +119,13 @@ public:
   }
 
   void run(lane where, std::function<void()> task) override {
-    (where == lane::bulk ? bulk_ : quick_).post(std::move(task));
+    (where == lane::bulk ? bulk_ : quick_).post([this, task = std::move(task)] {
+      try {
+        task();
+      } catch (const std::exception& error) {
+        tell_actor(gateway_note{fmt::format("A request has failed: {}", one_line(error.what()))});
+      }
+    });
   }
 
   void tell_actor(message content) override {
@@ -193,6 +200,10 @@ service::~service() {
 
 std::uint16_t service::port() const {
   return state_->port();
+}
+
+std::shared_ptr<backstage> service::stage() const {
+  return state_;
 }
 
 std::unique_ptr<actor> service::make_actor(node_facts facts) {

@@ -18,6 +18,8 @@ class host;
 
 namespace troupe::actors::gateway {
 
+class backstage;
+
 /// What `GET /v1/node` tells.
 struct node_facts {
   std::string name;
@@ -53,6 +55,7 @@ public:
   ~service();
 
   std::uint16_t port() const;
+  std::shared_ptr<backstage> stage() const;
 
   /// Clients are accepted once the first actor has started. While there is none, they get 503.
   std::unique_ptr<actor> make_actor(node_facts facts);

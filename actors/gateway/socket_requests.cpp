@@ -46,6 +46,8 @@ void do_socket_request(const inner_client& client, const std::string& text,
     client.send(read_socket_request(json_object(members)), std::bind_front(reply_as, id));
   } catch (const input_error& error) {
     reply_as(id, net::error_response(400, error.what()));
+  } catch (const std::exception& error) {
+    reply_as(id, net::error_response(500, error.what()));
   }
 }
 

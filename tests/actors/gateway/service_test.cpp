@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "actors/gateway/backstage.hpp"
 #include "actors/gateway/token_book.hpp"
 #include "actors/protocol/attempt_messages.hpp"
 #include "actors/protocol/gateway_messages.hpp"
@@ -316,6 +317,21 @@ BOOST_AUTO_TEST_CASE(a_tail_passes_on_a_machine_s_refusal_whatever_it_says) {
   // As a ClassAd, this text would be a broken expression.
   answer_as_machine(refusal{refusal::kind::invalid, "/Expr(1 +)/"});
   BOOST_TEST(tail.read(1min).value() == R"({"event":"error","error":"/Expr(1 +)/"})");
+}
+
+struct node_with_a_log : scripted_node {
+  void log(std::string_view line) override { lines.emplace_back(line); }
+  std::vector<std::string> lines;
+};
+
+BOOST_FIXTURE_TEST_CASE(a_task_that_throws_leaves_the_workers_at_work, node_with_a_log) {
+  for (int count = 0; count < 3; ++count) {
+    service.stage()->run(actors::gateway::lane::quick, [] { throw std::runtime_error("out of luck"); });
+    take_one();
+  }
+  BOOST_TEST(lines == std::vector<std::string>(3, "A request has failed: out of luck"),
+             boost::test_tools::per_element());
+  BOOST_TEST(call({"GET", "/v1/openapi.json"}).get().status == 200);
 }
 
 BOOST_AUTO_TEST_SUITE_END()
