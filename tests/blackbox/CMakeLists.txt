@@ -1,4 +1,4 @@
 # Troupe as other programs see it: Python tests of the built program and of its packages.
-foreach(name api clone contract doctor env manual monitoring packages real_tools tools)
+foreach(name api clone contract doctor env manual monitoring packages real_tools tools users)
   troupe_python_test(${name}_blackbox ${name}_test.py)
 endforeach()
