@@ -59,7 +59,7 @@ BOOST_AUTO_TEST_CASE(no_number_of_distinct_requests_stalls_a_cycle) {
 }
 
 BOOST_AUTO_TEST_CASE(requests_behind_many_unmatchable_ones_get_their_turn) {
-  std::vector<shares::job_request>& requests = user("ada").requests;
+  auto& requests = user("ada").requests;
   for (std::uint64_t id = 1; id <= 2000; ++id)
     requests.push_back({id, actors::share(job_ad("Requirements = false")), 1});
   const auto let_match = [&](std::size_t place) { requests.at(place).ad = actors::share(job_ad("")); };
