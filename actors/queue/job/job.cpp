@@ -95,7 +95,10 @@ shared_ad visible_ad(const job_ptr& row, const caller& by) {
   }
   const classad::work_allowance allowance(attribute_steps);
   for (const classad::name& name : submit::attributes_with_urls()) {
-    const classad::value files = shown.evaluate(name);
+    const classad::expr* given = shown.find(name);
+    if (!given) continue;
+    // A literal needs no steps, which a costly neighbour may have used up.
+    const classad::value files = given->literal() ? *given->literal() : shown.evaluate(name);
     if (files.is_error() || files.text().find("://") != std::string_view::npos) shown.set(name, {});
   }
   return share(std::move(shown));

@@ -231,6 +231,8 @@ void transition::end_run(const attempt_outcome& outcome, bool started) {
 }
 
 void transition::finish_running(const attempt_outcome& outcome, bool started) {
+  // The next memory request is decided here. An ending that proves costly goes to the examiner.
+  const classad::step_limit ample(batch_steps);
   exit_ = outcome.exit;
   if (exit_) record_exit(after_.ad, *exit_);
   if (const auto reason =

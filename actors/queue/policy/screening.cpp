@@ -59,6 +59,21 @@ classad::ad differences_from(const classad::ad& common, const classad::ad& whole
   return classad::ad(std::move(own));
 }
 
+/// A fact that a transform has made too costly for the server gets its value now, as by EVALSET.
+void settle_costly_facts(const classad::ad& before, classad::ad& job, std::int64_t now,
+                         submit::footprint& touched) {
+  for (const classad::name& fact : fact_attributes()) {
+    const classad::expr* given = before.find(fact);
+    const classad::expr* made = job.find(fact);
+    if (!made || made->literal() || (given && *given == *made) || !is_too_costly(job, fact)) continue;
+    const classad::closure reach = classad::closure_of(job, {&fact, 1});
+    if (!reach.stable || reach.open_ended) continue;
+    for (const classad::name& read : reach.own) touched.add(read);
+    for (const classad::name& missing : reach.target) touched.add(missing);
+    job.set(fact, job.evaluate(fact, nullptr, now));
+  }
+}
+
 }  // namespace
 
 screening::screening(const site_policy& site, submit_jobs& request, classad::ad server, std::int64_t now)
@@ -76,8 +91,10 @@ screening::screening(const site_policy& site, submit_jobs& request, classad::ad 
 classad::ad screening::transformed(classad::ad job, submit::footprint& touched) const {
   const classad::user_map_scope maps(site_.maps);
   const classad::expr domain = *job.find(attr::file_system_domain);
+  const classad::ad facts = job.projected(fact_attributes());
   for (const submit::transform& each : site_.transforms) each.apply(job, now_, touched);
   fill_defaults(job, domain);
+  settle_costly_facts(facts, job, now_, touched);
   return job;
 }
 

@@ -79,11 +79,7 @@ constexpr std::int64_t admission_steps_for_a_job = 500;
 
 /// The server would take such an attribute for missing.
 void refuse_if_costly(const classad::ad& ad, const classad::name& name) {
-  if (name != attr::iwd && name != attr::user_log && std::ranges::count(priority_attributes(), name) == 0)
-    return;
-  const classad::work_allowance allowance(attribute_steps);
-  ad.evaluate(name);
-  if (allowance.is_used_up())
+  if (std::ranges::count(fact_attributes(), name) > 0 && is_too_costly(ad, name))
     throw input_error(fmt::format("{} takes more than {} steps to evaluate", name.text(), attribute_steps));
 }
 
@@ -191,6 +187,22 @@ const std::vector<classad::name>& server_attributes() {
   return names;
 }
 
+const std::vector<classad::name>& fact_attributes() {
+  static const name_list names = [] {
+    name_list all{attr::iwd,   attr::user_log, attr::job_lease_duration, attr::success_exit_code,
+                  "AcctGroup", "AcctGroupUser"};
+    all.insert(all.end(), priority_attributes().begin(), priority_attributes().end());
+    return all;
+  }();
+  return names;
+}
+
+bool is_too_costly(const classad::ad& job, const classad::name& fact) {
+  const classad::work_allowance allowance(attribute_steps);
+  job.evaluate(fact);
+  return allowance.is_used_up();
+}
+
 std::optional<refusal> check_submitter(const caller& by, const queue_settings& settings) {
   const node_identity& node = settings.node;
   if (node.has_root && !settings.personal) {
@@ -274,7 +286,11 @@ void admit_edit(const classad::ad& attributes) {
       throw input_error(fmt::format("The attribute {} cannot be edited", name.text()));
     }
   }
+  // Under the server's own limit, a costly value would pass unchecked.
+  const classad::step_limit in_full(classad::max_evaluation_steps);
+  const classad::work_allowance allowance(batch_steps);
   check_own_attributes(attributes);
+  if (allowance.is_used_up()) throw input_error("The new values are too costly to check");
   if (const classad::expr* limit = attributes.find(attr::job_materialize_limit)) {
     if (!limit->literal() || !limit->literal()->as_integer())
       throw input_error("JobMaterializeLimit must be a plain number");

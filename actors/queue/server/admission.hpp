@@ -16,6 +16,11 @@ std::optional<refusal> check_submitter(const caller& by, const queue_settings& s
 /// Only the server sets these.
 const std::vector<classad::name>& server_attributes();
 
+/// The server reads these within `attribute_steps`, and would treat the job wrongly if it missed one.
+const std::vector<classad::name>& fact_attributes();
+/// Whether the attribute takes more than that.
+bool is_too_costly(const classad::ad& job, const classad::name& fact);
+
 /// Throws input_error if the job lacks what has no default.
 void fill_defaults(classad::ad& job, const classad::expr& filesystem_domain);
 

@@ -1,7 +1,9 @@
 // One user's costly expressions, wherever the queue reads them.
 #include <boost/test/unit_test.hpp>
 
+#include "actors/queue/job/memory_policy.hpp"
 #include "actors/queue/policy/examiner.hpp"
+#include "runtime/submit/job_urls.hpp"
 #include "tests/actors/bridge/fake_system.hpp"
 #include "tests/actors/policy/costly_attribute.hpp"
 #include "tests/actors/servers/two_servers.hpp"
@@ -73,6 +75,70 @@ BOOST_AUTO_TEST_CASE(costly_priorities_and_files_are_refused_where_they_show) {
   request.cluster_ad.set("TransferInput", classad::parse_expr(R"(Costly ? "e" : "f")"));
   BOOST_TEST(mentions(refusal_of([&] { site.call<actors::jobs_submitted>(request); }), "too costly"));
   BOOST_TEST(site.states() == "");
+}
+
+BOOST_AUTO_TEST_CASE(a_costly_lease_or_group_is_refused) {
+  pool site;
+  for (const std::string name : {"JobLeaseDuration", "JobSuccessExitCode", "AcctGroup", "AcctGroupUser"}) {
+    auto request = site.expand(costly() + "queue");
+    request.cluster_ad.set(classad::name(name), classad::parse_expr("A14"));
+    BOOST_TEST(refusal_of([&] { site.call<actors::jobs_submitted>(request); }) ==
+               name + " takes more than 2000 steps to evaluate");
+  }
+}
+
+BOOST_AUTO_TEST_CASE(an_edit_is_checked_though_its_value_is_costly) {
+  pool site("START = false");
+  site.submit("queue");
+  const auto refusal_for = [&](std::size_t blanks) {
+    const std::string remaps =
+        fmt::format(R"(substr(strcat("{}no_target"), {}))", std::string(blanks, ' '), blanks);
+    return refusal_of([&] { site.edit("1", "TransferOutputRemaps", remaps); });
+  };
+  BOOST_TEST(mentions(refusal_for(1), "no_target"));
+  BOOST_TEST(refusal_for(10'000) == refusal_for(1));
+}
+
+BOOST_AUTO_TEST_CASE(a_costly_priority_of_the_sites_gets_its_value_for_each_job) {
+  std::string staff;
+  for (int number = 0; number < 1000; ++number) staff += fmt::format("user{},", number);
+  pool site(
+      fmt::format("START = false\nJOB_TRANSFORM_NAMES = T\n"
+                  "JOB_TRANSFORM_T = SET JobPrio stringListMember(Owner, \"{}ada\") ? 10 + ProcId : 0",
+                  staff));
+  site.submit("queue 2");
+  BOOST_TEST(to_string(*site.job("1.0").find("JobPrio")) == "10");
+  BOOST_TEST(to_string(*site.job("1.1").find("JobPrio")) == "11");
+}
+
+/// The row of a job that has `Costly`, with `more` attributes.
+actors::queue::job_ptr costly_row(const classad::ad& more) {
+  pool site("START = false");
+  site.submit(costly() + "queue");
+  classad::ad whole = site.job("1.0").flattened();
+  whole.update(more);
+  return std::make_shared<const actors::queue::job>(
+      actors::queue::make_job(actors::queue::make_cluster(1, whole), {}));
+}
+
+BOOST_AUTO_TEST_CASE(a_costly_memory_request_is_raised) {
+  const auto row = costly_row({{"RequestMemory", 100}, {"MaxRequestMemory", classad::parse_expr("A14")}});
+  const actors::queue::attempt_outcome outcome{.hold = actors::queue::memory_hold(row->id(), "slot", {})};
+  actors::queue::transition change(row, 1000);
+  change.assign(1, {}, {}, 60s);
+  const classad::step_limit as_in_the_examiner(actors::queue::attribute_steps);
+  auto tried = change;
+  BOOST_TEST(!end_run_quickly(tried, outcome));
+  end_run_in_full(change, outcome);
+  BOOST_TEST(change.after().ad.integer("RequestMemory").value() == 1 << 14);
+}
+
+BOOST_AUTO_TEST_CASE(a_costly_list_of_files_hides_only_itself_from_other_users) {
+  const auto names = submit::attributes_with_urls();
+  const auto row = costly_row({{names.front(), classad::parse_expr("string(A14)")}, {names.back(), "plain"}});
+  const auto shown = visible_ad(row, {"bob"});
+  BOOST_TEST(shown->evaluate(names.front()).is_undefined());
+  BOOST_TEST(shown->string(names.back()).value_or("") == "plain");
 }
 
 BOOST_AUTO_TEST_CASE(costly_priorities_count_as_none_and_are_read_in_batches) {
