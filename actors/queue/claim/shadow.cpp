@@ -99,6 +99,7 @@ void shadow::give_up_slot() {
   eviction_cause_ = "The slot was given up, because the file system of an output did not answer";
   run_->expect_eviction();
   give_up_claim(true);
+  if (abandons_if_stalled_) return abandon();
   if (lost_) return report_close();
   searching_ = true;
   heard_ = now();
@@ -239,7 +240,12 @@ void shadow::on_stop(const stop_attempt& order) {
 }
 
 void shadow::on_abandon(const abandon_attempt&) {
-  if (!row_ || sender() != job_ || (run_ && run_->delivering() && !stalled_)) return;
+  if (!row_ || sender() != job_) return;
+  abandons_if_stalled_ = run_ && run_->delivering() && !stalled_;
+  if (!abandons_if_stalled_) abandon();
+}
+
+void shadow::abandon() {
   if (link_) link_->send_unordered(release_claim{});
   give_up_claim(false);
   finish({.interruption = lost_.emplace("The job was removed by force")});
@@ -260,6 +266,7 @@ void shadow::finish(attempt_outcome outcome) {
   row_.reset();
   stop_.reset();
   stalled_.reset();
+  abandons_if_stalled_ = false;
   report_close();
   if (!outcome.exit && !outcome.fault && !eviction_cause_.empty()) outcome.interruption = eviction_cause_;
   if (outcome.fault) give_up_claim(true);

@@ -51,6 +51,7 @@ private:
   std::optional<time_point> stall_deadline() const;
   void check_stall();
   void give_up_slot();
+  void abandon();
   void finish(attempt_outcome outcome);
   void lose_claim(const std::string& cause);
   void give_up_claim(bool failed);
@@ -78,6 +79,8 @@ private:
   std::optional<stop_reason> stop_;
   /// It asks the machine about the claim until the slot is heard.
   bool searching_ = false;
+  /// The job was removed by force while its outputs were being put in place.
+  bool abandons_if_stalled_ = false;
   std::string eviction_cause_;
   /// Set once the outputs have stood still for too long. The attempt then outlasts its slot.
   std::unique_ptr<stall_counts::entry> stalled_;

@@ -107,6 +107,16 @@ BOOST_FIXTURE_TEST_CASE(a_stalled_job_can_be_removed_by_force, contested_slot) {
   BOOST_TEST(states() == "");
 }
 
+BOOST_FIXTURE_TEST_CASE(a_removal_by_force_that_comes_before_the_timeout_counts_then, contested_slot) {
+  hang_during(with_outputs, {.runs_for = 1min});
+  pass(2min);
+  remove("1.0");
+  act(actors::job_action::force_remove, "1.0");
+  pass(10min);
+  BOOST_TEST(states() == "");
+  BOOST_TEST(is_at_rest(*this));
+}
+
 BOOST_FIXTURE_TEST_CASE(a_streaming_job_is_not_run_again_before_its_machine_has_let_go, small_pool) {
   bool hangs = true;
   submit.filters.emplace_back([&](const actors::address&, const actors::envelope& mail) {
