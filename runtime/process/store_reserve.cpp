@@ -42,9 +42,7 @@ std::int64_t room_beside_store(int fd, disk_use use) {
 
 void spare_store_reserve(int fd, std::size_t bytes, disk_use use, const std::string& name) {
   if (std::cmp_less_equal(bytes, room_beside_store(fd, use))) return;
-  throw_error(ENOSPC,
-              "cannot write " + name +
-                  ", because the rest of its disk is kept for the node's store (STORE_RESERVED_BYTES)");
+  throw_error(ENOSPC, "cannot write " + name + ", because " + store_reserve_cause);
 }
 
 }  // namespace troupe::process

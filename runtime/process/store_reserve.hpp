@@ -14,6 +14,9 @@ enum class disk_use : std::uint8_t {
   job_files,
 };
 
+inline constexpr const char* store_reserve_cause =
+    "the rest of its disk is kept for the node's store (STORE_RESERVED_BYTES)";
+
 /// Keeps `bytes`, but at most a quarter, of the disk that holds or will hold `folder`. Call it before
 /// `start_host`.
 void set_store_reserve(const std::filesystem::path& folder, std::int64_t bytes);

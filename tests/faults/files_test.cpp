@@ -1,6 +1,7 @@
 // Outputs that hang, and users' files on the store's disk.
 #include "tests/faults/conditions.hpp"
 #include "tests/faults/mounts.hpp"
+#include "tests/transfer/web_server.hpp"
 
 using namespace troupe;
 using namespace troupe::testing;
@@ -78,6 +79,16 @@ BOOST_AUTO_TEST_CASE(inputs_have_half_of_the_reserve, *precondition(has_own_moun
   await_in_folder(site.folder(), [&] { return bool(holds(site.read("log"), "STORE_RESERVED_BYTES")); });
   disk.make_room();
   BOOST_TEST(site.await_end(job).event == "terminated");
+}
+
+BOOST_AUTO_TEST_CASE(a_download_that_reaches_the_reserve_says_so, *precondition(has_own_mounts)) {
+  const small_disk disk;
+  const web_server web({{"/large", web_server::reply(200, std::string(9 << 20, 'x'))}});
+  pool site({.knobs = fmt::format("SPOOL = {}\nEXECUTE = {}\n", (disk / "spool").native(),
+                                  (disk / "execute").native())});
+  const std::string job = site.submit(
+      "executable = /bin/true\nshould_transfer_files = YES\ntransfer_input_files = " + web.url("/large"));
+  BOOST_TEST(holds(site.await_end(job).reason, "STORE_RESERVED_BYTES"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -145,6 +145,8 @@ void move_over_web(const url_batch& batch, const url_file& file) {
   if (result == CURLE_UNSUPPORTED_PROTOCOL && status / 100 == 3) {
     throw std::runtime_error("it redirects to a URL that is neither http nor https");
   }
+  if (end.error == ENOSPC && room_beside_store(end.file.get(), disk_use::job_files) < CURL_MAX_WRITE_SIZE)
+    throw std::runtime_error(store_reserve_cause);
   const int number = end.error != 0 || result != CURLE_COULDNT_CONNECT
                          ? end.error
                          : static_cast<int>(transfer.get(CURLINFO_OS_ERRNO));
