@@ -164,6 +164,7 @@ classad::ad machine::slot_ad(int number, const resources& share, const request_c
       {"RemoteUser", request.submitter},
       {"TroupeClaim", static_cast<std::int64_t>(request.claim)},
   });
+  if (const auto client = request.request->string("TroupeClientMachine")) shown.set("ClientMachine", *client);
   static const classad::name limits{"ConcurrencyLimits"};
   if (const auto held = request.request->string(limits, &shown, unix_time())) shown.set(limits, *held);
   return shown;

@@ -150,11 +150,13 @@ void submitter::open_claims() {
   while (const std::optional<claim_id> claim = ramp_.next(now())) {
     const grant& terms = claims_.at(*claim).terms;
     if (const job_request request = idle_.find(terms.request); request.count > 0 && !stopping_) {
+      classad::ad asked = *request.ad;
+      asked.set("TroupeClientMachine", services_->settings.node.host);
       world().spawn(
           fmt::format("shadow/{:x}", *claim),
           std::make_unique<shadow>(services_, world().self(), terms.machine,
                                    request_claim{*claim, name(), key_.owner, services_->settings.uid_domain,
-                                                 request.ad, terms.named}));
+                                                 share(std::move(asked)), terms.named}));
     } else {
       if (!key_.beside_server) unneeded.grants.push_back(terms);
       forget_claim(*claim);

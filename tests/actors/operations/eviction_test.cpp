@@ -56,6 +56,7 @@ BOOST_AUTO_TEST_CASE(a_claimed_slot_shows_what_preemption_needs) {
   busy_pool node("MaxJobRetirementTime = 1000\nRANK = 7", "max_job_retirement_time = 300\nqueue");
   const classad::ad slot = node.slots().at(1);
   BOOST_TEST(slot.string("RemoteOwner").value() == "ada@example.org");
+  BOOST_TEST(slot.string("ClientMachine").value() == slot.string("Machine").value());
   BOOST_TEST(slot.real("CurrentRank").value() == 7);
   BOOST_TEST(slot.integer("JobStart").value() == node.unix_time() - 2);
   BOOST_TEST(slot.integer("MaxJobRetirementTime").value() == 300);
