@@ -1,6 +1,7 @@
 """The commands on these pages run as they are written, and every page's links lead somewhere."""
 
 import re
+import shutil
 import unittest
 from pathlib import Path
 
@@ -17,11 +18,13 @@ def anchors(page: Path) -> set[str]:
 
 
 class Manual(unittest.TestCase):
-    def follow(self, page: str) -> str:
+    def follow(self, page: str, before: str = "", after: str = "") -> str:
         blocks = re.findall(
             r"^```sh\n(.*?)^```", (SOURCES / "docs" / page).read_text(), re.MULTILINE | re.DOTALL
         )
-        return Site(self).run("set -eo pipefail\n" + "".join(blocks))
+        site = Site(self)
+        shutil.copytree(SOURCES / "examples/shares", site.folder / "examples/shares")
+        return site.run("\n".join(["set -eo pipefail", before, *blocks, after]))
 
     def test_the_guide(self) -> None:
         self.assertEqual(self.follow("guide.md").count("\n6\n3\n"), 2)
@@ -31,6 +34,23 @@ class Manual(unittest.TestCase):
 
     def test_backups(self) -> None:
         self.assertIn("Restored 3 jobs in the queue", self.follow("backup.md"))
+
+    def test_commands(self) -> None:
+        edited = self.follow("commands.md", after='troupe q "$ID.0" -af JobPrio RequestCpus JobBatchName')
+        self.assertIn("\n5 2 second try\n", edited)
+
+    def test_configuration(self) -> None:
+        self.assertIn("SCHEDD", self.follow("configuration.md"))
+
+    def test_operations(self) -> None:
+        self.assertIn("new disks", self.follow("operations.md", before="troupe q"))
+
+    def test_priorities(self) -> None:
+        self.assertIn("ada@example.org", self.follow("priorities.md", before='eval "$(troupe env)"'))
+
+    def test_submit_files(self) -> None:
+        ran = self.follow("submit-files.md", after="troupe wait sweep.log; cat out.0")
+        self.assertIn("--site old town --rate 0.1\n", ran)
 
     def test_links(self) -> None:
         broken = []
