@@ -7,6 +7,12 @@ add_compile_options(-O0)
 add_compile_definitions(BOOST_TEST_DYN_LINK BOOST_UNIT_TEST_FRAMEWORK_DYN_LINK)
 troupe_header_set(test <boost/test/unit_test.hpp>)
 
+set(test_seconds 600)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
+  set(is_sanitized ON)
+  set(test_seconds 3000)
+endif()
+
 add_library(test_main OBJECT main.cpp)
 target_link_libraries(test_main PUBLIC Boost::unit_test_framework)
 
@@ -20,7 +26,7 @@ function(troupe_test name)
   target_precompile_headers(${name}_test REUSE_FROM pch_test)
   add_dependencies(tests ${name}_test)
   add_test(NAME ${name} COMMAND ${name}_test)
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${test_seconds})
 endfunction()
 
 # troupe_python_test(NAME SCRIPT [VARIABLE=VALUE...]) runs this folder's SCRIPT in that environment. Debian's modules serve

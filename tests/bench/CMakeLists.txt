@@ -9,7 +9,7 @@ function(troupe_benchmark name)
   set_target_properties(${name}_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
   target_link_libraries(${name}_bench PRIVATE troupe_bench_harness ${arg_LINKS})
   add_test(NAME ${name}_bench COMMAND ${name}_bench ${arg_WORDS})
-  set_tests_properties(${name}_bench PROPERTIES TIMEOUT 600)
+  set_tests_properties(${name}_bench PROPERTIES TIMEOUT ${test_seconds})
   set(siblings ${siblings} ${name}_bench PARENT_SCOPE)
 endfunction()
 
@@ -36,4 +36,4 @@ add_test(NAME bench COMMAND troupe_bench short backlog remove memory transfer re
                             --jobs 20 --slots 2 --rounds 1 --scale 1 --duration 1)
 add_test(NAME simulated_bench COMMAND troupe_bench running busy completions growth latency reconnect
                                       --scale 1 --duration 1 --plots plots)
-set_tests_properties(bench simulated_bench PROPERTIES TIMEOUT 600)
+set_tests_properties(bench simulated_bench PROPERTIES TIMEOUT ${test_seconds})

@@ -2,3 +2,7 @@
 foreach(name api clone contract doctor env manual monitoring packages real_tools tools users)
   troupe_python_test(${name}_blackbox ${name}_test.py)
 endforeach()
+if(is_sanitized)
+  # It would compile the product a second time.
+  set_tests_properties(clone_blackbox PROPERTIES DISABLED ON)
+endif()

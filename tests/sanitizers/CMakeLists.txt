@@ -1,3 +1,3 @@
-if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
+if(is_sanitized)
   target_sources(troupe PRIVATE options.cpp)
 endif()
