@@ -32,6 +32,7 @@ def setUpModule():
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
 
 
+@unittest.skipIf("TROUPE_SANITIZED" in os.environ, "a sanitized program takes minutes to reach these limits")
 class Files(unittest.TestCase):
     def setUp(self):
         self.site = Site(self, "DAEMON_LIST = MASTER SCHEDD")
