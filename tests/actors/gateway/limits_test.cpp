@@ -34,7 +34,7 @@ BOOST_AUTO_TEST_CASE(a_user_has_only_so_many_tokens_in_force) {
 }
 
 /// The seconds after which the gateway gives up its only open question.
-std::int64_t seconds_until_503(scripted_node& node, std::future<net::response> reply) {
+std::int64_t seconds_until_503(scripted_node& node, std::future<net::response>& reply) {
   const time_point start = node.clock;
   while (std::exchange(node.wants_wake, false)) {
     node.clock += 1s;
@@ -47,14 +47,14 @@ std::int64_t seconds_until_503(scripted_node& node, std::future<net::response> r
 BOOST_FIXTURE_TEST_CASE(each_role_has_its_time_to_answer, scripted_node) {
   auto reply = call({"POST", "/v1/clusters"});
   expect<reserve_cluster>();
-  BOOST_TEST(seconds_until_503(*this, std::move(reply)) / 60 == 10);
+  BOOST_TEST(seconds_until_503(*this, reply) / 60 == 10);
 
   restart_gateway(
       {.name = "node1", .collector = {aliases::collector, names::collector}, .roles = {role::startd}});
   for (const std::int64_t seconds : {15, 45}) {
     reply = call({"GET", "/v1/machines"});
     expect<list_ads>(names::collector);
-    BOOST_TEST(seconds_until_503(*this, std::move(reply)) == seconds);
+    BOOST_TEST(seconds_until_503(*this, reply) == seconds);
     gateway->deliver({peer_up{"cm", {role::collector}}});
   }
 }
