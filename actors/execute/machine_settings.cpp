@@ -5,6 +5,7 @@
 #include "actors/execute/transfer_plugins.hpp"
 #include "actors/protocol/attributes.hpp"
 #include "runtime/classad/forms.hpp"
+#include "runtime/system/nearest_existing.hpp"
 #include "runtime/system/platform.hpp"
 #include "runtime/system/version.hpp"
 
@@ -54,7 +55,7 @@ resources configured_resources(const config::settings& knobs) {
   resources total{amount("NUM_CPUS", 0), amount("MEMORY", 0), amount("DISK", 0)};
   if (total.cpus == 0) total.cpus = detected_cpus();
   if (total.memory_mib == 0) total.memory_mib = detected_memory_mib();
-  if (total.disk_kib == 0) total.disk_kib = free_disk_kib(knobs.string("EXECUTE"));
+  if (total.disk_kib == 0) total.disk_kib = free_disk_kib(nearest_existing(knobs.string("EXECUTE")));
   total.memory_mib = std::max<std::int64_t>(total.memory_mib - amount("RESERVED_MEMORY", 0), 0);
   total.disk_kib = std::max<std::int64_t>(total.disk_kib - 1024 * amount("RESERVED_DISK", 0), 0);
   return total;

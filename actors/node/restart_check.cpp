@@ -32,7 +32,6 @@ class untouched_services : public store::store, public process::host {
 }  // namespace
 
 void rehearse_start(const config::settings& knobs) {
-  for (const char* folder : {"LOG", "EXECUTE"}) std::filesystem::create_directories(knobs.string(folder));
   const node_identity identity{.roles = listed_roles(knobs),
                                .host = knobs.string("FULL_HOSTNAME"),
                                .account = user_name(::geteuid()),

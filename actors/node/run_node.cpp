@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstring>
 #include <future>
+#include <set>
 
 #include "actors/execute/container_settings.hpp"
 #include "actors/gateway/service.hpp"
@@ -65,6 +66,19 @@ descriptor lock_local_folder(const config::settings& knobs) {
     throw input_error(fmt::format("a node is already running in {}; 'troupe stop' stops it", local.native()));
   }
   return lock;
+}
+
+/// Two, if the machine has one of its own.
+std::set<std::string> execute_folders(const config::settings& knobs) {
+  std::set<std::string> folders{knobs.string("EXECUTE")};
+  if (listed_roles(knobs).contains(role::startd))
+    folders.insert(knobs.for_subsystem("STARTD").string("EXECUTE"));
+  return folders;
+}
+
+void make_folders(const config::settings& knobs) {
+  std::filesystem::create_directories(knobs.string("LOG"));
+  for (const std::string& folder : execute_folders(knobs)) std::filesystem::create_directories(folder);
 }
 
 /// Each claim and each client takes a descriptor. Returns the limit before.
@@ -173,10 +187,12 @@ std::optional<estates> serve(const config::settings& knobs, node_options chosen,
                              const std::vector<std::string>& warnings) {
   // First, so that the folders of a real HTCondor are refused before anything is put into them or taken out.
   const std::unique_ptr<store::store> stored = store::open_database(knobs.string("SPOOL"));
-  for (const char* folder : {"LOG", "EXECUTE"}) std::filesystem::create_directories(knobs.string(folder));
+  make_folders(knobs);
   // After a restart the launchers have seen to that, and a new keeper may not have locked its sandbox yet.
   const supervisor::succession& restarts = *chosen.supervision.restarts;
-  if (restarts.inherited.empty()) process::remove_leftovers(knobs.string("EXECUTE"));
+  if (restarts.inherited.empty()) {
+    for (const std::string& folder : execute_folders(knobs)) process::remove_leftovers(folder);
+  }
 
   real_surroundings outside(knobs.string("LOG"), chosen.log_bytes);
   for (const std::string& warning : warnings) {
@@ -206,6 +222,7 @@ void run_node(const config::settings& knobs) {
   const std::vector<std::string> warnings = check_configuration(knobs);
   node_options chosen(knobs);
   if (started_for_check()) {
+    make_folders(knobs);
     rehearse_start(knobs);
     gateway::check_remote_settings(knobs);
     return confirm_check(knobs);

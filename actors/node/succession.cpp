@@ -13,9 +13,11 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "runtime/system/c_strings.hpp"
 #include "runtime/system/codec.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/file.hpp"
+#include "runtime/system/spawn_attributes.hpp"
 #include "runtime/system/text.hpp"
 
 namespace troupe::actors::node {
@@ -50,14 +52,6 @@ descriptor memory_file() {
 std::string read_from_start(const descriptor& file) {
   ::lseek(file.get(), 0, SEEK_SET);
   return read_all(file.get(), "a file in memory", SIZE_MAX / 2);
-}
-
-std::vector<char*> as_argv(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 std::vector<std::string> environment_with(const char* variable, int value) {
@@ -97,9 +91,10 @@ std::string successor::find_fault(const config::settings& knobs) const try {
   ::posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
   auto words = words_;
   auto entries = environment_with(check_variable, testament::current_version);
+  const spawn_attributes attributes;
   pid_t child = 0;
-  const int failure = ::posix_spawn(&child, program_.c_str(), &actions, nullptr, as_argv(words).data(),
-                                    as_argv(entries).data());
+  const int failure = ::posix_spawn(&child, program_.c_str(), &actions, attributes.get(),
+                                    c_strings(words).data(), c_strings(entries).data());
   ::posix_spawn_file_actions_destroy(&actions);
   if (failure != 0)
     return fmt::format("cannot run {}: {}", program_, std::generic_category().message(failure));
@@ -127,7 +122,7 @@ void successor::take_over(const testament& left, const rlimit& descriptors) cons
   auto entries = environment_with(testament_variable, file.get());
   std::fflush(nullptr);
   ::setrlimit(RLIMIT_NOFILE, &descriptors);
-  ::execve(program_.c_str(), as_argv(words).data(), as_argv(entries).data());
+  ::execve(program_.c_str(), c_strings(words).data(), c_strings(entries).data());
   throw_errno("cannot run " + program_);
 }
 

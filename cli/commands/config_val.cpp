@@ -2,9 +2,9 @@
 
 #include <tuple>
 
+#include "actors/node/restart_check.hpp"
 #include "actors/queue/policy/site_policy.hpp"
 #include "cli/command.hpp"
-#include "cli/doctor/checks.hpp"
 #include "cli/flags.hpp"
 #include "runtime/config/audit.hpp"
 #include "runtime/config/knobs.hpp"
@@ -148,14 +148,12 @@ void print_sources(const config::settings& source) {
 
 /// The first value that a node's roles would refuse.
 std::optional<std::string> fault_in_values(const config_query& query) {
-  const auto load = [&query] {
-    return query.root.empty() ? config::settings::load("MASTER")
-                              : config::settings::load_file(query.root, "MASTER");
-  };
   try {
+    const config::settings knobs = query.root.empty() ? config::settings::load("MASTER")
+                                                      : config::settings::load_file(query.root, "MASTER");
     // Also without the role SCHEDD, since a site's rules are often written on another machine.
-    std::ignore = actors::queue::site_policy(load().for_subsystem("SCHEDD"));
-    doctor::rehearse_in_place(load);
+    std::ignore = actors::queue::site_policy(knobs.for_subsystem("SCHEDD"));
+    actors::node::rehearse_start(knobs);
   } catch (const std::runtime_error& fault) {
     return fault.what();
   }

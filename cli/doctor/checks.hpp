@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -59,11 +58,6 @@ struct patient {
   bool is_running = false;
 };
 
-/// The path, or the closest folder above it that exists.
-std::filesystem::path nearest_existing(const std::filesystem::path& path);
-
-/// Throws what a starting node would for a knob, and creates no folder. `load` must read the environment.
-void rehearse_in_place(const std::function<config::settings()>& load);
 std::string utc_text(std::int64_t seconds);
 /// No other account may read it, if it exists.
 void check_secret(const std::filesystem::path& file, findings& found);

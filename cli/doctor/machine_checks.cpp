@@ -14,6 +14,7 @@
 #include "cli/doctor/checks.hpp"
 #include "runtime/system/account.hpp"
 #include "runtime/system/file.hpp"
+#include "runtime/system/nearest_existing.hpp"
 #include "runtime/system/platform.hpp"
 
 namespace troupe::cli::doctor {
@@ -102,12 +103,6 @@ void check_resource_limits(const patient& node, findings& found) {
 }
 
 }  // namespace
-
-std::filesystem::path nearest_existing(const std::filesystem::path& path) {
-  std::filesystem::path standing = absolute(path);
-  for (std::error_code hidden; !exists(standing, hidden);) standing = standing.parent_path();
-  return standing;
-}
 
 void check_folders(const patient& node, findings& found) {
   for (const char* knob : {"LOCAL_DIR", "LOG", "SPOOL", "EXECUTE"}) check_folder(node, knob, found);

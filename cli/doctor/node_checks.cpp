@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <future>
 #include <thread>
 
@@ -47,17 +46,6 @@ classad::ad ask_gateway(const net::server_place& place, const std::string& path)
   return body_of(answer.get());
 }
 
-void rehearse_in_place(const std::function<config::settings()>& load) {
-  // The rehearsal creates these folders unless they exist.
-  const config::settings as_written = load();
-  for (const std::string knob : {"LOG", "EXECUTE"}) {
-    const std::filesystem::path standing = nearest_existing(as_written.string(knob));
-    ::setenv(("_CONDOR_MASTER." + knob).c_str(), (is_directory(standing) ? standing : "/").c_str(), 1);
-    ::setenv(("_CONDOR_" + knob).c_str(), (is_directory(standing) ? standing : "/").c_str(), 1);
-  }
-  actors::node::rehearse_start(load());
-}
-
 void check_knobs(const patient& node, findings& found) {
   const config::audit_report report = config::audit(node.knobs);
   for (const config::unsupported_knob& knob : report.refused)
@@ -66,7 +54,7 @@ void check_knobs(const patient& node, findings& found) {
     found.warning(knob.message, "Correct or remove the setting.");
   for (const std::string& text : node.knobs.warnings()) found.warning(text, "Do as the configuration says.");
 
-  rehearse_in_place([] { return config::settings::load("MASTER"); });
+  actors::node::rehearse_start(node.knobs);
 
   const std::vector<std::string>& files = node.knobs.files();
   if (node.knobs.personal()) return found.ok("none, so this is a personal pool");

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "runtime/process/failures.hpp"
+#include "runtime/system/nearest_existing.hpp"
 
 namespace troupe::process {
 
@@ -19,9 +20,8 @@ std::int64_t store_reserve_bytes = 0;
 }  // namespace
 
 void set_store_reserve(const std::filesystem::path& folder, std::int64_t bytes) {
-  std::filesystem::path nearest = std::filesystem::absolute(folder);
   struct stat facts {};
-  while (::stat(nearest.c_str(), &facts) != 0 && nearest.has_relative_path()) nearest = nearest.parent_path();
+  ::stat(nearest_existing(folder).c_str(), &facts);
   store_device = facts.st_dev;
   store_reserve_bytes = bytes;
 }

@@ -1,1 +1,1 @@
-troupe_test(operations LINKS troupe_test_pool)
+troupe_test(operations LINKS troupe_test_pool troupe_eventlog)

@@ -5,8 +5,7 @@
 #include <csignal>
 #include <fstream>
 
-#include "runtime/system/text.hpp"
-#include "tests/system/pool.hpp"
+#include "tests/system/checks.hpp"
 
 using namespace troupe;
 using namespace troupe::testing;
@@ -41,10 +40,6 @@ struct operated_pool : pool {
   fifo go{*this / "go"};
 };
 
-bool has(const std::string& text, std::string_view part) {
-  return text.find(part) != std::string::npos;
-}
-
 BOOST_FIXTURE_TEST_CASE(jobs_run_on_across_restarts, operated_pool) {
   for (const char* kind : {"should_transfer_files = YES\n", "universe = local\n", "stream_output = true\n"}) {
     const std::string job = start_job(std::string(kind) + "output = out\n");
@@ -77,9 +72,14 @@ BOOST_FIXTURE_TEST_CASE(a_restart_takes_the_program_that_is_installed_now, opera
   const std::string job = start_job();
 
   write("broken/troupe", "#!/bin/sh\nexit 0\n");
-  const outcome refused = run("ln -sfn broken current && troupe restart");
-  BOOST_TEST(refused.status == 1);
-  BOOST_TEST(has(refused.err, "current/troupe does not work as a node"));
+  const outcome denied = run("ln -sfn broken current && troupe restart");
+  BOOST_TEST(denied.status == 1);
+  BOOST_TEST(holds(denied.err, "current/troupe does not work as a node"));
+
+  // A shell would hide the signals that it was given blocked.
+  write("masked/troupe",
+        "#!/usr/bin/perl\nopen my $status, '/proc/self/status'; die grep /^SigBlk/, <$status>");
+  BOOST_TEST(holds(run("ln -sfn masked current && troupe restart").err, "0000000000000000"));
 
   output("ln -sfn new current && troupe restart");
   BOOST_TEST(fs::read_symlink(fmt::format("/proc/{}/exe", running.process().pid())) == *this / "new/troupe");
@@ -90,9 +90,9 @@ BOOST_FIXTURE_TEST_CASE(a_restart_takes_the_program_that_is_installed_now, opera
 BOOST_FIXTURE_TEST_CASE(reconfig_applies_a_good_file_and_refuses_a_bad_one, operated_pool) {
   const std::string job = start_job();
   configure("START = (");
-  const outcome refused = run("condor_reconfig");
-  BOOST_TEST(refused.status == 1);
-  BOOST_TEST(has(refused.err, "pool.conf, line 7: START"), refused.err);
+  const outcome denied = run("condor_reconfig");
+  BOOST_TEST(denied.status == 1);
+  BOOST_TEST(holds(denied.err, "pool.conf, line 7: START"), denied.err);
 
   configure("START = true\nNUM_CPUS = 6");
   output("condor_reconfig");
@@ -117,9 +117,29 @@ BOOST_AUTO_TEST_CASE(the_check_before_a_restart_reads_the_knobs_of_the_port_and_
   for (const std::string& knob : knobs) {
     invocation check = site.command(fmt::format("TROUPE_RESTART_CHECK=1 _CONDOR_{}=none troupe node", knob));
     check.user.reset();
-    const outcome refused = child_process(check).finish();
-    BOOST_TEST((refused.status == 1 && has(refused.err, knob)), knob << ": " << refused.err);
+    const outcome denied = child_process(check).finish();
+    BOOST_TEST((denied.status == 1 && holds(denied.err, knob)), knob << ": " << denied.err);
   }
+}
+
+BOOST_AUTO_TEST_CASE(only_a_node_makes_its_folders_and_among_them_the_machines_own) {
+  pool site;
+  site.stop_node();
+  site.output(
+      "printf 'DISK =\\nLOG = %s/new/log\\nSTARTD.EXECUTE = %s/new/scratch\\n' $PWD $PWD > more.conf");
+  site.output("cp $CONDOR_CONFIG all.conf && cat more.conf >> all.conf");
+  const std::string configured = "env CONDOR_CONFIG=$PWD/all.conf troupe ";
+  BOOST_TEST(site.output(configured + "config_val -check") == "");
+  BOOST_TEST(holds(site.run(configured + "doctor").out, "Configuration\n  ok "));
+  BOOST_TEST(!site.exists("new"));
+
+  site.output("mkdir -p new/log");
+  const child_process running = site.start(configured + "node");
+  BOOST_REQUIRE(await_in_folder(
+      site / "new/log", [&] { return site.answers(); }, &running.process()));
+  run_job(site, "should_transfer_files = YES\noutput = where", "pwd");
+  BOOST_TEST(site.read("where").starts_with((site / "new/scratch/").string()));
+  site.stop_node();
 }
 
 BOOST_AUTO_TEST_CASE(links_take_at_most_half_of_the_descriptors) {
@@ -147,14 +167,17 @@ BOOST_FIXTURE_TEST_CASE(a_drain_evicts_and_outlasts_a_restart, operated_pool) {
   up.read_line();
   output("condor_vacate -fast $(condor_status -claimed -af Name)");
   await_in_log("The slot was vacated by");
-  BOOST_TEST(has(run("condor_vacate nowhere").err, "no node, machine or slot nowhere"));
+  BOOST_TEST(holds(run("condor_vacate nowhere").err, "no node, machine or slot nowhere"));
 }
 
 BOOST_FIXTURE_TEST_CASE(a_peaceful_off_lets_the_job_finish, operated_pool) {
   const std::string job = start_job();
   const process_handle stopping = node();
-  BOOST_TEST(has(run("condor_off -startd").err, "-startd"));
+  BOOST_TEST(holds(run("condor_off -startd").err, "-startd"));
   output("condor_off -peaceful");
+  // The command returns before the order takes effect.
+  const fs::path log = local_dir() / "log/MasterLog";
+  await_in_folder(log.parent_path(), [&] { return bool(holds(read_file(log), "once the jobs have gone")); });
   go.write_line("done");
   stopping.await_end();
   start_node();
@@ -176,7 +199,7 @@ BOOST_FIXTURE_TEST_CASE(sigquit_does_not_wait_for_a_job_that_ignores_its_signal,
 
 BOOST_FIXTURE_TEST_CASE(posted_ads_show_in_status_until_they_are_invalidated, operated_pool) {
   const std::string ads = "MyType = \"Licence\"\nName = \"a\"\n\nMyType = \"Licence\"\nName = \"b\"\n";
-  BOOST_TEST(has(run("condor_advertise", ads).err, "-multiple"));
+  BOOST_TEST(holds(run("condor_advertise", ads).err, "-multiple"));
   BOOST_TEST(output("condor_advertise -multiple UPDATE_AD_GENERIC", ads) ==
              "Sent 2 of 2 ads to the collector.\n");
   BOOST_TEST(output("condor_status -generic -af Name") == "a\nb\n");
@@ -186,7 +209,7 @@ BOOST_FIXTURE_TEST_CASE(posted_ads_show_in_status_until_they_are_invalidated, op
              "Collector\nDaemonMaster\nLicence\nMachine\nNegotiator\nScheduler\n");
   for (const char* view : {"-master", "-collector", "-negotiator", "-any", "-state", "-server"}) {
     const std::string table = output(std::string("condor_status ") + view);
-    BOOST_TEST((has(table, "Name") && !has(table, "??")), table);
+    BOOST_TEST((holds(table, "Name") && !holds(table, "??")), table);
   }
 }
 
