@@ -98,7 +98,8 @@ sigset_t awaited_signals() {
   return awaited;
 }
 
-/// Threads inherit the mask, so these reach only the main thread's sigwait. An exec keeps it too.
+/// Threads inherit the mask, so these reach only the main thread's sigwait. An exec keeps it too, so a
+/// signal that comes after the last sigwait is pending for the next program.
 void block_signals() {
   const sigset_t awaited = awaited_signals();
   ::pthread_sigmask(SIG_BLOCK, &awaited, nullptr);
@@ -171,14 +172,18 @@ std::optional<estates> perform(node_setup& setup, networking& links, supervisor:
   actors.start_role(role::master, std::move(cast));
 
   const sigset_t awaited = awaited_signals();
+  bool told_to_stop = false;
   while (ended.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
     int number = 0;
     ::sigwait(&awaited, &number);
     pass_on_signal(number, actors);
+    told_to_stop = told_to_stop || number == SIGTERM || number == SIGINT || number == SIGQUIT;
     if (check_wanted.exchange(false))
       actors.post(names::node, successor_checked{next.find_fault(setup.knobs)});
   }
   if (const auto failure = ended.get()) throw std::runtime_error(*failure);
+  // The node actor may have finished a restart before the signal reached it.
+  if (told_to_stop) return std::nullopt;
   return bequeathed;
 }
 
