@@ -95,7 +95,7 @@ BOOST_AUTO_TEST_CASE(a_job_runs_once_if_slurm_has_it_twice) {
   site.write("bin/sbatch",
              "#!/bin/sh\ncat > script; /usr/bin/sbatch \"$@\" < script; /usr/bin/sbatch \"$@\" < script\n");
   BOOST_TEST(site.await_end(submit("", "echo ran >> runs")).exit_code.value_or(-1) == 0);
-  BOOST_TEST(slurm.ended() == 2);
+  slurm.await("both copies", [&] { return slurm.ended() == 2; });
   BOOST_TEST(site.read("runs") == "ran\n");
 }
 

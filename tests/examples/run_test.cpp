@@ -99,10 +99,12 @@ BOOST_FIXTURE_TEST_CASE(jobs_that_cannot_run_are_not_waited_for, personal_pool) 
 }
 
 BOOST_FIXTURE_TEST_CASE(a_hold_is_waited_out_only_if_it_will_end, personal_pool) {
-  const std::string held = "executable = /bin/true\nhold = true\nperiodic_release = time() > QDate + 2";
-  const outcome released = run(held + "\nqueue");
-  BOOST_TEST(released.status == 0);
-  BOOST_TEST(holds(released.err, "Waiting for periodic_release"));
+  const std::string held =
+      "executable = /bin/true\nhold = true\n+Wait = 3600\nperiodic_release = time() > QDate + Wait";
+  child_process waiting(here.command("exec troupe run - 2>&1", held + "\nqueue\n"));
+  waiting.await_output("Waiting for periodic_release");
+  here.output("troupe qedit 1 Wait 0");
+  BOOST_TEST(waiting.finish().status == 0);
   BOOST_TEST(run(held + " && NumJobStarts > 0\nqueue").status == 1);
 }
 

@@ -122,6 +122,7 @@ BOOST_AUTO_TEST_CASE(a_job_that_fills_the_sandboxes_disk_gets_no_other_held, *pr
   await_exception("No space left on device");
   line.told.write_line("");
   node.await_others_jobs();
+  BOOST_TEST(node.site.await_end(second).event == "terminated");
 }
 
 BOOST_AUTO_TEST_CASE(a_full_disk_delays_its_log_and_holds_its_outputs, *precondition(has_own_mounts)) {

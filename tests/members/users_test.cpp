@@ -7,6 +7,7 @@
 #include "runtime/classad/json.hpp"
 #include "tests/net/raw_client.hpp"
 #include "tests/system/checks.hpp"
+#include "tests/system/privileges.hpp"
 
 using namespace troupe;
 using namespace troupe::testing;
@@ -108,13 +109,8 @@ BOOST_AUTO_TEST_CASE(the_usual_security_templates_start_and_let_users_work) {
   }
 }
 
-boost::test_tools::assertion_result has_root(boost::unit_test::test_unit_id) {
-  if (::geteuid() != 0) std::puts("skipped: the test with two accounts needs root");
-  return ::geteuid() == 0;
-}
-
 BOOST_AUTO_TEST_CASE(users_change_only_their_own_jobs_and_admins_any,
-                     *boost::unit_test::precondition(has_root)) {
+                     *boost::unit_test::precondition(may_switch_accounts)) {
   pool site({.knobs = "START = false", .with_root = true});
   const auto as = [&](const char* user, const std::string& line) {
     invocation call = site.command(line);

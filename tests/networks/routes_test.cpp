@@ -90,7 +90,8 @@ BOOST_AUTO_TEST_CASE(two_private_networks_are_relayed) {
   BOOST_TEST_REQUIRE(holds(shown, "Link:    up; relay, through the broker at 10.99.0.1:9618"));
   BOOST_TEST(holds(shown, "in different networks (campus and lab)"));
   BOOST_TEST(std::stoull(shown.substr(shown.find("Relayed: ") + 9)) > payload_bytes);
-  BOOST_TEST(holds(submit.output("condor_submit -i", "cat /proc/net/fib_trie"), "192.168.2.4"));
+  // Only the lab has this address.
+  BOOST_TEST(holds(submit.output("condor_submit -i", "cat /proc/net/fib_trie"), "10.99.2.2\n"));
 }
 
 BOOST_AUTO_TEST_CASE(a_mistaken_name_finds_the_wrong_certificate) {

@@ -1,9 +1,8 @@
 // How a node starts, stops and dies, and whose jobs it runs.
-#include <unistd.h>
-
 #include <fmt/format.h>
 
 #include "tests/system/checks.hpp"
+#include "tests/system/privileges.hpp"
 
 using namespace troupe;
 using namespace troupe::testing;
@@ -149,12 +148,8 @@ BOOST_AUTO_TEST_CASE(a_personal_pool_ends_when_idle_and_comes_back) {
   BOOST_TEST(site.output("condor_history -af ExitCode") == "0\n");
 }
 
-boost::test_tools::assertion_result has_root(boost::unit_test::test_unit_id) {
-  if (::geteuid() != 0) fmt::print("skipped: a test of a node with root, which needs root\n");
-  return ::geteuid() == 0;
-}
-
-BOOST_AUTO_TEST_CASE(a_node_with_root_acts_as_each_owner, *boost::unit_test::precondition(has_root)) {
+BOOST_AUTO_TEST_CASE(a_node_with_root_acts_as_each_owner,
+                     *boost::unit_test::precondition(may_switch_accounts)) {
   pool site({.with_root = true});
   const std::string job =
       run_job(site, "should_transfer_files = YES\noutput = seen\nlog = log", "id -un; id -G");

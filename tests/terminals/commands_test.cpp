@@ -3,6 +3,7 @@
 
 #include "actors/gateway/token_book.hpp"
 #include "tests/servers/site.hpp"
+#include "tests/system/privileges.hpp"
 #include "tests/terminals/user_tty.hpp"
 
 using namespace troupe;
@@ -29,11 +30,6 @@ struct attended_job {
 std::int64_t bytes_written_by(const process_handle& writer) {
   const std::string counts = read_file(fmt::format("/proc/{}/io", writer.pid()));
   return std::stoll(counts.substr(counts.find("wchar:") + 6));
-}
-
-boost::test_tools::assertion_result may_switch_accounts(boost::unit_test::test_unit_id /*unit*/) {
-  if (::geteuid() != 0) std::puts("skipped: switching accounts needs root");
-  return ::geteuid() == 0;
 }
 
 }  // namespace

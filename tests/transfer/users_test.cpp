@@ -2,21 +2,13 @@
 #include <unistd.h>
 
 #include "tests/system/checks.hpp"
+#include "tests/system/privileges.hpp"
 
 using namespace troupe;
 using namespace troupe::testing;
 namespace fs = std::filesystem;
 
-namespace {
-
-boost::test_tools::assertion_result runs_as_root(boost::unit_test::test_unit_id /*unit*/) {
-  if (::geteuid() != 0) std::puts("skipped: switching accounts needs root");
-  return ::geteuid() == 0;
-}
-
-}  // namespace
-
-BOOST_AUTO_TEST_SUITE(users, *boost::unit_test::precondition(runs_as_root))
+BOOST_AUTO_TEST_SUITE(users, *boost::unit_test::precondition(may_switch_accounts))
 
 /// The pool's own user is `daemon`; this one has a folder that only it can enter.
 struct second_user {
