@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <map>
 #include <set>
+#include <utility>
 
 #include "actors/shares/internal/negotiation.hpp"
 
@@ -74,6 +76,7 @@ struct clearance {
       for (;; ++from) {
         if (from == cycle.stakes().size()) return false;
         const stake& held = *cycle.stakes()[from];
+        ++cycle.result.work.claims_visited;
         if (!held.supposed_ended && cycle.books.relieves(held.cost(), *blocked) && gives_way(held)) break;
       }
       trial.end(*cycle.stakes()[from]);
@@ -110,38 +113,110 @@ void hold_and_recall(negotiation& cycle, std::size_t waiter, line& waiting, std:
   cycle.place_hold(waiter, waiting, stall, terms, yielding);
 }
 
-void honour(negotiation& cycle, const hold& held) {
-  const auto waiter = cycle.books.find_party(held.submitter);
-  if (!waiter) return;
-  std::vector<line>& lines = cycle.books.parties[*waiter].lines;
-  const auto waiting = std::ranges::find_if(
-      lines, [&](const line& each) { return each.left > 0 && each.request->id == held.request; });
-  if (waiting == lines.end()) return;
-  const auto is_allowed = [&](const fit& terms) {
-    return !cycle.books.check({*waiter, terms.weight, terms.limits});
-  };
-  // Room that was recalled from its own user is owed to others, so the groups' turns decide who gets it.
-  const bool stands_back = cycle.books.parties[*waiter].has_just_yielded && !held.yielding.empty();
-  if (const candidate* ready = stands_back ? nullptr : cycle.sale.best(*waiting->request, is_allowed))
-    return cycle.grant(*waiter, *waiting, *ready);
+/// Takes up the holds of the cycle before. A mass preemption leaves one for each machine, so none may cost a
+/// look at the others.
+class hold_renewal {
+public:
+  explicit hold_renewal(negotiation& cycle) : cycle_(cycle) {}
 
-  const auto stall = cycle.sale.find_stall(held.machine);
-  if (!stall) return;
-  // Who is first in line is not asked again: the holders' shares shrink as the machine drains.
-  const auto gives_way = [&](const stake& each) {
-    return each.evicted ||
-           std::ranges::find(held.yielding, cycle.books.parties[each.party].who->name) != held.yielding.end();
-  };
-  std::set<std::string> in_the_way;
-  const auto terms = clearance{cycle, *waiter, *waiting->request->ad, *stall, gives_way}.plan(in_the_way);
-  if (!terms || (stands_back && in_the_way.empty())) return;
-  hold_and_recall(cycle, *waiter, *waiting, *stall, *terms, held.yielding);
-}
+  void honour(const hold& held) {
+    const auto waiter = cycle_.books.find_party(held.submitter);
+    if (!waiter) return;
+    std::vector<line>& lines = cycle_.books.parties[*waiter].lines;
+    const auto waiting = std::ranges::find_if(
+        lines, [&](const line& each) { return each.left > 0 && each.request->id == held.request; });
+    if (waiting == lines.end()) return;
+    const auto stall = cycle_.sale.find_stall(held.machine);
+    // Room that was recalled from its own user is owed to others, so the groups' turns decide who gets it.
+    const bool stands_back = cycle_.books.parties[*waiter].has_just_yielded && !held.yielding.empty();
+    const bool matched = !stands_back && match(*waiter, *waiting);
+    if (!stall) return;
+    if (!held.yielding.empty()) {
+      if (!matched) await_recalls(*waiter, *waiting, *stall, held.yielding, stands_back);
+    } else if (matched) {
+      given_up_.push_back(*stall);
+    } else {
+      await_evictions(*waiter, *waiting, *stall);
+    }
+  }
+
+private:
+  bool match(std::size_t waiter, line& waiting) {
+    if (unmatched_.contains(&waiting)) return false;
+    const candidate* ready = cycle_.sale.best(*waiting.request, [&](const fit& terms) {
+      return !cycle_.books.check({waiter, terms.weight, terms.limits});
+    });
+    if (ready) {
+      cycle_.grant(waiter, waiting, *ready);
+    } else {
+      unmatched_.insert(&waiting);
+    }
+    return ready != nullptr;
+  }
+
+  void await_recalls(std::size_t waiter, line& waiting, std::size_t stall,
+                     const std::vector<std::string>& yielding, bool stands_back) {
+    // Who is first in line is not asked again: the holders' shares shrink as the machine drains.
+    const auto gives_way = [&](const stake& each) {
+      return each.evicted ||
+             std::ranges::find(yielding, cycle_.books.parties[each.party].who->name) != yielding.end();
+    };
+    std::set<std::string> in_the_way;
+    const auto terms = clearance{cycle_, waiter, *waiting.request->ad, stall, gives_way}.plan(in_the_way);
+    if (!terms || (stands_back && in_the_way.empty())) return;
+    hold_and_recall(cycle_, waiter, waiting, stall, *terms, yielding);
+  }
+
+  /// If the job of an earlier hold has taken this one's room, it waits for the room that was meant for that.
+  void await_evictions(std::size_t waiter, line& waiting, std::size_t stall) {
+    std::optional<fit> terms = once_evicted(waiter, waiting, stall);
+    for (; !terms && !given_up_.empty(); given_up_.pop_back()) {
+      stall = given_up_.back();
+      terms = once_evicted(waiter, waiting, stall);
+    }
+    if (terms && is_allowed_after_evictions({waiter, terms->weight, terms->limits}))
+      cycle_.place_hold(waiter, waiting, stall, *terms, {});
+  }
+
+  std::optional<fit> once_evicted(std::size_t waiter, const line& waiting, std::size_t stall) {
+    supposition trial(cycle_);
+    return clearance{cycle_, waiter, *waiting.request->ad, stall, &stake::evicted}.make_room(trial);
+  }
+
+  bool is_allowed_after_evictions(const charge& wanted) {
+    if (!cycle_.books.check(wanted)) return true;
+    if (!std::exchange(has_counted_evicted_, true)) {
+      for (const stake* each : cycle_.stakes()) {
+        if (each->evicted) ++evicted_[{each->party, each->terms.weight, each->terms.limits}];
+      }
+    }
+    const auto post_all = [&](double sign) {
+      for (const auto& [cost, count] : evicted_) {
+        const auto& [holder, weight, limits] = cost;
+        cycle_.books.post({holder, weight, limits}, sign * count);
+      }
+    };
+    post_all(-1);
+    const bool allowed = !cycle_.books.check(wanted);
+    post_all(1);
+    return allowed;
+  }
+
+  negotiation& cycle_;
+  /// Matches and holds only take room, so these will find none for a later hold either.
+  std::set<const line*> unmatched_;
+  /// The stalls of the preemptions whose jobs have been matched, there or elsewhere.
+  std::vector<std::size_t> given_up_;
+  /// How many evicted claims have each party, weight and limits.
+  std::map<std::tuple<std::size_t, double, std::string_view>, double> evicted_;
+  bool has_counted_evicted_ = false;
+};
 
 }  // namespace
 
 void honour_holds(negotiation& cycle) {
-  for (const hold& each : cycle.pool.carried.holds) honour(cycle, each);
+  hold_renewal renewal(cycle);
+  for (const hold& each : cycle.pool.carried.holds) renewal.honour(each);
 }
 
 void hold_for_wide_job(negotiation& cycle, std::size_t waiter, line& first,

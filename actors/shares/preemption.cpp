@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 
 #include "actors/protocol/attributes.hpp"
 #include "actors/shares/internal/negotiation.hpp"
@@ -37,19 +38,35 @@ struct victim {
   bool by_rank = false;
 };
 
+/// A machine on which claims are being evicted.
+struct vacancy {
+  /// What they will leave.
+  resources room;
+  /// The place of its last change in the list of all changes.
+  std::size_t change = 0;
+};
+
+/// The vacancies that a request fits, so that each is judged once for each change, and not for each job.
+struct openings {
+  /// By weight and limits, which are all that the ledger asks about, and then by stall.
+  std::map<std::pair<double, std::string>, std::map<std::size_t, fit>> by_cost;
+  std::size_t changes_seen = 0;
+};
+
 /// How far one waiter has come.
 struct pursuit {
   std::size_t party = 0;
   std::size_t line = 0;
   /// For that line, the best last.
   std::optional<std::vector<victim>> victims;
+  openings fitting;
 };
 
 class preemptor {
 public:
   explicit preemptor(negotiation& cycle) : cycle_(cycle) {
     for (const stake* each : cycle.stakes()) {
-      if (each->evicted && each->stall) coming_[*each->stall] += each->terms.share;
+      if (each->evicted && each->stall) change_vacancy(*each->stall).room += each->terms.share;
     }
     for (std::size_t stall = 0; stall < cycle.sale.size(); ++stall) list_targets(stall);
   }
@@ -138,36 +155,58 @@ private:
     return victims;
   }
 
-  /// What the job would take of the room that a machine will have, with `freed` on top, if the ledger allows.
-  std::optional<fit> once_vacated(std::size_t waiter, const line& waiting, std::size_t stall,
-                                  resources freed) {
-    freed += cycle_.sale.at(stall).room;
-    if (const auto coming = coming_.find(stall); coming != coming_.end()) freed += coming->second;
-    auto terms = cycle_.sale.judge(*waiting.request->ad, stall, freed);
-    if (terms && cycle_.books.check({waiter, terms->weight, terms->limits})) terms.reset();
-    return terms;
+  vacancy& change_vacancy(std::size_t stall) {
+    vacancy& changed = vacancies_[stall];
+    changed.change = changes_.size();
+    changes_.push_back(stall);
+    return changed;
   }
 
-  bool evict(const victim& chosen, std::size_t waiter, line& waiting) {
+  /// What the job would take of the room that a machine will have, with `freed` on top.
+  std::optional<fit> once_vacated(const line& waiting, std::size_t stall, resources freed) {
+    freed += cycle_.sale.at(stall).room;
+    if (const auto coming = vacancies_.find(stall); coming != vacancies_.end()) freed += coming->second.room;
+    return cycle_.sale.judge(*waiting.request->ad, stall, freed);
+  }
+
+  void catch_up(openings& fitting, const line& waiting) {
+    for (; fitting.changes_seen < changes_.size(); ++fitting.changes_seen) {
+      const std::size_t stall = changes_[fitting.changes_seen];
+      if (vacancies_.at(stall).change != fitting.changes_seen) continue;
+      for (auto& [cost, stalls] : fitting.by_cost) stalls.erase(stall);
+      if (const auto terms = once_vacated(waiting, stall, {}))
+        fitting.by_cost[{terms->weight, terms->limits}].emplace(stall, *terms);
+    }
+  }
+
+  /// An eviction may free more than its job needs, and then no other is called for.
+  bool hold_vacancy(std::size_t waiter, line& waiting, openings& fitting) {
+    catch_up(fitting, waiting);
+    const std::pair<const std::size_t, fit>* first = nullptr;
+    for (const auto& [cost, stalls] : fitting.by_cost) {
+      if (stalls.empty() || cycle_.books.check({waiter, cost.first, cost.second})) continue;
+      if (!first || stalls.begin()->first < first->first) first = &*stalls.begin();
+    }
+    if (!first) return false;
+    cycle_.place_hold(waiter, waiting, first->first, first->second, {});
+    change_vacancy(first->first);
+    return true;
+  }
+
+  bool evict(const victim& chosen, std::size_t waiter, line& waiting, openings& fitting) {
     stake& held = *chosen.running->held;
     if (held.evicted || !(chosen.by_rank || priority_allows(*chosen.running, waiter, waiting))) return false;
+    if (hold_vacancy(waiter, waiting, fitting)) return true;
     const std::size_t stall = *held.stall;
-    // An eviction may free more than its job needs, and then no other is called for.
-    for (const auto& [vacating, room] : coming_) {
-      if (const auto terms = once_vacated(waiter, waiting, vacating, {})) {
-        cycle_.place_hold(waiter, waiting, vacating, *terms, {});
-        return true;
-      }
-    }
     cycle_.books.remove(held.cost());
-    const auto terms = once_vacated(waiter, waiting, stall, held.terms.share);
-    if (!terms) {
+    const auto terms = once_vacated(waiting, stall, held.terms.share);
+    if (!terms || cycle_.books.check({waiter, terms->weight, terms->limits})) {
       cycle_.books.add(held.cost());
       return false;
     }
     held.evicted = true;
     cycle_.recall(held);
-    coming_[stall] += held.terms.share;
+    change_vacancy(stall).room += held.terms.share;
     cycle_.result.carried.evicted.push_back(*held.claim);
     cycle_.result.preemptions.push_back(
         {*held.claim, cycle_.sale.offer_of(stall), waiting.submitter, waiting.request->id, chosen.by_rank});
@@ -180,9 +219,12 @@ private:
     for (; at.line < std::min(lines.size(), most_preempting_lines); ++at.line, at.victims.reset()) {
       line& waiting = lines[at.line];
       if (waiting.left <= 0) continue;
-      if (!at.victims) at.victims = victims_for(at.party, waiting);
+      if (!at.victims) {
+        at.victims = victims_for(at.party, waiting);
+        at.fitting = {};
+      }
       for (; !at.victims->empty(); at.victims->pop_back()) {
-        if (evict(at.victims->back(), at.party, waiting)) return true;
+        if (evict(at.victims->back(), at.party, waiting, at.fitting)) return true;
       }
     }
     return false;
@@ -190,8 +232,10 @@ private:
 
   negotiation& cycle_;
   std::vector<target> targets_;
-  /// For each stall, the room that evicted claims will leave.
-  std::map<std::size_t, resources> coming_;
+  /// By stall.
+  std::map<std::size_t, vacancy> vacancies_;
+  /// The stall of each eviction and hold.
+  std::vector<std::size_t> changes_;
 };
 
 }  // namespace

@@ -95,6 +95,8 @@ public:
 
   void add(const charge& taken) { post(taken, 1); }
   void remove(const charge& taken) { post(taken, -1); }
+  /// Adds so many equal charges, or with a negative number removes them.
+  void post(const charge& taken, double times);
 
   /// The caps that bind a party at best, and those that bind a group's own turn.
   caps caps_of(std::size_t party) const;
@@ -165,7 +167,6 @@ private:
 
   void enrol(const snapshot& pool);
   void read_debts(const snapshot& pool);
-  void post(const charge& taken, double times);
   const std::vector<draw>& draws_of(std::string_view limits);
   std::optional<blocker> find_blocker(const charge& wanted, caps binding, bool alone);
   std::optional<blocker> find_cap_or_limit(const charge& wanted, caps binding, bool alone);

@@ -24,9 +24,10 @@ model_pool flooded(std::string_view knobs, int cpus, const std::string& name, st
 void show_slots(model_pool& pool, std::string_view attributes) {
   for (const auto& holder : pool.state.submitters) {
     for (const auto& claim : holder.claims) {
-      classad::ad slot = with_attributes(pool.state.offers[0].ad, attributes);
+      shares::offer& machine = *std::ranges::find(pool.state.offers, claim.machine, &shares::offer::machine);
+      classad::ad slot = with_attributes(machine.ad, attributes);
       slot.update({{"TroupeClaim", claim.id}, {"CurrentRank", 0}, {"JobStart", pool.state.now - 100}});
-      pool.state.offers[0].claimed.push_back(actors::share(slot));
+      machine.claimed.push_back(actors::share(slot));
     }
   }
 }
@@ -254,6 +255,55 @@ BOOST_AUTO_TEST_CASE(a_machine_evicts_for_a_job_that_it_ranks_higher_and_keeps_t
   BOOST_TEST(preemptions("NEGOTIATOR_CONSIDER_EARLY_PREEMPTION = true", "MaxJobRetirementTime = 101") ==
              "2 2");
   BOOST_TEST(preemptions("NEGOTIATOR_CONSIDER_PREEMPTION = false", "") == "4 0");
+}
+
+/// Each machine runs one job of ann's on its four CPUs, and prefers bob's, of which as many wait.
+model_pool all_outranked(std::size_t machines, const std::string& knobs, const std::string& job) {
+  model_pool pool(knobs);
+  const auto count = static_cast<std::int64_t>(machines);
+  while (pool.state.offers.size() < machines) pool.add_machine(4, "Rank = TARGET.Urgent =?= true");
+  pool.submit("ann", count, job + "; RequestCpus = 4");
+  pool.cycle();
+  show_slots(pool, "");
+  pool.submit("bob", count, job + "; Urgent = true");
+  return pool;
+}
+
+BOOST_AUTO_TEST_CASE(preempting_on_every_machine_takes_a_few_looks_at_each) {
+  constexpr std::size_t machines = 200;
+  // Each eviction leaves room over: too little for a further job, or enough for one that the limit refuses.
+  for (const char* job : {"RequestCpus = 3", "ConcurrencyLimits = \"x\""}) {
+    BOOST_TEST_INFO_SCOPE(job);
+    model_pool pool = all_outranked(machines, fmt::format("X_LIMIT = {}", machines), job);
+    for (const std::size_t preempted : {machines, std::size_t{0}}) {
+      BOOST_TEST(pool.cycle().preemptions.size() == preempted);
+      BOOST_TEST(pool.last.carried.holds.size() == machines);
+      BOOST_TEST(pool.last.work.judgements <= 3 * machines);
+      BOOST_TEST(pool.last.work.claims_visited <= 2 * machines);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(jobs_share_what_one_eviction_frees) {
+  model_pool pool = all_outranked(8, "", "RequestCpus = 1");
+  BOOST_TEST(pool.cycle().preemptions.size() == 2U);
+  BOOST_TEST(pool.last.carried.holds.size() == 8U);
+}
+
+BOOST_AUTO_TEST_CASE(preempted_room_never_goes_back_in_whichever_order_it_falls_free) {
+  std::vector<actors::claim_id> order{1, 2, 3};
+  do {
+    model_pool pool = all_outranked(3, "", "RequestCpus = 4");
+    pool.user("bob").priority = 1e9;
+    BOOST_TEST_REQUIRE(pool.cycle().preemptions.size() == 3U);
+    for (const actors::claim_id claim : order) {
+      pool.end_claim(claim);
+      pool.submit("ann", 1, "RequestCpus = 4");
+      pool.cycle();
+    }
+    BOOST_TEST(pool.running() == "0 12", pool.running()
+                                             << " after " << fmt::to_string(fmt::join(order, " ")));
+  } while (std::ranges::next_permutation(order).found);
 }
 
 BOOST_AUTO_TEST_CASE(priority_preempts_only_when_asked_and_only_up_to_the_share) {
