@@ -4,6 +4,14 @@
 
 namespace troupe::actors::broker {
 
+namespace {
+
+/// Counts outlast a restart or a broken link, but glideins come and go for ever.
+constexpr duration memory_of_a_node = std::chrono::hours(1);
+constexpr duration sweep_interval = std::chrono::minutes(1);
+
+}  // namespace
+
 void broker::start() {
   send(local(names::link), repeat_cards{});
 }
@@ -16,6 +24,7 @@ bool broker::receive(const message& content) {
 
 void broker::on_card(peer_card& linked) {
   const std::string id = linked.card.id;
+  departed_.erase(id);
   linked_[id] = std::move(linked.card);
 }
 
@@ -26,6 +35,19 @@ void broker::on_peer_down(const peer_down& lost) {
     if (pair.first == lost.node || pair.second == lost.node) broken.push_back(id);
   }
   for (const std::uint64_t id : broken) close(id, "the broker has lost its link to " + lost.node);
+  departed_[lost.node] = now() + memory_of_a_node;
+  world().wake_at(now() + sweep_interval);
+}
+
+void broker::wake() {
+  std::erase_if(departed_, [&](const auto& entry) { return entry.second <= now(); });
+  const auto is_known = [&](const std::string& node) {
+    return linked_.contains(node) || departed_.contains(node);
+  };
+  std::erase_if(counted_, [&](const auto& entry) {
+    return !is_known(entry.first.first) || !is_known(entry.first.second);
+  });
+  if (!departed_.empty()) world().wake_at(now() + sweep_interval);
 }
 
 std::string broker::objection(const std::string& target, net::route_kind kind,
@@ -81,6 +103,7 @@ void broker::on_data(circuit_data& data) {
   if (near->in_flight > circuit_window) return close(data.circuit, near->node + " has overrun its window");
   near->sent->bytes += data.bytes.size();
   ++near->sent->messages;
+  all_bytes_ += data.bytes.size();
   send({far->node, names::link}, std::move(data));
 }
 
@@ -108,9 +131,7 @@ void broker::close(std::uint64_t id, const std::string& cause) {
 }
 
 void broker::on_count_relayed(const count_relayed&) {
-  relayed_counted total;
-  for (const auto& entry : counted_) total.bytes += entry.second.bytes;
-  answer(asker(), total);
+  answer(asker(), relayed_counted{all_bytes_});
 }
 
 void broker::on_ask_traffic(const ask_traffic& question) {

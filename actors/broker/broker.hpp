@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <map>
 #include <string>
 
@@ -16,6 +17,9 @@ namespace troupe::actors::broker {
 ///
 /// It holds at most `circuit_window` for each direction of a circuit, and one circuit from a node to another.
 class broker : public actor {
+public:
+  void wake() override;
+
 private:
   using node_pair = std::pair<std::string, std::string>;
 
@@ -52,6 +56,9 @@ private:
   std::map<node_pair, std::uint64_t> circuit_ids_;
   /// By sender and receiver.
   std::map<node_pair, traffic> counted_;
+  std::uint64_t all_bytes_ = 0;
+  /// When each node that has lost its link will lose its counts too. No circuit points to those.
+  std::map<std::string, time_point> departed_;
 };
 
 }  // namespace troupe::actors::broker

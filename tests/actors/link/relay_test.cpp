@@ -1,3 +1,4 @@
+#include "actors/protocol/monitoring_messages.hpp"
 #include "tests/actors/link/small_pool.hpp"
 
 using namespace troupe::actors;
@@ -60,6 +61,29 @@ BOOST_FIXTURE_TEST_CASE(the_broker_counts_what_it_cannot_read, two_sites) {
   BOOST_TEST(copied.find("/bin/true") == std::string::npos);
   BOOST_TEST(copied.find("start_attempt") == std::string::npos);
   check_one_clean_run(submit, worker);
+}
+
+BOOST_FIXTURE_TEST_CASE(the_broker_forgets_a_node_that_has_gone_for_an_hour_but_keeps_its_total, two_sites) {
+  const auto counted = [&] {
+    const auto pair = manager.call<relay_traffic>(ask_traffic{"submit", "worker"}, names::broker);
+    return pair.forth.bytes + pair.back.bytes;
+  };
+  start_job(submit, worker);
+  check_one_clean_run(submit, worker);
+  const std::uint64_t before_restart = counted();
+  worker.kill();
+  submit.pass(1min);
+  worker.restart();
+  submit.pass(61min);
+  BOOST_TEST(counted() >= before_restart);
+
+  worker.kill();
+  submit.pass(59min);
+  const std::uint64_t in_all = counted();
+  BOOST_TEST(in_all > 0U);
+  submit.pass(2min);
+  BOOST_TEST(counted() == 0U);
+  BOOST_TEST(manager.call<relayed_counted>(count_relayed{}, names::broker).bytes == in_all);
 }
 
 BOOST_FIXTURE_TEST_CASE(a_byte_that_the_broker_changes_ends_the_link_and_loses_nothing, two_sites) {
