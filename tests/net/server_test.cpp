@@ -1,9 +1,11 @@
 #include "net/server.hpp"
 
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include <boost/test/unit_test.hpp>
 #include <csignal>
+#include <cstdio>
 #include <future>
 
 #include "net/client.hpp"
@@ -142,21 +144,26 @@ BOOST_FIXTURE_TEST_CASE(a_client_that_does_not_read_its_answer_is_closed, echo_s
 
 BOOST_FIXTURE_TEST_CASE(a_server_that_was_stopped_does_not_blame_its_clients, echo_server) {
   options.patience = 300ms;
-  options.port = subject->port();
   subject.reset();
   std::array<int, 2> ready{};
   BOOST_REQUIRE(::pipe(ready.data()) == 0);
   const pid_t child = ::fork();
   BOOST_REQUIRE(child >= 0);
   if (child == 0) {
-    start();
+    // However it fails, it must neither run the other cases nor outlive the test.
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    try {
+      start();
+      ::dprintf(ready[1], "%d", subject->port());
+    } catch (const std::exception&) {
+      ::_exit(1);
+    }
     ::close(ready[1]);
     ::sleep(60);
     ::_exit(0);
   }
   ::close(ready[1]);
-  read_all(descriptor(ready[0]).get(), "the pipe");
-  raw_client client(options.port);
+  raw_client client(static_cast<std::uint16_t>(std::stoi(read_all(descriptor(ready[0]).get(), "the pipe"))));
   client.send("GET / HTTP/1.1\r\n\r\n").read_through("tcp:.");
   ::kill(child, SIGSTOP);
   ::waitpid(child, nullptr, WUNTRACED);
