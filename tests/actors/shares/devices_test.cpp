@@ -31,7 +31,8 @@ BOOST_AUTO_TEST_CASE(a_cycle_gives_out_devices_as_matching_one_by_one_would) {
                          "RequestGPUs = 2; RequireGPUs = Size == 1; "
                          "Requirements = countMatches(MY.RequireGPUs, TARGET.AvailableGPUs) >= RequestGPUs"};
   std::size_t devices_given = 0;
-  for (unsigned seed = 0; seed < 100; ++seed) {
+  const unsigned seeds = seeds_out_of(100);
+  for (unsigned seed = 0; seed < seeds; ++seed) {
     std::mt19937 dice(seed);
     model_pool pool;
     for (int machine = 0; machine < 9; ++machine) {
@@ -59,7 +60,7 @@ BOOST_AUTO_TEST_CASE(a_cycle_gives_out_devices_as_matching_one_by_one_would) {
     BOOST_TEST_REQUIRE((made == expected), "seed " << seed);
     devices_given += given.size();
   }
-  BOOST_TEST(devices_given > 300U);
+  BOOST_TEST(devices_given / 3 >= seeds);
 }
 
 BOOST_AUTO_TEST_CASE(only_the_claim_with_a_suitable_device_is_recalled) {

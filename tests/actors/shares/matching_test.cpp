@@ -61,7 +61,8 @@ model_pool odd_pool(random_exprs& random) {
 
 BOOST_AUTO_TEST_CASE(a_cycle_chooses_as_plain_evaluation_of_every_pair_does) {
   std::size_t matches = 0;
-  for (unsigned seed = 0; seed < 300; ++seed) {
+  const unsigned seeds = seeds_out_of(300);
+  for (unsigned seed = 0; seed < seeds; ++seed) {
     BOOST_TEST_INFO_SCOPE("seed " << seed);
     random_exprs random(seed);
     const model_pool pool = odd_pool(random);
@@ -85,7 +86,7 @@ BOOST_AUTO_TEST_CASE(a_cycle_chooses_as_plain_evaluation_of_every_pair_does) {
     }
     BOOST_TEST_REQUIRE((made == decided.matches.end()));
   }
-  BOOST_TEST(matches > 2000U);
+  BOOST_TEST(matches > seeds * 20 / 3);
 }
 
 BOOST_AUTO_TEST_CASE(a_request_that_a_limit_stops_is_not_judged_against_every_machine) {

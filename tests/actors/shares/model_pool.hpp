@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <string>
 
@@ -11,6 +12,11 @@
 namespace troupe::testing {
 
 namespace shares = actors::shares;
+
+/// A sanitized program is too slow for all of a property's seeds.
+inline unsigned seeds_out_of(unsigned all) {
+  return std::getenv("TROUPE_SANITIZED") == nullptr ? all : all / 10;
+}
 
 /// "Name = value; ..." over `base`.
 inline classad::ad with_attributes(classad::ad base, std::string_view text) {

@@ -10,7 +10,7 @@ namespace troupe::testing {
 
 BOOST_AUTO_TEST_SUITE(properties)
 
-constexpr unsigned seeds = 300;
+const unsigned seeds = seeds_out_of(300);
 constexpr double licences = 4;
 
 /// A random tree with random machines and jobs. `empty_groups` and `shuffled` change nothing else of it.
