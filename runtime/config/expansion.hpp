@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,6 +23,12 @@ public:
 
   /// The same, or else the argument itself, expanded.
   std::string operand(std::string_view written) { return resolve(written).text; }
+
+  /// An operand that is about to be evaluated. Its cost is counted, and its use of chance noted.
+  std::string formula(std::string_view written);
+
+  /// Any number from 0 to `highest`.
+  std::uint64_t draw(std::uint64_t highest);
 
   /// Counts work towards the limits.
   void spend(std::size_t references, std::size_t bytes);

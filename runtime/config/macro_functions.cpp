@@ -13,16 +13,12 @@ namespace troupe::config {
 
 namespace {
 
-/// What evaluating one expression counts as, in references.
-constexpr std::size_t evaluation_cost = 100;
-
 [[noreturn]] void refuse_call(const reference& call, std::string_view cause) {
   throw input_error(fmt::format("${}({:.200}): {:.400}", call.function, call.body, cause));
 }
 
 std::int64_t integer_operand(expansion& context, const reference& call, std::string_view argument) {
-  const std::string text = context.operand(argument);
-  context.spend(evaluation_cost, 0);
+  const std::string text = context.formula(argument);
   if (const auto number = evaluate_integer(text)) return *number;
   refuse_call(call, fmt::format("'{}' does not evaluate to an integer", text));
 }
@@ -82,8 +78,7 @@ std::string call_int(expansion& context, const reference& call) {
 
 std::string call_real(expansion& context, const reference& call) {
   const auto [argument, format] = cut_at(call.body, ',');
-  const std::string text = context.operand(argument);
-  context.spend(evaluation_cost, 0);
+  const std::string text = context.formula(argument);
   const auto number = evaluate_real(text);
   if (!number) refuse_call(call, fmt::format("'{}' does not evaluate to a number", text));
   if (!format) return printed("%.16G", *number);
@@ -94,16 +89,14 @@ std::string call_real(expansion& context, const reference& call) {
 
 std::string call_string(expansion& context, const reference& call) {
   const auto [argument, format] = cut_at(call.body, ',');
-  std::string text = context.operand(argument);
-  context.spend(evaluation_cost, 0);
+  std::string text = context.formula(argument);
   if (const auto value = evaluate_text(text)) text = value->as_string().value_or(text);
   if (!format) return text;
   return printed(checked_format(call, context.expanded(*format), "s", ""), text.c_str());
 }
 
 std::string call_eval(expansion& context, const reference& call) {
-  std::string text = context.operand(call.body);
-  context.spend(evaluation_cost, 0);
+  std::string text = context.formula(call.body);
   const auto value = evaluate_text(text);
   if (!value) return text;
   return value->type() == classad::value_type::string ? std::string(value->text())
@@ -143,7 +136,7 @@ std::string call_random_choice(expansion& context, const reference& call) {
   const auto named = cut_at(call.body, ',').rest ? std::nullopt : context.value_of(call.body);
   const auto items = named ? split_list(*named) : split_list(context.expanded(call.body), ",");
   if (items.empty()) refuse_call(call, "there is nothing to choose from");
-  return items[context.outside().random(items.size() - 1)];
+  return items[context.draw(items.size() - 1)];
 }
 
 std::string call_random_integer(expansion& context, const reference& call) {
@@ -158,7 +151,7 @@ std::string call_random_integer(expansion& context, const reference& call) {
   // Unsigned, so that the widest range does not overflow.
   const auto first = static_cast<std::uint64_t>(lowest);
   const auto stride = static_cast<std::uint64_t>(step);
-  const auto steps = context.outside().random((static_cast<std::uint64_t>(highest) - first) / stride);
+  const auto steps = context.draw((static_cast<std::uint64_t>(highest) - first) / stride);
   return fmt::to_string(static_cast<std::int64_t>(first + steps * stride));
 }
 

@@ -4,6 +4,7 @@
 
 #include "runtime/classad/work.hpp"
 #include "runtime/config/expansion.hpp"
+#include "runtime/config/numbers.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
 
@@ -104,6 +105,19 @@ expansion::argument expansion::resolve(std::string_view written) {
 std::optional<std::string> expansion::value_of(std::string_view written) {
   auto [text, from_macro] = resolve(written);
   return from_macro ? std::optional(std::move(text)) : std::nullopt;
+}
+
+std::string expansion::formula(std::string_view written) {
+  constexpr std::size_t references_in_an_evaluation = 100;
+  std::string text = operand(written);
+  spend(references_in_an_evaluation, 0);
+  if (uses_chance(text)) names_.note_chance();
+  return text;
+}
+
+std::uint64_t expansion::draw(std::uint64_t highest) {
+  names_.note_chance();
+  return outside_.random(highest);
 }
 
 void expand_into(std::string& out, std::string_view text, macro_source& names, surroundings& outside) {

@@ -26,6 +26,9 @@ public:
   /// The unexpanded value of `name`, which may come in any letter case. The view must stay valid until the
   /// expansion ends. Every name that an expansion depends on comes through here, so a source can record them.
   virtual std::optional<std::string_view> find(std::string_view name) = 0;
+
+  /// The expansion has drawn a random number, so another of the same text may differ.
+  virtual void note_chance() {}
 };
 
 /// Appends `text` to `out` with its macros expanded. An undefined macro is empty, `$(DOLLAR)` is a dollar

@@ -29,6 +29,16 @@ std::optional<classad::value> evaluate_text(std::string_view text) {
   }
 }
 
+bool uses_chance(std::string_view text) {
+  // The word may be part of a name or a string, and an expression without it is unstable only by its time.
+  if (to_lower(text).find("random") == std::string::npos) return false;
+  try {
+    return !is_stable(classad::parse_expr(text, classad::syntax::old_style));
+  } catch (const input_error&) {
+    return false;
+  }
+}
+
 std::optional<std::int64_t> evaluate_integer(std::string_view text) {
   if (const auto number = to_integer(trim(text))) return number;
   const auto value = evaluate_text(text);

@@ -12,6 +12,9 @@ namespace troupe::config {
 /// Nothing if the text is no expression.
 std::optional<classad::value> evaluate_text(std::string_view text);
 
+/// Whether the text is an expression that may call random().
+bool uses_chance(std::string_view text);
+
 /// A real loses its fraction.
 std::optional<std::int64_t> evaluate_integer(std::string_view text);
 std::optional<double> evaluate_real(std::string_view text);

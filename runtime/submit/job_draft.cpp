@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "runtime/config/numbers.hpp"
 #include "runtime/submit/file_shelf.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/text.hpp"
@@ -24,7 +25,6 @@ void command::reject(std::string_view cause) const {
 
 job_draft::job_draft(const circumstances& given, agenda& rules, warning_list& warnings)
     : given_(given),
-      rules_(rules),
       warnings_(warnings),
       reachable_(given.who.outside   ? *given.who.outside
                  : may_look_around() ? config::local_surroundings()
@@ -99,6 +99,7 @@ classad::expr job_draft::expression(const std::string& text) {
 }
 
 classad::value job_draft::constant(const command& source) {
+  if (config::uses_chance(source.text)) macros_.note_chance();
   try {
     return evaluate(expression(source.text), {}, nullptr, given_.who.now);
   } catch (const input_error&) {
@@ -178,7 +179,6 @@ std::string job_draft::working_folder() {
 }
 
 std::uint64_t job_draft::random(std::uint64_t highest) {
-  rules_.note_read(random_rules_);
   return reachable_.random(highest);
 }
 

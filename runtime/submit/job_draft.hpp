@@ -61,7 +61,7 @@ public:
   config::surroundings& outside() { return *this; }
 
   /// Those that drew a random number since the last call, and so must run again for the next job.
-  readers take_random_rules() { return std::exchange(random_rules_, {}); }
+  readers take_random_rules() { return macros_.take_random_rules(); }
 
   std::optional<command> find(spellings names);
   std::optional<command> find(const macro& defined);
@@ -102,12 +102,10 @@ private:
   std::uint64_t random(std::uint64_t highest) override;
 
   circumstances given_;
-  agenda& rules_;
   warning_list& warnings_;
   config::surroundings& reachable_;
   macro_table macros_;
   attribute_table attributes_;
-  readers random_rules_;
   std::size_t expanded_bytes_ = 0;
   std::unordered_map<std::string, classad::expr> parsed_;
   /// By names that are literals in the rules.

@@ -40,6 +40,7 @@ public:
   explicit macro_table(agenda& rules) : rules_(rules) {}
 
   std::optional<std::string_view> find(std::string_view name) override;
+  void note_chance() override { rules_.note_read(random_rules_); }
 
   /// Makes the entry if there is none.
   macro& operator[](std::string_view name);
@@ -59,6 +60,9 @@ public:
   /// Those that got their first value since the last call.
   std::vector<const macro*> take_newly_defined() { return std::exchange(newly_defined_, {}); }
 
+  /// Those that drew a random number since the last call, and so must run again for the next job.
+  readers take_random_rules() { return std::exchange(random_rules_, {}); }
+
 private:
   struct name_hash {
     std::size_t operator()(std::string_view name) const;
@@ -71,6 +75,7 @@ private:
   std::deque<macro> macros_;
   std::unordered_map<std::string_view, macro*, name_hash, name_equal> by_name_;
   std::vector<const macro*> newly_defined_;
+  readers random_rules_;
 };
 
 /// Whether a description may define `name`: letters, digits, `_` and `.`, and no digit first.

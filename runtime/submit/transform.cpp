@@ -38,7 +38,8 @@ bool has_macros(std::string_view text) {
   return config::find_reference(text, 0).has_value();
 }
 
-/// A job's text must not reach the knobs through macros of its own.
+/// What `$(MY.X)` or EVALMACRO's macro stands for: a string without its quotes, or else the expression. Each
+/// `$` is escaped, so that a job's text cannot read the knobs.
 std::string macro_text_of(const classad::expr& content) {
   const classad::value* literal = content.literal();
   if (literal && literal->type() == classad::value_type::string) return config::as_literal(literal->text());
@@ -82,6 +83,8 @@ public:
     if (!knob) return std::nullopt;
     return texts_.emplace_back(std::move(knob->value));
   }
+
+  void note_chance() override { touched_.add_everything(); }
 
   bool is_wanted() {
     if (rules_.requirements_) return value_of(*rules_.requirements_).is_true();
@@ -127,7 +130,8 @@ private:
 
   classad::value value_of(const classad::expr& tree) {
     static const classad::name holder{"the rule's expression"};
-    classad::ad with_tree(std::make_shared<const classad::ad>(job_));
+    // This pointer owns nothing: the job outlives the child.
+    classad::ad with_tree(std::shared_ptr<const classad::ad>(std::shared_ptr<void>(), &job_));
     with_tree.set(holder, tree);
     const classad::closure reached = closure_of(with_tree, {&holder, 1});
     for (const classad::name& each : reached.own) touched_.add(each);
@@ -211,10 +215,8 @@ transform::transform(config::settings knobs, std::string knob, std::vector<class
     }
   }
   if (!branches.empty()) fail_at(source.where, source.name + " has an 'if' without 'endif'");
-  const std::string text = text_with_knobs();
-  if (text.find("$ENV(") != std::string::npos) fail_at(source.where, source.name + " cannot use $ENV()");
-  // $RANDOM_CHOICE(), and random() in what $INT() or $EVAL() evaluate.
-  is_random_ = to_lower(text).find("random") != std::string::npos;
+  if (text_with_knobs().find("$ENV(") != std::string::npos)
+    fail_at(source.where, source.name + " cannot use $ENV()");
 }
 
 void transform::read_line(const std::string& line, std::vector<bool>& branches_past_else) {
@@ -279,7 +281,6 @@ void transform::check_command(std::string_view line) const {
 void transform::apply(classad::ad& job, std::int64_t now, footprint& touched) const {
   try {
     run one(*this, job, now, touched);
-    if (is_random_) touched.add_everything();
     if (one.is_wanted()) one.follow_statements();
   } catch (const input_error& fault) {
     throw input_error(fmt::format("The site's {} fails for this job, in {}", knob_, fault.what()));

@@ -60,7 +60,6 @@ private:
   std::string requirements_text_;
   /// Absent if the text has macros.
   std::optional<classad::expr> requirements_ = classad::expr(true);
-  bool is_random_ = false;
 };
 
 }  // namespace troupe::submit

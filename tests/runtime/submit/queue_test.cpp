@@ -137,4 +137,15 @@ BOOST_AUTO_TEST_CASE(random_numbers_are_drawn_for_each_job) {
   BOOST_TEST(std::set<std::string>(seeds.begin(), seeds.end()).size() > 15U);
 }
 
+BOOST_AUTO_TEST_CASE(an_expression_that_is_evaluated_at_submission_draws_for_each_job) {
+  for (const std::string line :
+       {"+Seed = $INT(draw)", "+Seed = $REAL(draw)", "+Seed = $EVAL(draw)",
+        "+Seed = \"$STRING(string($(draw)))\"", "priority = $(draw)\n+Seed = JobPrio"}) {
+    std::set<std::string> seeds;
+    for (const auto& each : whole_jobs(expand("draw = random(1000000000)\n" + line + "\nqueue 20")))
+      seeds.insert(value(each, "Seed"));
+    BOOST_TEST(seeds.size() > 15U, line);
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -23,6 +23,20 @@ BOOST_AUTO_TEST_CASE(a_footprint_holds_all_that_can_change_the_outcome) {
   BOOST_TEST(!apply_rule("EVALSET B A + 1", job).includes("ProcId"));
 }
 
+BOOST_AUTO_TEST_CASE(only_a_draw_keeps_jobs_from_sharing_a_pass) {
+  classad::ad job{{"RandomSeed", 7}, {"Formula", "random(10)"}};
+  for (const char* rule :
+       {"SET B $RANDOM_CHOICE(1, 2)", "SET B $RANDOM_INTEGER(1, 2)", "SET B $REAL(Random())",
+        "SET B $EVAL($(MY.Formula))", "SET B \"$CHOICE(random(2), x, y)\"", "EVALSET B random(10)",
+        "REQUIREMENTS $INT(random(2))"}) {
+    BOOST_TEST(apply_rule(rule, job).includes("ProcId"), rule);
+  }
+  for (const char* rule : {"COPY RandomSeed B", "SET B \"$STRING(random_forest)\"", "SET B random(10)",
+                           "SET B $INT(MY.RandomSeed)", "SET B $INT(time())"}) {
+    BOOST_TEST(!apply_rule(rule, job).includes("ProcId"), rule);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(of_sources_with_one_new_name_the_last_in_the_alphabet_wins) {
   classad::ad job{{"Source_z", 1}, {"Source_a", 2}};
   apply_rule("COPY /^Source_/ Chosen", job);
