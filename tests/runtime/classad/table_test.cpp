@@ -9,6 +9,7 @@
 #include <map>
 #include <numeric>
 
+#include "runtime/classad/work.hpp"
 #include "tests/runtime/classad/random_exprs.hpp"
 
 using namespace troupe::classad;
@@ -73,6 +74,9 @@ question random_question(random_exprs& random) {
 }
 
 BOOST_AUTO_TEST_CASE(answers_are_those_of_plain_evaluation_while_rows_change) {
+  // Only endless recursion gets this far, and under a sanitizer its way to the greatest depth takes minutes.
+  // Columns keep their own limit.
+  const step_limit enough(3000);
   for (unsigned seed = 0; seed < 400; ++seed) {
     random_exprs random(seed);
     filled_table filled(random_rows(random));
@@ -82,9 +86,10 @@ BOOST_AUTO_TEST_CASE(answers_are_those_of_plain_evaluation_while_rows_change) {
       const ad probe = random.varied(usual, random.roll(2));
       std::vector<row_id> rows = filled.all;
       std::erase_if(rows, [&](row_id) { return random.roll(5) == 0; });
-      for (const question& asked : questions)
-        BOOST_TEST_REQUIRE(filled.difference(probe, asked, rows) == "",
-                           "seed " << seed << ": " << filled.difference(probe, asked, rows));
+      for (const question& asked : questions) {
+        const std::string difference = filled.difference(probe, asked, rows);
+        BOOST_TEST_REQUIRE(difference == "", "seed " << seed << ": " << difference);
+      }
       const row_id changed = random.roll(filled.ads.size());
       filled.under_test->reread(changed, std::array{random.vary(filled.ads[changed])});
     }
