@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <sstream>
+
 #include "runtime/classad/expr.hpp"
 #include "runtime/config/audit.hpp"
 #include "runtime/config/templates.hpp"
@@ -34,6 +37,16 @@ BOOST_AUTO_TEST_CASE(the_manual_lists_exactly_the_knobs_and_every_template) {
     const std::string row =
         fmt::format("| `{}` | {} | {} |\n", knob.name, value.empty() ? "" : "`" + value + "`", knob.meaning);
     BOOST_TEST(manual.find(row) != std::string::npos, "a page in docs/ must hold this row:\n" << row);
+  }
+  bool in_table = false;
+  std::istringstream lines(manual);
+  for (std::string line; std::getline(lines, line);) {
+    if (in_table && line.starts_with("| `")) {
+      const std::string name = line.substr(3, line.find('`', 3) - 3);
+      BOOST_TEST(std::ranges::count(config::knobs(), name, &config::knob::name) == 1, name << " is no knob");
+    } else if (!line.starts_with("|-")) {
+      in_table = line == "| Knob | Default | Meaning |";
+    }
   }
   for (const auto& each : config::templates()) {
     BOOST_TEST(manual.find(fmt::format("`{}`", each.name)) != std::string::npos, each.name);

@@ -174,7 +174,8 @@ BOOST_AUTO_TEST_CASE(a_folder_of_many_large_files_and_a_name_used_twice) {
 
 BOOST_AUTO_TEST_CASE(no_job_can_read_the_cache, *boost::unit_test::precondition(has_root)) {
   feeder shadow(*this, account);
-  shadow.offer({{write("data", 'a'), "data"}}, options, "! ls ../../input-cache");
+  shadow.offer({{write("data", 'a'), "data"}}, options,
+               "ls " + execute + "/input-cache 2>&1 | grep 'Permission denied'");
   shadow.finish();
 }
 

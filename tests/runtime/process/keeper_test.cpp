@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -317,6 +318,7 @@ BOOST_AUTO_TEST_CASE(a_killed_node_leaves_nothing) {
   node.reset();
   const pid_t pid = ::fork();
   if (pid == 0) {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);  // In case the test fails before it kills this.
     const auto doomed = start_host();
     const auto keeper = doomed->open_keeper("", execute, [](const keeper_event&) {});
     keeper->send(
