@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
-#include <functional>
 
 #include "runtime/system/error.hpp"
 #include "runtime/system/platform.hpp"
@@ -20,12 +18,6 @@ namespace {
 /// Slurm refills its slots once a second, so it needs many to show its best.
 constexpr std::int64_t slurm_cpus = 256;
 constexpr const char* to_slurm = "universe = grid\ngrid_resource = batch slurm\n";
-
-double seconds_of(const std::function<void()>& work) {
-  const auto began = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
-}
 
 void print_figure(std::string_view what, double figure) {
   fmt::print("{:<64}{:>10.2f}\n", what, figure);

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 
 #include "runtime/system/platform.hpp"
 #include "runtime/system/text.hpp"
@@ -12,12 +11,6 @@
 namespace troupe::testing {
 
 namespace {
-
-double milliseconds_of(const std::function<void()>& work) {
-  const auto began = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - began).count();
-}
 
 void submit_and_finish(pool& site, const std::string& command) {
   const std::string job = split_list(site.output(command), " .\n").back() + ".0";

@@ -1,6 +1,7 @@
 #include "tests/bench/harness/harness.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <exception>
@@ -8,6 +9,16 @@
 double troupe::testing::median_of(std::vector<double> figures) {
   std::ranges::sort(figures);
   return (figures.at((figures.size() - 1) / 2) + figures.at(figures.size() / 2)) / 2;
+}
+
+double troupe::testing::seconds_of(const std::function<void()>& work) {
+  const auto began = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+}
+
+double troupe::testing::milliseconds_of(const std::function<void()>& work) {
+  return 1000 * seconds_of(work);
 }
 
 int main(int argc, char** argv) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -10,5 +11,9 @@ namespace troupe::testing {
 void run_benchmark(const std::vector<std::string>& words);
 
 double median_of(std::vector<double> figures);
+
+/// By the wall clock.
+double seconds_of(const std::function<void()>& work);
+double milliseconds_of(const std::function<void()>& work);
 
 }  // namespace troupe::testing
