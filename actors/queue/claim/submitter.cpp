@@ -35,8 +35,8 @@ bool fills(const resources& share, const resources& slot) {
 
 submitter_key submitter_of(const job& row) {
   const std::string& owner = row.cluster->owner;
-  return {owner, row.ad.string(attr::accounting_group, nullptr, /*now=*/0).value_or(owner),
-          runs_beside_server(row.ad)};
+  if (runs_beside_server(row.ad)) return {owner, owner, /*beside_server=*/true};
+  return {owner, row.ad.string(attr::accounting_group, nullptr, /*now=*/0).value_or(owner)};
 }
 
 bool submitter::receive(const message& content) {
@@ -47,10 +47,12 @@ bool submitter::receive(const message& content) {
   return dispatch(content, this, &submitter::on_want_job, &submitter::on_changes, &submitter::on_send_demand,
                   &submitter::on_grants, &submitter::on_closed, &submitter::on_recalled, &submitter::on_widen,
                   &submitter::on_resend, &submitter::on_peer_up, &submitter::on_stop, &submitter::on_in_use,
-                  &submitter::on_room, &submitter::on_check_claim);
+                  &submitter::on_room, &submitter::on_check_claim, &submitter::on_retire);
 }
 
 void submitter::wake() {
+  if (retires_at_ && now() >= *retires_at_)
+    return send(local(names::server), submitter_unused{key_, last_command_});
   sort_in_changes();
   open_claims();
   report_now();
@@ -79,6 +81,8 @@ void submitter::on_changes(idle_changes& news) {
   if (news.command.parts > 1 || (news.command.covers_server && !has_news_)) commands_.push_back(news.command);
   report_now();
   has_news_ = true;
+  last_command_ = news.command.id;
+  retires_at_.reset();
   for (const envelope& early : std::exchange(early_mail_, {})) deliver(early);
 }
 
@@ -285,10 +289,17 @@ submitter_demand submitter::next_report() {
   return report;
 }
 
+void submitter::plan_next_wake() {
+  if (!idle_.empty() || !unsorted_.empty() || !claims_.empty())
+    return world().wake_at(now() + report_interval);
+  if (!retires_at_) retires_at_ = now() + unused_life;
+  world().wake_at(*retires_at_);
+}
+
 void submitter::on_send_demand(const send_demand&) {
   report_queued_ = false;
   if (now() < earliest_report_) return world().wake_at(earliest_report_);
-  if (!idle_.empty() || !claims_.empty()) world().wake_at(now() + report_interval);
+  plan_next_wake();
   submitter_demand report = next_report();
   if (!key_.beside_server) {
     if (const std::size_t count = report.requests.size(); count > requests_without_pause)

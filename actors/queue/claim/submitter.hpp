@@ -18,7 +18,8 @@ namespace troupe::actors::queue {
 /// Whose jobs a submitter holds.
 struct submitter_key {
   std::string owner;
-  /// The accounting group and its user, or else the owner.
+  /// The accounting group and its user, or else the owner. Beside the server it is always the owner, whom
+  /// `most_local_jobs` binds.
   std::string account;
   /// Jobs of the local and scheduler universes, which need no negotiation.
   bool beside_server = false;
@@ -28,12 +29,24 @@ struct submitter_key {
 
 submitter_key submitter_of(const job& row);
 
+/// Submitter → server: it has long had no job and no claim. The answer is `retire_submitter`, unless news
+/// are on their way to it.
+struct submitter_unused {
+  submitter_key key;
+  /// The command of its last `idle_changes`.
+  std::uint64_t last_command = 0;
+};
+struct retire_submitter {};
+
 /// Holds one user's runnable jobs and claims. It tells the negotiator what it wants, opens a shadow for each
 /// grant, and names the next job for each claim that falls free.
 class submitter : public actor {
 public:
   /// How many of a user's local and scheduler universe jobs run at once.
   static constexpr std::size_t most_local_jobs = 200;
+  /// How long it stays without a job or a claim. By then the negotiator has forgotten it and its grants,
+  /// even if its last reports were lost.
+  static constexpr std::chrono::seconds unused_life = 10 * report_interval;
 
   submitter(shared_services services, submitter_key key, std::shared_ptr<claim_budget> budget = nullptr)
       : services_(std::move(services)),
@@ -68,6 +81,7 @@ private:
   void on_check_claim(const check_claim& question);
   void on_room(const claim_room&) { report_now(); }
   void on_stop(const stop_role&);
+  void on_retire(const retire_submitter&) { world().quit(); }
   void on_send_demand(const send_demand&);
 
   void sort_in_changes();
@@ -81,6 +95,7 @@ private:
   std::vector<job_request> unmet_demand();
   std::string name() const { return key_.account + '@' + services_->settings.uid_domain; }
   void report_now();
+  void plan_next_wake();
 
   shared_services services_;
   submitter_key key_;
@@ -106,6 +121,9 @@ private:
   std::uint64_t last_grant_ = 0;
   time_point next_complete_report_;
   time_point earliest_report_;
+  std::uint64_t last_command_ = 0;
+  /// Set while it has no job and no claim.
+  std::optional<time_point> retires_at_;
 
   /// A shadow can be quicker than the server's first news, which name its claim.
   std::vector<envelope> early_mail_;

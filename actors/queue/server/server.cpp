@@ -59,7 +59,8 @@ bool server::receive(const message& content) {
                &server::on_allocate, &server::on_stage, &server::on_refusal, &server::on_logs_written,
                &server::on_locate, &server::on_summarize, &server::on_read_feed, &server::on_logs_settled,
                &server::on_feed_trimming, &server::on_check_claim, &server::on_stop, &server::on_logs_synced,
-               &server::on_peer_up, &server::on_peer_down, &server::on_ending_examined) ||
+               &server::on_peer_up, &server::on_peer_down, &server::on_ending_examined,
+               &server::on_submitter_unused) ||
       std::ranges::any_of(desks_->all(), [this](desk* each) { return each->take(mail()); });
   after_message();
   return known;
@@ -129,7 +130,8 @@ void server::after_message() {
     const command_stamp command{world().random(), idle_news_.size(), idle_news_.size() == submitters_.size()};
     for (auto& [submitter, news] : std::exchange(idle_news_, {})) {
       news.command = command;
-      send(*submitter, std::move(news));
+      submitter->last_command = command.id;
+      send(submitter->where, std::move(news));
     }
   }
   if (stopping_) continue_stopping();
@@ -207,7 +209,7 @@ void server::on_logs_settled(const logs_settled& settled) {
 
 void server::on_stop(const stop_role&) {
   stopping_ = asker();
-  for (const auto& [key, submitter] : submitters_) send(submitter, stop_role{});
+  for (const auto& [key, submitter] : submitters_) send(submitter.where, stop_role{});
 }
 
 /// Waits for the attempts on this node's machines to be recorded, then for the logs and the mail, then for

@@ -46,9 +46,16 @@ private:
     transition change;
     std::function<void()> if_overtaken;
   };
+  struct known_submitter {
+    address where;
+    /// Of the last `idle_changes` that it was sent.
+    std::uint64_t last_command = 0;
+  };
   /// Not by place in memory, so that a simulated run repeats exactly.
   struct by_name {
-    bool operator()(const address* a, const address* b) const { return a != b && a->name < b->name; }
+    bool operator()(const known_submitter* a, const known_submitter* b) const {
+      return a != b && a->where.name < b->where.name;
+    }
   };
 
   struct submission {
@@ -119,8 +126,9 @@ private:
   job_ptr record(const transition& change);
   void tell_runner(const job& of, const job_ptr& row);
   void tell_submitter(const job_ptr& row, bool runnable);
-  const address& submitter_for(const job& row) { return submitter_for(submitter_of(row)); }
-  const address& submitter_for(const submitter_key& key);
+  known_submitter& submitter_for(const job& row) { return submitter_for(submitter_of(row)); }
+  known_submitter& submitter_for(const submitter_key& key);
+  void on_submitter_unused(const submitter_unused& unused);
 
   void watch_exit(transition& change);
   void set_machine_aside(const machine_watch::verdict& verdict);
@@ -156,12 +164,12 @@ private:
   std::uint64_t client_requests_ = 0;
 
   address reader_;
-  std::map<submitter_key, address> submitters_;
+  std::map<submitter_key, known_submitter> submitters_;
   /// Null without MAX_JOBS_RUNNING.
   std::shared_ptr<claim_budget> claim_budget_;
   std::map<std::string, address> log_writers_;
   /// Gathered during one message, so that a submitter sees a whole command at once.
-  std::map<const address*, idle_changes, by_name> idle_news_;
+  std::map<known_submitter*, idle_changes, by_name> idle_news_;
 
   /// By their intake's address.
   std::map<address, submission> submissions_;

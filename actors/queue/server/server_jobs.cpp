@@ -34,7 +34,7 @@ void server::resume(const job_ptr& row) {
   const std::string shadow_name = fmt::format("shadow/{:x}", world().random());
   const address job = local(job_actor_name(*row));
   const address watcher = local(shadow_name);
-  world().spawn(shadow_name, std::make_unique<shadow>(services_, submitter_for(*row), row, job));
+  world().spawn(shadow_name, std::make_unique<shadow>(services_, submitter_for(*row).where, row, job));
   world().spawn(job.name, std::make_unique<job_actor>(row, watcher, services_,
                                                       /*resumed=*/true));
   send(watcher, find_claim{});
@@ -106,7 +106,7 @@ void server::on_check_claim(const check_claim& question) {
 
 void server::on_peer_up(const peer_up& peer) {
   if (peer.roles.contains(role::negotiator)) {
-    for (const auto& [key, submitter] : submitters_) send(submitter, peer);
+    for (const auto& [key, submitter] : submitters_) send(submitter.where, peer);
   }
   if (peer.roles.contains(role::collector)) world().wake_at(next_report_ = now());
   desks_->ids.on_peer_up(peer);
@@ -161,15 +161,23 @@ void server::tell_submitter(const job_ptr& row, bool runnable) {
   idle_news_[&submitter_for(*row)].changes.push_back({row, runnable});
 }
 
-const address& server::submitter_for(const submitter_key& key) {
+server::known_submitter& server::submitter_for(const submitter_key& key) {
   auto [entry, is_new] = submitters_.try_emplace(key);
   if (is_new) {
     const std::string name =
         fmt::format("{}/{}/{}", key.beside_server ? "local-submitter" : "submitter", key.owner, key.account);
-    entry->second = world().spawn(name, std::make_unique<submitter>(services_, key, claim_budget_));
-    if (unsynced_writers_ || stopping_) send(entry->second, stop_role{});
+    entry->second.where = world().spawn(name, std::make_unique<submitter>(services_, key, claim_budget_));
+    if (unsynced_writers_ || stopping_) send(entry->second.where, stop_role{});
   }
   return entry->second;
+}
+
+/// Users choose the names, so there is no end to them. The next job of this name gets a new submitter.
+void server::on_submitter_unused(const submitter_unused& unused) {
+  const auto found = submitters_.find(unused.key);
+  if (found == submitters_.end() || found->second.last_command != unused.last_command) return;
+  send(found->second.where, retire_submitter{});
+  submitters_.erase(found);
 }
 
 }  // namespace troupe::actors::queue

@@ -2,6 +2,7 @@
 
 #include <boost/test/unit_test.hpp>
 
+#include "actors/queue/claim/submitter.hpp"
 #include "tests/actors/pool/checks.hpp"
 
 using namespace troupe;
@@ -130,6 +131,64 @@ BOOST_AUTO_TEST_CASE(local_and_scheduler_jobs_take_no_slot) {
   site.pass(1min);
   BOOST_TEST(site.states() == "RIRRRR");
   BOOST_TEST(site.slots().size() == 2U);
+}
+
+BOOST_AUTO_TEST_CASE(the_limit_on_local_jobs_binds_an_owner_under_any_names) {
+  constexpr std::size_t most = actors::queue::submitter::most_local_jobs;
+  pool site;
+  site.host.usual.runs_for = 1h;
+  site.submit(fmt::format("universe = local\naccounting_group_user = u$(Process)\nqueue {}", most + 1));
+  site.pass(10s);
+  BOOST_TEST(site.host.running() == most);
+}
+
+constexpr auto unused_life = actors::queue::submitter::unused_life;
+
+BOOST_AUTO_TEST_CASE(a_submitter_without_jobs_or_claims_retires) {
+  pool site;
+  site.host.scripts[{1, 0}] = {{.runs_for = 24h}};
+  site.submit("accounting_group_user = runs\nqueue");
+  site.submit("accounting_group_user = waits\nrequirements = false\nqueue");
+  site.submit("accounting_group_user = held\nrequirements = false\nqueue");
+  site.hold("3");
+  site.submit("accounting_group_user = u$(Process)\nqueue 20");
+  site.submit("universe = local\nqueue");
+  site.pass(unused_life - 1s);
+  BOOST_TEST(site.actors_named("submitter/") == 23U);
+  site.pass(1min);
+  BOOST_TEST(site.actors_named("submitter/") == 2U);
+  BOOST_TEST(site.actors_named("local-submitter/") == 0U);
+
+  site.edit("all", "Requirements", "true");
+  site.release("3");
+  site.settle();
+  BOOST_TEST(site.states() == "R");
+}
+
+BOOST_AUTO_TEST_CASE(a_job_that_comes_at_any_step_of_a_retirement_runs_at_once) {
+  // The release goes to the server before the submitter's word, or after it. Either way a late copy of that
+  // follows.
+  for (int steps = -1; steps < 5; ++steps) {
+    BOOST_TEST_CONTEXT("after " << steps << " steps") {
+      pool site;
+      site.submit("queue");
+      site.submit("hold = true\nqueue");
+      site.settle();
+      if (steps < 0) site.drop<actors::queue::submitter_unused>();
+      const auto unused = site.expect<actors::queue::submitter_unused>();
+      const auto began = site.now();
+      for (int step = 0; step < steps; ++step) site.step();
+      site.release("2");
+      site.ask(actors::names::server, unused);
+      site.settle();
+      BOOST_TEST(site.states() == "");
+      BOOST_TEST((site.now() == began));
+      BOOST_TEST(site.sent<actors::queue::retire_submitter>() == (steps < 0 ? 0U : 1U));
+      BOOST_TEST(site.actors_named("submitter/") == 1U);
+      site.pass(unused_life + 1min);
+      BOOST_TEST(site.actors_named("submitter/") == 0U);
+    }
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_machine_that_cannot_make_sandboxes_causes_no_storm) {
