@@ -96,17 +96,13 @@ void sweep_desk::on_costly(const review_costly_job& request) {
 
 void sweep_desk::defer(const job& row, address job_actor) {
   if (costly_.insert_or_assign(row.id(), std::move(job_actor)).second)
-    backlog_[row.cluster->owner].push_back(row.id());
+    backlog_.add(row.cluster->owner, row.id());
 }
 
 void sweep_desk::examine_next() {
-  if (backlog_.empty() || examiner_has_rows_) return;
-  auto turn = backlog_.upper_bound(last_owner_);
-  if (turn == backlog_.end()) turn = backlog_.begin();
-  last_owner_ = turn->first;
-
+  if (backlog_.empty() || examined_) return;
   constexpr auto most_rows = static_cast<std::size_t>(sweep_step_work / quick_review_steps);
-  std::deque<job_id>& waiting = turn->second;
+  std::deque<job_id>& waiting = backlog_.begin_turn();
   examine_rows order;
   while (order.rows.size() < std::min(most_rows, waiting.size())) {
     const auto id = waiting.begin() + std::ssize(order.rows);
@@ -119,25 +115,24 @@ void sweep_desk::examine_next() {
     }
   }
   if (order.rows.empty()) {
-    backlog_.erase(turn);
+    backlog_.end_turn();
     return world().wake_at(world().now());
   }
-  examiner_has_rows_ = true;
+  examined_ = &waiting;
   send({world().self().node, examiner_name}, std::move(order));
 }
 
 void sweep_desk::on_examined(const rows_examined& result) {
-  std::deque<job_id>& waiting = backlog_.at(last_owner_);
   for (const auto& [row, found] : result.findings) {
-    waiting.pop_front();
+    examined_->pop_front();
     const address job_actor = std::move(costly_.extract(row->id()).mapped());
     // A row that has changed meanwhile has its turn again in the next interval.
     if (queue().jobs().find(row->id()) != row) continue;
     if (found.vacates && !job_actor.name.empty()) send(job_actor, stop_attempt{stop_reason::vacate});
     carry_out(found);
   }
-  if (waiting.empty()) backlog_.erase(last_owner_);
-  examiner_has_rows_ = false;
+  backlog_.end_turn();
+  examined_ = nullptr;
   examine_next();
 }
 

@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 
+#include "actors/queue/policy/user_turns.hpp"
 #include "actors/queue/server/desk.hpp"
 
 namespace troupe::actors::queue {
@@ -38,9 +39,9 @@ private:
   /// The jobs that wait for the examiner, each with its job actor if it runs; and the same by owner, in
   /// order.
   std::map<job_id, address> costly_;
-  std::map<std::string, std::deque<job_id>> backlog_;
-  std::string last_owner_;
-  bool examiner_has_rows_ = false;
+  user_turns<job_id> backlog_;
+  /// The part of the backlog whose first rows the examiner has, if it has any.
+  std::deque<job_id>* examined_ = nullptr;
 };
 
 }  // namespace troupe::actors::queue

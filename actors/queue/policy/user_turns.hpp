@@ -20,14 +20,24 @@ public:
 
   void add(const std::string& user, Item item) { queues_[user].push_back(std::move(item)); }
 
-  /// It must not be empty.
-  Item take() {
+  /// The next user's queue, to take from until `end_turn`. Some user must be waiting.
+  std::deque<Item>& begin_turn() {
     auto turn = queues_.upper_bound(last_user_);
     if (turn == queues_.end()) turn = queues_.begin();
     last_user_ = turn->first;
-    Item first = std::move(turn->second.front());
-    turn->second.pop_front();
-    if (turn->second.empty()) queues_.erase(turn);
+    return turn->second;
+  }
+
+  void end_turn() {
+    if (waiting_for(last_user_) == 0) queues_.erase(last_user_);
+  }
+
+  /// A turn of one item.
+  Item take() {
+    std::deque<Item>& waiting = begin_turn();
+    Item first = std::move(waiting.front());
+    waiting.pop_front();
+    end_turn();
     return first;
   }
 
