@@ -19,6 +19,15 @@ classad::expr id_expression(std::string_view id) {
       fmt::format("ClusterId == {} && ProcId == {}", id.substr(0, dot), id.substr(dot + 1)));
 }
 
+/// As a gateway reads a user's name: the account's letter case counts, and a domain's does not.
+classad::expr owner_expression(std::string_view user) {
+  const auto quoted = [](std::string_view text) { return to_string(classad::value(text)); };
+  std::string test = "Owner is " + quoted(user);
+  if (const auto at = user.rfind('@'); at != std::string_view::npos)
+    test += fmt::format(" || Owner is {} && User == {}", quoted(user.substr(0, at)), quoted(user));
+  return classad::parse_expr(test);
+}
+
 }  // namespace
 
 bool looks_like_id(std::string_view word) {
@@ -91,10 +100,7 @@ classad::expr job_selection::as_expression() const {
   std::vector<classad::expr> named;
   named.reserve(ids.size() + owners.size());
   for (const auto& id : ids) named.push_back(id_expression(id));
-  for (const auto& owner : owners) {
-    named.push_back(equals_text("Owner", owner));
-    if (owner.find('@') != std::string::npos) named.push_back(equals_text("User", owner));
-  }
+  for (const auto& owner : owners) named.push_back(owner_expression(owner));
   auto all = clauses;
   if (!named.empty()) all.push_back(classad::any_of(named));
   return classad::all_of(all);

@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "cli/client/job_selection.hpp"
 #include "runtime/dag/attributes.hpp"
 #include "runtime/system/text.hpp"
 
@@ -80,21 +81,18 @@ void widen_to_nodes(job_query& query, queue_source& source) {
                                  job.integer(listed_cluster).value_or(0));
                  return true;
                });
+  job_selection named;
+  named.ids = std::exchange(query.ids, {});
+  named.owners = std::exchange(query.owners, {});
   std::vector<std::int64_t> workflows;
-  std::vector<std::string> choices;
-  for (const std::string& id : std::exchange(query.ids, {})) {
-    const std::vector<std::string> parts = split_list(id, ".");
-    workflows.push_back(to_integer(parts.at(0)).value_or(0));
-    choices.push_back(
-        fmt::format("ClusterId == {}{}", parts[0], parts.size() > 1 ? " && ProcId == " + parts[1] : ""));
-  }
-  for (const std::string& owner : std::exchange(query.owners, {}))
-    choices.push_back(fmt::format("Owner is {0} || User is {0}", to_string(classad::expr(owner))));
+  workflows.reserve(named.ids.size());
+  for (const std::string& id : named.ids)
+    workflows.push_back(to_integer(split_list(id, ".").at(0)).value_or(0));
   for (std::size_t next = 0; next < workflows.size(); ++next) {
     while (const auto inner = subdags.extract(workflows[next])) workflows.push_back(inner.mapped());
   }
   query.constraint =
-      fmt::format("({} || member(DAGManJobId ?: 0, {{{}}})) && ({})", fmt::join(choices, " || "),
+      fmt::format("({} || member(DAGManJobId ?: 0, {{{}}})) && ({})", to_string(named.as_expression()),
                   fmt::join(workflows, ", "), query.constraint.empty() ? "true" : query.constraint);
 }
 

@@ -69,6 +69,21 @@ BOOST_FIXTURE_TEST_CASE(dropped_tables_are_filled_again, mirrored_node) {
   database.await_counts(1, 1);
 }
 
+BOOST_AUTO_TEST_CASE(a_user_s_name_may_have_the_server_s_domain) {
+  test_database database;
+  pool site({.knobs = database.knob() + "UID_DOMAIN = lab.example"});
+  site.submit(std::string(idle_jobs) + "queue 2");
+  site.output("troupe rm 1.1");
+  database.await_counts(1, 1);
+  const std::string& owner = site.user().name;
+  for (const auto& [command, found] : {std::pair{"q", "0\n"}, {"history", "1\n"}}) {
+    BOOST_TEST(site.output(fmt::format("troupe {} {}@LAB.example --mirror -af ProcId", command, owner)) ==
+               found);
+    for (const std::string& other : {owner + "@elsewhere.example", to_upper(owner) + "@lab.example"})
+      BOOST_TEST(site.output(fmt::format("troupe {} {} --mirror -af ProcId", command, other)) == "");
+  }
+}
+
 BOOST_AUTO_TEST_CASE(the_password_shows_nowhere) {
   const test_database database;
   // The database is named as the password is, so that libpq's message has it.

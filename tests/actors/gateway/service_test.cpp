@@ -280,6 +280,15 @@ BOOST_AUTO_TEST_CASE(the_feed_goes_on_from_its_position_also_after_the_server_re
   BOOST_CHECK_THROW(feed.read(1min), net::connection_broke);
 }
 
+BOOST_AUTO_TEST_CASE(the_feed_takes_a_user_s_name_with_this_node_s_domain) {
+  scripted_node node("UID_DOMAIN = lab.example");
+  auto feed = std::get<net::websocket_reader>(
+      open_feed(node, {{"owners", "bo@elsewhere.example,ada@LAB.example,eve"}}));
+  node.expect<read_feed>();
+  node.answer(feed_page{{{11, 99, {1, 0}, "bo"}, {12, 99, {2, 0}, "ada"}, {13, 99, {3, 0}, "eve"}}, 13});
+  BOOST_TEST(feed.read(1min).value().starts_with(R"({"seq":12,)"));
+}
+
 BOOST_AUTO_TEST_CASE(a_client_that_does_not_read_gets_no_further_page_and_keeps_the_gateway_busy) {
   auto feed = std::get<net::websocket_reader>(open_feed(*this, {}));
   BOOST_TEST(expect<read_feed>().after.value() == 10U);
