@@ -35,10 +35,14 @@ bool sets_any(const classad::ad& differences, const name_list& names) {
 /// Gathers the distinct paths that jobs depend on.
 class path_list {
 public:
-  void add_for(const classad::ad& job) {
-    const std::string iwd = job.string(attr::iwd).value_or("");
-    add(need::folder, iwd, "initialdir");
+  void add_folder_and_log_of(const classad::ad& job) {
+    add(need::folder, job.string(attr::iwd).value_or(""), "initialdir");
     add(need::log, log_path(job), "log");
+  }
+
+  void add_for(const classad::ad& job) {
+    add_folder_and_log_of(job);
+    const std::string iwd = job.string(attr::iwd).value_or("");
     const auto here = [&](const classad::name& transferred) {
       return job.boolean(transferred).value_or(true);
     };
@@ -340,11 +344,8 @@ std::vector<process::path_check> paths_needed_by(const job_parcel& arrived) {
                                           admission_steps_for_a_job * std::ssize(arrived.jobs));
   for (classad::ad job : arrived.jobs) {
     job.set_parent(common);
-    paths.add_for(job);
+    paths.add_folder_and_log_of(job);
   }
-  std::erase_if(paths.checks, [](const process::path_check& each) {
-    return each.wanted != need::folder && each.wanted != need::log;
-  });
   return std::move(paths.checks);
 }
 

@@ -1,8 +1,11 @@
 // One user's costly expressions, wherever the queue reads them.
 #include <boost/test/unit_test.hpp>
 
+#include "actors/protocol/mirror_pages.hpp"
 #include "actors/queue/job/memory_policy.hpp"
 #include "actors/queue/policy/examiner.hpp"
+#include "actors/queue/server/admission.hpp"
+#include "actors/queue/state/search.hpp"
 #include "runtime/submit/job_urls.hpp"
 #include "tests/actors/bridge/fake_system.hpp"
 #include "tests/actors/policy/costly_attribute.hpp"
@@ -158,7 +161,7 @@ BOOST_AUTO_TEST_CASE(costly_priorities_count_as_none_and_are_read_in_batches) {
 
 BOOST_AUTO_TEST_CASE(a_command_reads_costly_attributes_cheaply_and_leaves_policy_to_the_sweep) {
   pool site("START = false");
-  site.submit(costly() + "+NumHolds = A14\n+TransferOutput = string(A14)\nleave_in_queue = !Costly\nqueue");
+  site.submit(costly() + "+NumHolds = A14\n+TransferInput = string(A14)\nleave_in_queue = !Costly\nqueue");
   const work_watch watch(site);
   site.hold("1");
   site.remove("1");
@@ -235,6 +238,61 @@ BOOST_FIXTURE_TEST_CASE(a_move_takes_a_costly_constraint, two_servers) {
   BOOST_TEST(east.call<actors::jobs_changed>(some).results.at(0).changed == 3);
   BOOST_TEST(east.states() + '|' + west.states() == "H|HHH");
   BOOST_TEST(watch.most < 2 * quick_review_steps);
+}
+
+BOOST_AUTO_TEST_CASE(a_parcel_s_paths_take_bounded_work_and_a_costly_input_hides_none) {
+  constexpr std::size_t count = 100;
+  actors::job_parcel parcel{.cluster_ad = costly_row({})->ad.flattened()};
+  while (parcel.jobs.size() < count) parcel.jobs.push_back({{"Iwd", fmt::format("/{}", parcel.jobs.size())}});
+  parcel.cluster_ad.set("TransferInput", classad::parse_expr("string(A14)"));
+  BOOST_TEST(actors::queue::paths_needed_by(parcel).size() == count);
+
+  parcel.cluster_ad.set("UserLog", classad::parse_expr("string(A14)"));
+  const classad::work_meter work;
+  actors::queue::paths_needed_by(parcel);
+  BOOST_TEST(work.steps() > classad::max_evaluation_steps);
+  BOOST_TEST(work.steps() < classad::max_evaluation_steps + batch_steps);
+}
+
+BOOST_AUTO_TEST_CASE(a_page_of_the_mirror_ends_early_for_costly_jobs) {
+  constexpr std::size_t count = 1100;
+  pool site;
+  site.submit(costly() +
+              fmt::format("+TransferInput = ProcId > 0 ? string(A14) : \"\"\nhold = true\nqueue {}", count));
+  site.ask(actors::names::reader, actors::follow_store{});
+  site.settle();
+  const auto page_for = [&](const actors::read_mirror_page& request) {
+    const classad::work_meter work;
+    auto page = site.call<store::mirror_page>(request, actors::names::reader);
+    BOOST_TEST(work.steps() < actors::queue::steps_per_search + quick_review_steps);
+    return page;
+  };
+  const store::mirror_page first = page_for({});
+  const store::mirror_page second = page_for({first.position});
+  BOOST_TEST((!first.complete && second.complete));
+  BOOST_TEST(first.jobs.size() + second.jobs.size() == count);
+
+  actors::read_mirror_page all_changed{second.position};
+  for (const auto* page : {&first, &second}) {
+    for (const store::mirror_row& row : page->jobs) all_changed.recheck[row.key] = ~row.digest;
+  }
+  BOOST_TEST(!page_for(all_changed).jobs.empty());
+}
+
+BOOST_AUTO_TEST_CASE(costly_grid_jobs_are_sorted_and_handed_over_in_batches) {
+  for (const std::string attribute :
+       {"+JobPrio = ProcId >= 0 ? A14 : 0", "+TransferInput = ProcId > 0 ? string(A14) : \"\""}) {
+    bridged_pool site;
+    const auto request =
+        site.expand(costly() + attribute + "\nuniverse = grid\ngrid_resource = batch slurm\nqueue 600");
+    const work_watch watch(site);
+    site.call<actors::jobs_submitted>(request);
+    site.settle();
+    BOOST_TEST(watch.most >= batch_steps, attribute);
+    BOOST_TEST(watch.most < 2 * batch_steps + quick_review_steps, attribute << ": " << watch.most);
+    BOOST_TEST(site.sent<actors::bridge_order>() >= 600U);
+    BOOST_TEST(site.job("1.599").contains("GridHandOver"));
+  }
 }
 
 BOOST_FIXTURE_TEST_CASE(a_workflow_ends_under_a_costly_policy_though_an_edit_overtakes_it, workflow_folder) {

@@ -21,7 +21,8 @@ void check_all_ended_once(pool& site, int count) {
     BOOST_TEST(events.rfind("000") == 0U, id << ": " << events);
     BOOST_TEST(events.find("001 005") == events.size() - 7, id << ": " << events);
     const std::string feed = site.feed(id);
-    BOOST_TEST(feed.find("terminated") == feed.size() - 10, id << ": " << feed);
+    BOOST_TEST(feed.ends_with("terminated"), id << ": " << feed);
+    BOOST_TEST(feed.find("terminated") == feed.rfind("terminated"), id << ": " << feed);
   }
 }
 

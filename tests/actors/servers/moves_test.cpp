@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "actors/protocol/server_messages.hpp"
+#include "actors/queue/move/departure_desk.hpp"
 #include "tests/actors/servers/two_servers.hpp"
 
 using namespace troupe;
@@ -106,10 +107,35 @@ BOOST_FIXTURE_TEST_CASE(a_frozen_job_neither_runs_nor_changes, two_servers) {
 BOOST_FIXTURE_TEST_CASE(many_jobs_travel_in_several_parcels, two_servers) {
   const int cluster = east.submit("hold = true\nqueue 5000");
   BOOST_TEST(move(east, cluster, west).changed == 5000);
-  BOOST_TEST(east.sent<actors::job_parcel>() > 1U);
+  BOOST_TEST(east.sent<actors::job_parcel>() > 5000 / actors::queue::departure_desk::most_parcel_jobs);
   west.cut_power();
   BOOST_TEST(west.remove("100").changed == 5000);
   BOOST_TEST(east.states().empty());
+}
+
+BOOST_FIXTURE_TEST_CASE(large_jobs_make_small_parcels, two_servers) {
+  constexpr std::size_t third = actors::queue::departure_desk::most_parcel_bytes / 3;
+  auto request = east.expand("hold = true\nqueue 4");
+  for (classad::ad& job : request.jobs) job.set("Large", std::string(third, 'x'));
+  const int cluster = east.call<actors::jobs_submitted>(request).cluster;
+  const auto ticket = east.ask(actors::names::server, order(east, cluster, west));
+  BOOST_TEST(east.expect<actors::job_parcel>().jobs.size() == 3U);
+  BOOST_TEST(east.await_answer(ticket).get<actors::jobs_changed>()->results.at(0).changed == 4);
+}
+
+BOOST_FIXTURE_TEST_CASE(only_a_few_parcels_are_frozen_for_a_server_that_gives_no_verdict, two_servers) {
+  constexpr std::size_t most = actors::queue::departure_desk::parcels_under_way;
+  for (std::size_t cluster = 0; cluster < most + 3; ++cluster) east.submit(held_job);
+  west.filters.emplace_back([](const actors::address&, const actors::envelope& mail) {
+    return !mail.content.get<actors::parcel_verdict>();
+  });
+  const auto ticket = east.ask(actors::names::server, actors::move_jobs{east.user, {{}}, west.id(), "west"});
+  east.pass(1s);
+  // The job that closes the last parcel, being of the next cluster, makes one more.
+  BOOST_TEST(live_jobs(east) == 2U);
+  west.filters.clear();
+  east.await_answer(ticket);
+  BOOST_TEST(west.queue().size() == most + 3);
 }
 
 BOOST_FIXTURE_TEST_CASE(jobs_named_one_by_one_share_a_parcel, two_servers) {
