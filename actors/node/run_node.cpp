@@ -22,6 +22,7 @@
 #include "actors/node/real_surroundings.hpp"
 #include "actors/node/restart_check.hpp"
 #include "actors/node/scheduler.hpp"
+#include "actors/node/service_manager.hpp"
 #include "actors/node/succession.hpp"
 #include "actors/node/supervisor.hpp"
 #include "runtime/config/audit.hpp"
@@ -170,6 +171,11 @@ std::optional<estates> perform(node_setup& setup, networking& links, supervisor:
   cast.push_back(
       {names::node, std::make_unique<supervisor>(actors, std::move(setup.recipes), std::move(chosen))});
   actors.start_role(role::master, std::move(cast));
+  try {
+    report_ready();
+  } catch (const std::system_error& fault) {
+    setup.outside.log(role::master, fmt::format("WARNING: {}", fault.what()));
+  }
 
   const sigset_t awaited = awaited_signals();
   bool told_to_stop = false;

@@ -118,10 +118,13 @@ class Site:
     def use_condor_names(self) -> None:
         self.environment["PATH"] = self.run('eval "$(troupe env)"; printf %s "$PATH"')
 
-    def start(self) -> None:
+    def launch(self) -> None:
         node = subprocess.Popen([*AS_ACCOUNT, "troupe", "node"], cwd=self.folder, env=self.environment)
         self.case.addCleanup(node.wait, PATIENCE_S)
         self.case.addCleanup(node.terminate)
+
+    def start(self) -> None:
+        self.launch()
         self.until("troupe token")
 
     def member(self, roles: str, knobs: str = "") -> "Site":
