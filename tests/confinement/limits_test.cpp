@@ -25,9 +25,12 @@ process::cgroup_places cgroups_of(pid_t pid) {
 
 boost::test_tools::assertion_result may_make_cgroups(boost::unit_test::test_unit_id /*unit*/) {
   const process::cgroup_places own = cgroups_of(::getpid());
-  const bool can =
-      own.version == 1 && ::access(own.memory.c_str(), W_OK) == 0 && ::access(own.cpu.c_str(), W_OK) == 0;
-  if (!can) std::puts("skipped: these limits need cgroups of version 1 that this account may write");
+  // The node shares the test's cgroup, and under version 2 only the root one can then hand controllers down.
+  const std::string handed_down = process::read_cgroup_file(own.memory, "cgroup.subtree_control");
+  const bool can = (own.version == 1 || (holds(handed_down, "memory") && holds(handed_down, "cpu"))) &&
+                   ::access(own.memory.c_str(), W_OK) == 0 && ::access(own.cpu.c_str(), W_OK) == 0;
+  if (!can)
+    std::puts("skipped: these limits need writable cgroups of version 1, or the root one of version 2");
   return can;
 }
 
@@ -117,6 +120,7 @@ struct rooted_pool : pool {
     return cgroups_of(first->pid()).memory;
   }
 
+  int cgroup_version = cgroups_of(::getpid()).version;
   intercom talk{*this};
   std::string job;
   std::optional<process_handle> first;
@@ -124,7 +128,8 @@ struct rooted_pool : pool {
 
 BOOST_FIXTURE_TEST_CASE(the_kernel_stops_a_job_however_quick, rooted_pool) {
   check_hold_and_remedy(*this);
-  BOOST_TEST(output("condor_status -af LimitEnforcement").starts_with("cgroup v1\n"));
+  BOOST_TEST(
+      output("condor_status -af LimitEnforcement").starts_with(fmt::format("cgroup v{}\n", cgroup_version)));
   // The second job follows the first on its claim, and must not be blamed too.
   submit("request_memory = 128\nrequest_cpus = 4\narguments = $(mib)\nqueue mib in 160 10",
          "dd if=/dev/zero of=/dev/null bs=$1M count=1; exit 0");
@@ -143,7 +148,8 @@ BOOST_FIXTURE_TEST_CASE(limits_last_through_a_restart_and_leave_nothing, rooted_
   BOOST_TEST(
       holds(output("condor_ssh_to_job " + job + " cat /proc/self/cgroup"), folder.substr(folder.rfind('/'))));
   const std::string weighed = cgroups_of(first->pid()).cpu;
-  BOOST_TEST(read_file(weighed + "/cpu.shares") == "2048\n");
+  BOOST_TEST(read_file(weighed + (cgroup_version == 1 ? "/cpu.shares" : "/cpu.weight")) ==
+             (cgroup_version == 1 ? "2048\n" : "200\n"));
 
   invocation restart = command("troupe restart");
   restart.user.reset();
