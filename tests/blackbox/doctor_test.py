@@ -26,7 +26,11 @@ class Doctor(unittest.TestCase):
     def test_every_line_of_the_commented_configuration_is_right(self) -> None:
         lines = (SOURCES / "cmake/package/troupe.conf.example").read_text().splitlines()
         site = Site(self, "\n".join(line.removeprefix("#") for line in lines if line[1:2].isalpha()))
-        site.environment |= {"_CONDOR_LOCAL_DIR": str(site.local_dir), "_CONDOR_CONDOR_HOST": "127.0.0.1"}
+        site.environment |= {
+            "_CONDOR_LOCAL_DIR": str(site.local_dir),
+            "_CONDOR_CONDOR_HOST": "127.0.0.1",
+            "_CONDOR_COLLECTOR_HOST": "127.0.0.1:0",
+        }
         self.assertRegex(
             site.attempt("troupe doctor").stdout, r"^Configuration\n  ok .*SCHEDD STARTD.*\nFolders"
         )
