@@ -189,7 +189,8 @@ do_sanitize() {
   touch "$began"
   cd "$root"
   ctest --preset "$@" --parallel "$(parallel_jobs)" --no-tests=error || status=$?
-  reports=$(find /tmp -maxdepth 1 -name 'troupe-sanitizer.*' -newer "$began")
+  # A process that cannot start the symbolizer says so, also for a race that is suppressed.
+  reports=$(find /tmp -maxdepth 1 -name 'troupe-sanitizer.*' -newer "$began" -exec grep -qv 'WARNING: .* symbolizer' {} \; -print)
   [[ -z $reports ]] || fail "the sanitizer wrote these reports:"$'\n'"$reports"
   return "$status"
 }

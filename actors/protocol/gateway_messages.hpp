@@ -17,9 +17,8 @@
 // The gateway is an `actor` (actor.hpp) under the name `names::gateway`, and also speaks node_messages.hpp.
 // The node builds it from actors/gateway/service.hpp, before any other actor and outside the scheduler:
 //
-//     gateway::service service(settings);  // Binds the socket and the port, loads the token key; may block
-//     or throw. service.port(); service.make_actor(gateway::node_facts{.name = ..., .address = "<ip:port>"});
-//     // Again if it must restart.
+//     gateway::service service(settings);  // Binds the socket and the port. It may block or throw.
+//     service.make_actor(gateway::node_facts{.name = ..., .address = "<ip:port>"});  // At each restart too.
 //
 // The service owns the transport and any worker threads, and outlives the actor. It accepts clients once the
 // first actor has started. Admins are root, the node's own account and QUEUE_SUPER_USERS.

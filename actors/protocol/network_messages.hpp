@@ -133,7 +133,7 @@ struct traffic {
   TROUPE_FIELDS(bytes, messages)
 };
 
-/// Directory → broker → `relay_traffic`, since the broker started.
+/// Directory → broker → `relay_traffic`, since the broker started or either node was away for an hour.
 struct ask_traffic {
   std::string from;
   std::string to;

@@ -50,7 +50,8 @@ void check_file_system(std::string_view knob, const std::filesystem::path& stand
 
 void check_folder(const patient& node, const char* knob, findings& found) {
   namespace fs = std::filesystem;
-  const fs::path folder = node.knobs.string(knob);
+  const bool is_machines = knob == std::string_view("EXECUTE") && node.roles.contains(actors::role::startd);
+  const fs::path folder = (is_machines ? node.knobs.for_subsystem("STARTD") : node.knobs).string(knob);
   const fs::path standing = nearest_existing(folder);
   const std::string named = fmt::format("{} {}", knob, folder.native());
   if (!is_directory(standing)) {

@@ -40,9 +40,12 @@ classad::ad ask_gateway(const net::server_place& place, const std::string& path)
   std::packaged_task<net::response()> request(
       [place, path] { return net::http_client(place).send({.path = path}); });
   auto answer = request.get_future();
-  std::thread(std::move(request)).detach();
-  if (answer.wait_for(patience) != std::future_status::ready)
+  std::thread asking(std::move(request));
+  if (answer.wait_for(patience) != std::future_status::ready) {
+    asking.detach();
     throw std::runtime_error(fmt::format("the node did not answer {} in {} s", path, patience.count()));
+  }
+  asking.join();
   return body_of(answer.get());
 }
 

@@ -48,8 +48,9 @@ class Doctor(unittest.TestCase):
     def test_folders(self) -> None:
         site = Site(self, MANAGER + "SPOOL = /usr/spool-of-troupe")
         self.finds(site, "PROBLEM", "may not write in /usr", "set SPOOL")
-        site.configure(MANAGER + "EXECUTE = /dev/null/execute")
-        self.finds(site, "PROBLEM", "/dev/null is not a folder", "set EXECUTE")
+        for knob in ("EXECUTE", "STARTD.EXECUTE"):
+            site.configure(f"{MANAGER}{knob} = /dev/null/execute")
+            self.finds(site, "PROBLEM", "/dev/null is not a folder", "set EXECUTE")
         site.configure(f"{MANAGER}SPOOL = {site.folder}/old")
         self.finds(site, "PROBLEM", "can be changed by every account", "chmod o-w", "mkdir -m 777 old;")
         self.finds(
