@@ -1,3 +1,4 @@
 if(is_sanitized)
-  target_sources(troupe PRIVATE options.cpp)
+  target_sources(troupe PRIVATE options.cpp suppressions.cpp)
+  target_sources(test_main PRIVATE suppressions.cpp)
 endif()

@@ -13,10 +13,4 @@ extern "C" const char* __ubsan_default_options() {
 extern "C" const char* __tsan_default_options() {
   return "log_path=/tmp/troupe-sanitizer:atexit_sleep_ms=0";
 }
-
-/// These libraries order their threads with atomics, which the sanitizer cannot see in code that it did not
-/// compile.
-extern "C" const char* __tsan_default_suppressions() {
-  return "race:libleveldb.so\nrace:libspdlog.so\n";
-}
 // NOLINTEND(bugprone-reserved-identifier)
