@@ -5,6 +5,7 @@
 #include <atomic>
 #include <caf/actor_system.hpp>
 #include <caf/event_based_actor.hpp>
+#include <caf/no_stages.hpp>
 #include <caf/send.hpp>
 #include <optional>
 #include <shared_mutex>
@@ -148,7 +149,11 @@ private:
     void wake_at(time_point when) override {
       if (!shell_.timers_.empty() && shell_.timers_.back() <= when) return;
       shell_.timers_.push_back(when);
-      shell_.scheduled_send(&shell_, when, caf::tick_atom::value);
+      // CAF never closes a broker's mailbox, so a late tick with this actor as its sender would keep it for
+      // ever.
+      shell_.clock().schedule_message(
+          when, shell_.ctrl(),
+          caf::make_mailbox_element(nullptr, caf::make_message_id(), caf::no_stages, caf::tick_atom::value));
     }
 
     actors::address spawn(std::string name, std::unique_ptr<actors::actor> rules) override {

@@ -1,0 +1,1 @@
+troupe_test(io_loop LINKS troupe_node)
