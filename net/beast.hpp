@@ -1,6 +1,6 @@
 #pragma once
 
-// Boost.Beast, which takes a minute to compile. Only server.cpp and client.cpp come to include this.
+// Boost.Beast, which takes a minute to compile. In the product, only server.cpp and client.cpp include this.
 
 #include <sys/socket.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Only server.cpp and client.cpp come to include this.
+// In the product, only server.cpp and client.cpp include this.
 
 #include <openssl/err.h>
 
@@ -34,13 +34,13 @@ public:
   /// Waits for the first byte, and answers with TLS if that begins a handshake.
   void detect_tls(const std::shared_ptr<SSL_CTX>& context, const failure_handler& handshake_failed,
                   const on_done& done) {
-    socket_.async_wait(stream::wait_read, on_done([=, this](error_code error) {
-                         unsigned char first = 0;
-                         if (!error) ::recv(socket_.native_handle(), &first, 1, MSG_PEEK | MSG_DONTWAIT);
-                         if (first == SSL3_RT_HANDSHAKE) error = start_tls(context.get());
-                         handshake_failed_ = handshake_failed;
-                         done(error);
-                       }));
+    handshake_failed_ = handshake_failed;
+    // A mere wait may end while there is nothing to read.
+    socket_.async_receive(asio::mutable_buffer(&first_byte_, 1), stream::message_peek,
+                          on_bytes([=, this](error_code error, std::size_t) {
+                            if (!error && first_byte_ == SSL3_RT_HANDSHAKE) error = start_tls(context.get());
+                            done(error);
+                          }));
   }
 
   bool is_secure() const { return tls_ != nullptr; }
@@ -206,6 +206,7 @@ private:
   stream socket_;
   session_handle tls_;
   failure_handler handshake_failed_;
+  unsigned char first_byte_ = 0;
   /// OpenSSL wants the same bytes again when a write is repeated.
   std::string outgoing_;
 };
