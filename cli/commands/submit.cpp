@@ -239,13 +239,21 @@ int submit_for_real(const submit_request& request, const config::settings& setti
     finish_report(request, cluster.warnings);
     return 0;
   }
-  const auto queue = [&node](const submit::submission& ready) { return post(ready, node); };
+  std::unique_ptr<interactive::signal_watch> signals;
+  const auto queue = [&](const submit::submission& ready) {
+    if (request.interactive) signals = std::make_unique<interactive::signal_watch>();
+    return post(ready, node);
+  };
   const submit_receipt receipt = spooling::needs_spool(cluster, node, request.spool)
                                      ? spooling::post_spooled(cluster, node, queue)
                                      : queue(cluster);
-  report_queued(request, cluster, receipt.cluster);
-  finish_report(request, receipt.warnings);
-  return request.interactive ? interactive::attend(node, receipt.cluster) : 0;
+  const auto report = [&] {
+    report_queued(request, cluster, receipt.cluster);
+    finish_report(request, receipt.warnings);
+  };
+  if (request.interactive) return interactive::attend(node, receipt.cluster, report, std::move(signals));
+  report();
+  return 0;
 }
 
 int run_submit(arguments words) {

@@ -72,13 +72,16 @@ std::string own_shell() {
   return shell != nullptr ? shell : "";
 }
 
-int attach(client& node, const shell_request& request, attach_options options) {
+int attach(client& node, const shell_request& request, attach_options options,
+           std::unique_ptr<signal_watch> signals) {
   const auto give_up = [&] {
     if (options.removes_on_interrupt) remove_unattended(node, request.job);
   };
   try {
-    const signal_watch signals;
-    return attach_when_running(node, request, options, signals);
+    const std::unique_ptr<signal_watch> watch = std::move(signals);
+    options.announce();
+    watch->check();
+    return attach_when_running(node, request, options, *watch);
   } catch (const interrupted& stop) {
     give_up();
     std::raise(stop.signal);

@@ -44,13 +44,18 @@ submit::submission interactive_job(
   return cluster;
 }
 
-int attend(client& node, std::int64_t cluster) {
+int attend(client& node, std::int64_t cluster, const std::function<void()>& report,
+           std::unique_ptr<signal_watch> signals) {
   const shell_request request{.job = fmt::format("{}.0", cluster),
                               .shells = own_shell(),
                               .has_tty = ::isatty(STDIN_FILENO) == 1,
                               .ends_job = true};
-  write_output("Waiting for job to start...\n");
-  const int status = attach(node, request, {.waits = true, .removes_on_interrupt = true});
+  const auto announce = [&] {
+    report();
+    write_output("Waiting for job to start...\n");
+  };
+  const int status = attach(
+      node, request, {.waits = true, .removes_on_interrupt = true, .announce = announce}, std::move(signals));
   if (status != status_connection_lost) await_job_end(node, request.job);
   return status;
 }

@@ -234,6 +234,18 @@ BOOST_AUTO_TEST_CASE(an_interactive_job_ends_with_its_shell) {
   BOOST_TEST(site.await_end("4.0").event == "removed");
 }
 
+BOOST_AUTO_TEST_CASE(an_interactive_job_goes_if_its_command_ends_before_the_wait) {
+  pool site;
+  const fifo full(site / "full");
+  site.run("dd if=/dev/zero of=full bs=4096 oflag=nonblock");
+  child_process stuck = site.start("condor_submit -i requirements=false > full");
+  site.await("submitted", "1.0");
+  stuck.process().signal(SIGTERM);
+  site.output("head -c 4096 full");
+  BOOST_TEST(stuck.finish().status != 0);
+  BOOST_TEST(site.attribute("1.0", "JobStatus") == "3");
+}
+
 BOOST_AUTO_TEST_CASE(an_interactive_job_ends_when_its_user_has_gone) {
   pool site;
   site.write("job.sub", shell_setting);
