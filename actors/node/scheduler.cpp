@@ -26,9 +26,7 @@ public:
     bool served_one_first = false;
   };
 
-  void wake(caf::resumable* job) {
-    push(own_lane && own_lane->owner == this ? own_lane->woken : common_, job);
-  }
+  void wake(caf::resumable* job) { push(is_own_thread() ? own_lane->woken : common_, job); }
   void defer(caf::resumable* job) { push(common_, job); }
 
   caf::resumable* take(lane& own) {
@@ -60,6 +58,8 @@ private:
   static constexpr unsigned turns_for_one_common = 16;
   static inline thread_local lane* own_lane = nullptr;
 
+  bool is_own_thread() const { return own_lane && own_lane->owner == this; }
+
   static caf::resumable* pop(job_list& jobs) {
     caf::resumable* first = jobs.front();
     jobs.pop_front();
@@ -71,7 +71,8 @@ private:
     std::unique_lock lock(mutex_);
     jobs.push_back(job);
     ++waiting_;
-    lock.unlock();
+    // The scheduler does not wait for an outside thread, whose job may end the node once the lock is free.
+    if (is_own_thread()) lock.unlock();
     has_work_.notify_one();
   }
 
