@@ -13,6 +13,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "runtime/config/surroundings.hpp"
 #include "runtime/system/c_strings.hpp"
 #include "runtime/system/codec.hpp"
 #include "runtime/system/error.hpp"
@@ -55,8 +56,8 @@ std::string read_from_start(const descriptor& file) {
 }
 
 std::vector<std::string> environment_with(const char* variable, int value) {
-  std::vector<std::string> entries{fmt::format("{}={}", variable, value)};
-  for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
+  std::vector<std::string> entries = config::own_environment();
+  entries.insert(entries.begin(), fmt::format("{}={}", variable, value));
   return entries;
 }
 

@@ -13,6 +13,7 @@
 #include <system_error>
 #include <utility>
 
+#include "runtime/system/c_strings.hpp"
 #include "runtime/system/error.hpp"
 #include "runtime/system/file.hpp"
 #include "runtime/system/text.hpp"
@@ -47,16 +48,8 @@ std::vector<std::string> command_words(std::string_view line) {
   return words;
 }
 
-std::vector<char*> pointers_to(std::vector<std::string>& texts) {
-  std::vector<char*> pointers;
-  pointers.reserve(texts.size() + 1);
-  for (auto& text : texts) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 pid_t spawn_writing_to(int output, std::vector<std::string> words, std::vector<std::string> environment) {
-  const std::vector<char*> argv = pointers_to(words);
+  const std::vector<char*> argv = c_strings(words);
 
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
@@ -71,7 +64,7 @@ pid_t spawn_writing_to(int output, std::vector<std::string> words, std::vector<s
   ::posix_spawnattr_setflags(&manner, POSIX_SPAWN_SETSIGMASK);
   pid_t child = 0;
   const int failure =
-      ::posix_spawnp(&child, argv[0], &actions, &manner, argv.data(), pointers_to(environment).data());
+      ::posix_spawnp(&child, argv[0], &actions, &manner, argv.data(), c_strings(environment).data());
   ::posix_spawnattr_destroy(&manner);
   ::posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) {
